@@ -1,0 +1,71 @@
+"""Huber and quantile regression, by statsmodels, on terms and a target without units."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from regress_cli.linear import Floats, Ints
+from regress_cli.linear.least_squares import find_basis, solve, unwhitener, whitened
+from regress_cli.linear.solution import Solution
+from regress_cli.linear.summary import summarise
+from regress_cli.records.kinds import Settings
+
+# The coefficients, their covariance, and whether the iteration converged.
+Estimate = tuple[Floats, Floats, bool]
+
+
+def solve_robust(
+    model: str, x: Floats, y: Floats, weights: Floats | None, terms: Ints, settings: Settings
+) -> tuple[Solution, Floats]:
+    """The fit, and a root of the covariance of (level, slopes).
+
+    statsmodels' stopping rules and floors are absolute, so it is given orthonormal terms and
+    the least-squares residuals at unit scale. Both losses are equivariant under that change.
+    """
+    summary = summarise(np.column_stack([x, y]), weights)
+    basis = find_basis(summary, terms, settings.intercept)
+    start = solve(summary, basis)
+    back = unwhitener(basis, summary.weight) * np.sqrt(summary.weight)
+    residuals = y - start.predict(x)
+    unit = float(np.median(abs(residuals)) or abs(residuals).max())
+    if unit <= 1e-13 * abs(y).max() or not basis.parameters:  # every loss agrees on an exact fit
+        return start, np.zeros_like(back)
+    design = whitened(x, start.centre, basis, summary.weight) * np.sqrt(summary.weight)
+    relative = np.ones(len(y)) if weights is None else weights / weights.mean()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # convergence is reported as a finding
+        change, covariance, converged = LOSSES[model](design, residuals / unit, relative, settings)
+    change = unit * back @ change
+    solution = Solution(start.centre, start.level + change[0], start.slopes + change[1:], converged)
+    if not np.isfinite(covariance).all():
+        return solution, np.zeros_like(back)
+    values, vectors = np.linalg.eigh(covariance)
+    return solution, unit * back @ (vectors * np.sqrt(values.clip(0)))
+
+
+def _huber(x: Floats, y: Floats, weights: Floats, settings: Settings) -> Estimate:
+    """MASS::rlm's estimator: k = 1.345, with the MAD of the residuals as their scale."""
+    from statsmodels.robust.robust_linear_model import RLM
+
+    most, root = 500, np.sqrt(weights)
+    fit = RLM(y * root, x * root[:, None]).fit(conv="coefs", tol=1e-9, maxiter=most)
+    return fit.params, fit.bcov_scaled, fit.fit_history["iteration"] < most
+
+
+def _quantile(x: Floats, y: Floats, weights: Floats, settings: Settings) -> Estimate:
+    """Minimise sum(w * r * (q - (r < 0))), as quantreg::rq does."""
+    from statsmodels.regression.quantile_regression import QuantReg
+
+    most = 20_000
+    fit: Any = QuantReg(y * weights, x * weights[:, None]).fit(
+        q=settings.quantile, p_tol=1e-10, max_iter=most
+    )
+    return fit.params, fit.cov_params(), fit.iterations < most
+
+
+LOSSES: dict[str, Callable[[Floats, Floats, Floats, Settings], Estimate]] = {
+    "huber": _huber,
+    "quantile": _quantile,
+}

@@ -1,0 +1,59 @@
+"""Writing files so that a failed run changes nothing."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from regress_cli.errors import DataError, UsageError
+
+
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse, before any work, an output that is an input, is named twice or has no folder."""
+    existing = [path for path in inputs if path.is_file()]
+    seen = set()
+    for output in outputs:
+        if output.is_file() and any(output.samefile(path) for path in existing):
+            raise UsageError(f"{output} is an input of this command.", "Choose another output.")
+        if output.resolve() in seen:
+            raise UsageError(f"{output} is named as two different outputs.")
+        if output.is_dir():
+            raise UsageError(f"{output} is a folder.", "Give the name of a file.")
+        if not output.resolve().parent.is_dir():
+            raise DataError(f"Cannot write {output}: its folder does not exist.")
+        seen.add(output.resolve())
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write beside `path`, and rename over it only when the block ends well."""
+    target = path.resolve()
+    draft = target.with_name(f".regress-{os.urandom(6).hex()}.tmp")
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device cannot be renamed over
+            with path.open("wb") as stream:
+                yield stream
+            return
+        with draft.open("xb") as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield stream
+            with draft.open("rb") as written:  # a compressor may have closed `stream`
+                if not stream.closed:
+                    stream.flush()
+                os.fsync(written.fileno())
+        draft.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise DataError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as stream:
+        stream.write(content)

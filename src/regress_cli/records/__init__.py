@@ -1,0 +1,1 @@
+"""Plain frozen requests, results and findings."""

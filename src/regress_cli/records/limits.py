@@ -1,0 +1,15 @@
+"""Sizes past which input is refused before its memory is taken. docs/input.md lists them."""
+
+LINE_BYTES = 16_000_000
+COLUMNS = 20_000
+LABELS = 10_000
+TERMS = 100_000
+DEGREE = 20
+CANDIDATES = 5_000
+FOLDS = 100
+LEAVE_ONE_OUT_REFITS = 500
+# The exact solver holds min(rows, terms) x terms numbers for each fold.
+SUMMARY_CELLS = 25_000_000
+WORKBOOK_BYTES = 1_000_000_000
+WORKBOOK_CELLS = 50_000_000
+MODEL_BYTES = 1_000_000_000

@@ -1,0 +1,161 @@
+"""Where bytes come from: files, folders, pipes and archives."""
+
+import glob
+import io
+import os
+import re
+import shutil
+import sys
+import tempfile
+import weakref
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from lzma import LZMAError
+from pathlib import Path
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
+
+import pyarrow as pa
+
+from regress_cli.errors import DataError
+from regress_cli.wording import listing
+
+_SIGNATURES = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
+    "xz": rb"\xfd7zXZ\x00",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+    "zip": rb"PK(\x03\x04|\x05\x06)",
+    "workbook": rb"\xd0\xcf\x11\xe0",
+    "Parquet": rb"PAR1[\x00-\x1f]",
+}
+_WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_DATA_SUFFIXES = (".csv", ".tsv", ".tab", ".dat", ".data")
+# What a folder of parts may hold besides them.
+_NOT_PARTS = re.compile(r"^[._~]|^readme|\.(joblib|bak|md|crc|png|html|json|sql)$", re.IGNORECASE)
+_DAMAGE = (OSError, EOFError, zlib.error, LZMAError, BadZipFile, pa.ArrowException)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Bytes that can be read again: a file, a pipe's copy on disk, or a workbook's text."""
+
+    name: str
+    content: Path | IO[bytes] | bytes
+
+    @contextmanager
+    def raw(self) -> Iterator[IO[bytes]]:
+        """Whatever goes wrong while the block reads is reported as a fault of this file."""
+        try:
+            with self._open() as stream:
+                stream.seek(0)
+                yield stream
+        except _DAMAGE as error:
+            if isinstance(error, MemoryError):
+                raise
+            if reason := getattr(error, "strerror", None):
+                raise DataError(f"Cannot read {self.name}: {reason}.") from error
+            raise DataError(
+                f"{self.name} is damaged or cut short ({str(error).splitlines()[0].rstrip('.')}).",
+                "Download or save it again.",
+            ) from error
+
+    def _open(self) -> IO[bytes]:
+        if isinstance(self.content, Path):
+            return self.content.open("rb")
+        if isinstance(self.content, bytes):
+            return io.BytesIO(self.content)
+        return os.fdopen(os.dup(self.content.fileno()), "rb")
+
+    def container(self) -> str | None:
+        """By content, since extensions lie."""
+        with self.raw() as stream:
+            start = stream.read(12)
+            found = next((name for name, sign in _SIGNATURES.items() if re.match(sign, start)), None)
+            if found == "zip" and _WORKBOOK_MEMBERS & set(ZipFile(stream).namelist()):
+                return "workbook"
+            return found
+
+    @contextmanager
+    def unpacked(self) -> Iterator[Any]:
+        container = self.container()
+        with self.raw() as stream, ExitStack() as stack:
+            if container == "zip":
+                yield stack.enter_context(self._member(ZipFile(stream)))
+            elif container == "xz":
+                import lzma
+
+                yield stack.enter_context(lzma.open(stream))
+            elif container:
+                yield stack.enter_context(pa.CompressedInputStream(stream, container))
+            else:
+                yield stream
+
+    def _member(self, archive: ZipFile) -> IO[bytes]:
+        names = [
+            member.filename
+            for member in archive.infolist()
+            if not member.is_dir() and not Path(member.filename).name.startswith(".")
+        ]
+        names = [name for name in names if name.lower().endswith(_DATA_SUFFIXES)] or names
+        if len(names) != 1:
+            raise DataError(
+                f"{self.name} holds {listing(names) or 'no file'}, not one table.",
+                "Unpack it, and name the file or the folder.",
+            )
+        try:
+            return archive.open(names[0])
+        except (RuntimeError, NotImplementedError) as error:  # a password, or a rare method
+            raise DataError(f"Cannot unpack {self.name}: {error}.") from error
+
+
+def data_paths(data: str) -> list[Path]:
+    """The files that DATA names: one, or a folder's or a glob's in natural order."""
+    path = Path(data).expanduser() if data.startswith("~/") else Path(data)
+    if data == "-":
+        return []
+    if os.path.isdir(path):  # noqa: PTH112 - unlike Path, this does not raise on a long name
+        found = [each for each in path.iterdir() if not _NOT_PARTS.search(each.name)]
+    elif os.path.exists(path) or not re.search(r"[*?[]", data):  # noqa: PTH110
+        return [path]
+    else:
+        found = [Path(each) for each in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+    if folders := [each for each in found if each.is_dir() and path.is_dir()]:
+        raise DataError(
+            f"{data} holds folders, such as {folders[0].name}.",
+            f"Name the parts with a quoted glob, such as '{path}/*.csv' or '{path}/**/*.csv'.",
+        )
+    if not (files := [each for each in found if each.is_file()]):
+        raise DataError(f"No file matches {data}.")
+    return sorted(files, key=lambda each: re.sub("[0-9]+", lambda n: n[0].zfill(20), str(each)))
+
+
+def origins(data: str) -> list[Origin]:
+    if data == "-":
+        return [_copy_of(sys.stdin.buffer, "standard input")]
+    found = []
+    for path in data_paths(data):
+        origin = Origin(str(path), path.absolute())
+        if os.path.exists(path) and not path.is_file():  # noqa: PTH110
+            with path.open("rb") as pipe:
+                origin = _copy_of(pipe, str(path))
+        found.append(origin)
+    return found
+
+
+def _copy_of(pipe: IO[bytes], name: str) -> Origin:
+    """The copy has no name on disk, so it is gone however the process ends."""
+    try:
+        copy = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the Origin
+        shutil.copyfileobj(pipe, copy, 1 << 20)
+        copy.flush()
+    except OSError as error:
+        raise DataError(
+            f"Cannot keep a temporary copy of {name}: {error.strerror}.",
+            "Point TMPDIR at a folder with room.",
+        ) from error
+    origin = Origin(name, copy)
+    weakref.finalize(origin, copy.close)
+    return origin
