@@ -54,6 +54,16 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
-def write_bytes(path: Path, content: bytes) -> None:
+def write_bytes(path: Path, content: bytes, backup: Path | None = None) -> None:
     with replacing(path) as stream:
         stream.write(content)
+        stream.flush()  # a full disk must show before the backup is replaced
+        if backup and path.is_file():
+            write_bytes(backup, path.read_bytes())
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise DataError(f"Cannot make the folder {folder}: {error.strerror}.") from error

@@ -6,14 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
+# Of any width: refinement uses long doubles, and a split one byte a row.
+Floats = NDArray[Any]
+Ints = NDArray[Any]
 Mask = NDArray[np.bool_]
 
 
 def finite(value: Any) -> float | None:
     """A plain float, or None for what is undefined."""
     return float(value) if math.isfinite(value) else None
+
+
+def upper_factor(matrix: Floats) -> Floats:
+    """The R of the QR factorisation."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def ratio(top: Any, bottom: Any) -> Any:

@@ -13,9 +13,20 @@ from regress_cli.linear.summary import Summary
 class Inflation:
     factors: list[float]
     sizes: list[int]
-    condition_number: float
-    # For each group, how strongly each other group moves with it when the rest are held fixed.
-    overlap: Floats
+    # The inverse of the kept terms' correlation matrix, and the group that each term is in.
+    precision: Floats
+    owners: Ints
+
+    @property
+    def condition_number(self) -> float:
+        values = np.linalg.eigvalsh(self.precision)
+        return float(np.sqrt(ratio(values[-1], abs(values[0])))) if len(values) else np.nan
+
+    def partner(self, group: int) -> int:
+        """The group with the strongest partial correlation to this one."""
+        spread, own = np.sqrt(np.diag(self.precision)), self.owners == group
+        partial = abs(self.precision[own]) / np.outer(spread[own], spread)
+        return int(self.owners[np.where(own, -1, partial.max(axis=0)).argmax()])
 
 
 def variance_inflation(summary: Summary, groups: list[Ints], centred: bool = True) -> Inflation:
@@ -23,22 +34,13 @@ def variance_inflation(summary: Summary, groups: list[Ints], centred: bool = Tru
     basis = find_basis(summary, np.concatenate(groups), centred)
     unit = basis.coordinates[:, basis.kept] / basis.lengths
     inverse_root = basis.whitener * basis.lengths[:, None]
-    correlation, precision = unit.T @ unit, inverse_root @ inverse_root.T
-    position = {term: index for index, term in enumerate(basis.kept.tolist())}
-    members = [[position[t] for t in group.tolist() if t in position] for group in groups]
-    factors = [_generalised(correlation, precision, member) for member in members]
-    spread = np.sqrt(np.diag(precision))
-    partial = abs(precision) / np.outer(spread, spread)
-    present = [index for index, member in enumerate(members) if member]
-    overlap = np.zeros((len(groups), len(groups)))
-    if present:
-        starts = [members[index][0] for index in present]
-        strongest = np.maximum.reduceat(np.maximum.reduceat(partial, starts), starts, axis=1)
-        overlap[np.ix_(present, present)] = strongest
-    np.fill_diagonal(overlap, 0)
-    condition = np.sqrt(_largest_eigenvalue(correlation) * _largest_eigenvalue(precision))
-    sizes = [len(member or group) for member, group in zip(members, groups, strict=True)]
-    return Inflation(factors, sizes, float(condition), overlap)
+    precision = inverse_root @ inverse_root.T
+    owner = {term: index for index, group in enumerate(groups) for term in group.tolist()}
+    owners = np.array([owner[term] for term in basis.kept.tolist()], np.intp)
+    members = [np.flatnonzero(owners == index) for index in range(len(groups))]
+    factors = [_generalised(unit[:, each], precision[np.ix_(each, each)]) for each in members]
+    sizes = [len(member) or len(group) for member, group in zip(members, groups, strict=True)]
+    return Inflation(factors, sizes, precision, owners)
 
 
 def correlation_matrix(summary: Summary) -> Floats:
@@ -47,13 +49,8 @@ def correlation_matrix(summary: Summary) -> Floats:
     return np.clip(unit.T @ unit, -1, 1)
 
 
-def _generalised(correlation: Floats, precision: Floats, member: list[int]) -> float:
-    if len(member) < 2:
-        return float(precision[member[0], member[0]]) if member else np.inf
-    block = np.ix_(member, member)
-    logarithm = np.linalg.slogdet(correlation[block])[1] + np.linalg.slogdet(precision[block])[1]
+def _generalised(unit: Floats, precision: Floats) -> float:
+    if len(precision) < 2:
+        return float(precision[0, 0]) if len(precision) else np.inf
+    logarithm = np.linalg.slogdet(unit.T @ unit)[1] + np.linalg.slogdet(precision)[1]
     return float(np.exp(min(logarithm, 700)))
-
-
-def _largest_eigenvalue(symmetric: Floats) -> float:
-    return float(np.linalg.eigvalsh(symmetric)[-1]) if len(symmetric) else np.nan

@@ -57,7 +57,7 @@ def descend(
                 if slopes is not anchor and history.wants(steps):
                     estimate = error + gradient @ moved + bend / 2 + objective.penalty(slopes)
                     history.add(Step(steps, epoch, float(estimate)))
-                safe = min(rate, bend / (change @ change)) if adapt and bend else rate
+                safe = min(rate, float(bend / (change @ change))) if adapt and bend else rate
                 slopes, steps = objective.step(slopes, gradient + change, safe), steps + 1
             new_error, new_gradient = objective.measure(slopes)
             new_loss = new_error + objective.penalty(slopes)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regress_cli.linear import Floats, finite, ratio
+from regress_cli.linear import Floats, finite, ratio, upper_factor
 from regress_cli.records.results import Coefficient
 
 
@@ -52,7 +52,7 @@ def wald_f(estimates: Floats, root: Floats) -> float:
     lengths = np.linalg.norm(root, axis=1)
     if not len(estimates) or not lengths.all() or root.shape[1] < len(estimates):
         return np.nan
-    upper = np.linalg.qr((root / lengths[:, None]).T, mode="r")
+    upper = upper_factor((root / lengths[:, None]).T)
     if abs(np.diag(upper)).min() < 1e-12:
         return np.nan
     scores = np.linalg.solve(upper.T, estimates / lengths)

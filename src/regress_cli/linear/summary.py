@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from regress_cli.linear import Floats, Ints, Mask
+from regress_cli.linear import Floats, Ints, Mask, upper_factor
 
 # Below this much arithmetic, Householder QR is done before anything cleverer has started.
 _SMALL_WORK = 2_000_000
@@ -62,7 +62,9 @@ class Summary:
         return Summary(self.rows, self.weight, self.log_weight, origin, offset, low, high, factor)
 
 
-def summarise(matrix: Floats, weights: Floats | None = None, *, spread_only: bool = False) -> Summary:
+def summarise(
+    matrix: Floats, weights: Floats | None = None, *, spread_only: bool = False
+) -> Summary:
     """Summarise rows, overwriting `matrix`. With `spread_only`, only means and sds are kept."""
     low, high, origin = matrix.min(axis=0), matrix.max(axis=0), matrix[0].copy()
     matrix -= origin  # a constant column is now exactly zero, and stays so
@@ -107,7 +109,7 @@ def compress(matrix: Floats) -> Floats:
     if rows <= columns:
         return matrix.copy()
     if rows * columns**2 < _SMALL_WORK and (columns > 12 or rows < 1000):
-        return np.linalg.qr(matrix, mode="r")
+        return upper_factor(matrix)
     return _by_cross_product(matrix)
 
 
@@ -135,7 +137,7 @@ def _by_cross_product(matrix: Floats) -> Floats:
         again[safe] = cho_solve((upper, False), (matrix.T @ left)[safe])
         left -= matrix @ again
         factor[:rank, rest] = upper @ (mix + again)[safe]
-        factor[rank : len(live), rest] = np.linalg.qr(left, mode="r")
+        factor[rank : len(live), rest] = upper_factor(left)
     return factor[: len(live)]
 
 

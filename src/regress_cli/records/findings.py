@@ -1,5 +1,6 @@
 """Something that the analyst should know, and what to do about it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -47,3 +48,10 @@ class Finding:
 
 def severity(matters: bool) -> Severity:
     return "warning" if matters else "note"
+
+
+def in_order(findings: Iterable[Finding | None]) -> tuple[Finding, ...]:
+    """Each once: warnings first, then in the order of TITLES."""
+    codes = list(TITLES)
+    present = dict.fromkeys(filter(None, findings))
+    return tuple(sorted(present, key=lambda f: (f.severity != "warning", codes.index(f.code))))

@@ -12,6 +12,8 @@ class Kind:
     l1_ratio: float | None = None
     # Squared error is fitted from summaries. Any other loss needs the rows in memory.
     squared_error: bool = True
+    # A mean needs correcting when it comes back from a log scale. A quantile does not.
+    predicts_mean: bool = True
 
     @property
     def penalised(self) -> bool:
@@ -25,7 +27,7 @@ KINDS = {
     "lasso": Kind("lasso", l1_ratio=1.0),
     "elasticnet": Kind("elastic net", l1_ratio=0.5),
     "huber": Kind("Huber", squared_error=False),
-    "quantile": Kind("quantile", squared_error=False),
+    "quantile": Kind("quantile", squared_error=False, predicts_mean=False),
 }
 
 

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, cast
 
 from regress_cli.errors import UsageError
 from regress_cli.records import options as groups
@@ -99,7 +99,7 @@ def _as_typed(option: Field[Any], value: Any) -> Any:
         if option.type in (kind, kind | None):
             if not isinstance(value, abstract):
                 raise UsageError(f"{option.name} must be a {noun}, not {value!r}.")
-            return kind(value)
+            return kind(cast(float, value))
     return value
 
 

@@ -12,9 +12,9 @@ class ColumnInfo:
     kind: str
     role: str
     missing: int
+    # Filled by `describe` only. `distinct` is None for text with too many labels to count.
     low: float | None = None
     high: float | None = None
-    # Filled by `describe` only. `distinct` is None for text with too many labels to count.
     distinct: int | None = None
     labels: tuple[str, ...] | None = None
     correlation: float | None = None
@@ -48,7 +48,7 @@ class ModelInfo:
     refit: bool = False
     confidence: float = 0.95
     solver: str = "exact"
-    # Descent only: the largest gap to the exact coefficients, in standard deviations of y.
+    # Descent only: the RMS gap to the exact fit's predictions, in standard deviations of y.
     distance_from_exact: float | None = None
 
 

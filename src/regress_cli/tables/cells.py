@@ -37,7 +37,7 @@ def type_cells(cells: Cells, plan: Plan, origin: int) -> tuple[Chunk, dict[str, 
     places = cells.lines + origin
     if not len(places):
         return Chunk(places, {}), {}
-    codes = _missing_codes(plan.options.na)
+    codes = missing_codes(plan.options.na)
     typed: dict[str, Typed] = {}
     texts = {}
     for name in plan.fetch.columns:
@@ -52,7 +52,7 @@ def type_cells(cells: Cells, plan: Plan, origin: int) -> tuple[Chunk, dict[str, 
             texts[name] = pc.dictionary_encode(array)
         else:
             values = to_numpy(pc.cast(array, pa.float64(), safe=False))
-            typed[name] = _from_numbers(_without(codes, values), places, mark)
+            typed[name] = _from_numbers(without(codes, values), places, mark)
     if texts:
         typed |= _from_texts(texts, places, plan, codes)
     return (
@@ -67,7 +67,7 @@ def as_text(array: pa.Array) -> pa.Array:
     return pc.coalesce(pc.cast(array, pa.string()), scalar(""))
 
 
-def _missing_codes(na: tuple[str, ...]) -> Floats:
+def missing_codes(na: tuple[str, ...]) -> Floats:
     """--na -200 also means -200.0 and -200,0."""
     if not na:
         return np.empty(0)
@@ -76,7 +76,7 @@ def _missing_codes(na: tuple[str, ...]) -> Floats:
     return values[np.isfinite(values)]
 
 
-def _without(codes: Floats, values: Floats) -> Floats:
+def without(codes: Floats, values: Floats) -> Floats:
     return np.where(np.isin(values, codes), np.nan, values) if len(codes) else values
 
 
@@ -111,7 +111,7 @@ def _from_texts(
         rows = np.r_[tuple(spans[name] for name in numeric if numeric[name] == mark)]
         values[rows] = spelling.to_numbers(spelling.pick(cells, rows), forms[rows], mark)
     forms[np.isin(values, codes)] = Form.BLANK
-    values = _without(codes, values)
+    values = without(codes, values)
     typed: dict[str, Typed] = {}
     for name, array in texts.items():
         own, indices = forms[spans[name]], to_numpy(array.indices)

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from regress_cli.linear import Floats, Ints, Mask
 from regress_cli.tables import spelling
+from regress_cli.tables.arrow import from_numpy
 from regress_cli.tables.dates import to_days
 from regress_cli.tables.names import tidy
 from regress_cli.wording import exact
@@ -83,6 +84,15 @@ class Chunk:
             return column.codes, column.vocabulary.labels
         values, codes = np.unique(column, return_inverse=True)
         return codes, [BLANK if np.isnan(value) else exact(value) for value in values.tolist()]
+
+    def written(self, name: str) -> list[str]:
+        """Each row's label."""
+        column = self.columns[name]
+        if isinstance(column, Text):  # a few rows need not tidy a vocabulary of millions
+            cells = column.vocabulary.cells.take(from_numpy(column.codes))
+            return Vocabulary(cells).labels
+        codes, labels = self.labels(name)
+        return [labels[code] for code in codes.tolist()]
 
     @property
     def nbytes(self) -> int:

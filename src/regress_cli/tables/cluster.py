@@ -117,7 +117,9 @@ def _check_workers(client: Any, sizes: dict[str, int]) -> None:
         import importlib.util
         from pathlib import Path
 
-        unseen = [p for p, n in sizes.items() if not Path(p).is_file() or Path(p).stat().st_size != n]
+        unseen = [
+            p for p, n in sizes.items() if not Path(p).is_file() or Path(p).stat().st_size != n
+        ]
         if importlib.util.find_spec("regress_cli") is None:
             return None, unseen
         return importlib.import_module("regress_cli.version").__version__, unseen
@@ -125,7 +127,9 @@ def _check_workers(client: Any, sizes: dict[str, int]) -> None:
     for worker, (version, unseen) in client.run(inspect).items():
         if version != __version__:
             has = f"has regress {version}" if version else "does not have regress"
-            raise DataError(f"Worker {worker} {has}.", f"Install regress {__version__} on each one.")
+            raise DataError(
+                f"Worker {worker} {has}.", f"Install regress {__version__} on each one."
+            )
         if unseen:
             raise DataError(
                 f"Worker {worker} cannot see {unseen[0]}, or sees another file there.",

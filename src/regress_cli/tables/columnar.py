@@ -33,8 +33,8 @@ class Columnar:
     dialect: Dialect
     batches: Batches
 
-    def sample(self) -> Cells:
-        first = next(self.batches(1000), [strings([])] * len(self.names))
+    def sample(self, rows: int = 1000) -> Cells:
+        first = next(self.batches(rows), [strings([])] * len(self.names))
         return self._cells(first, 1, Fetch(self.names))
 
     def pieces(self) -> Iterator[Piece]:

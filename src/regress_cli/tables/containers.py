@@ -73,7 +73,9 @@ class Origin:
         """By content, since extensions lie."""
         with self.raw() as stream:
             start = stream.read(12)
-            found = next((name for name, sign in _SIGNATURES.items() if re.match(sign, start)), None)
+            found = next(
+                (name for name, sign in _SIGNATURES.items() if re.match(sign, start)), None
+            )
             if found == "zip" and _WORKBOOK_MEMBERS & set(ZipFile(stream).namelist()):
                 return "workbook"
             return found

@@ -81,7 +81,9 @@ class Delimited:
     def _blocks(self) -> Iterator[Block]:
         layout = self.layout
         size = min(16 * BLOCK_BYTES, max(BLOCK_BYTES, 16_000 * len(self.names)))
-        blocks = read_blocks(self.origin, self.options.encoding, layout.sep, size, layout.first_line)
+        blocks = read_blocks(
+            self.origin, self.options.encoding, layout.sep, size, layout.first_line
+        )
         for block in blocks:
             yield replace(block, data=single_spaced(block.data)) if layout.sep == " " else block
 
@@ -175,7 +177,9 @@ class Delimited:
 
     def _blank_rows(self, columns: dict[str, pa.Array], records: pa.Array, lines: Ints) -> Ints:
         """Rows of bare separators. One column that is never empty rules them out at a glance."""
-        first = min(columns.values(), key=lambda array: (array.type == pa.string(), array.null_count))
+        first = min(
+            columns.values(), key=lambda array: (array.type == pa.string(), array.null_count)
+        )
         empty = spelling.matches(first, r"^\s*$") if first.type == pa.string() else None
         if empty is None and not first.null_count:
             return lines[:0]
@@ -212,7 +216,9 @@ class Delimited:
     def _transposed(self, rows: list[Row], fetch: Fetch) -> Cells:
         cells = list(zip(*(row.cells for row in rows), strict=False)) or [()] * len(self.names)
         wanted = {*fetch.columns, *fetch.passing}
-        columns = {n: arrow.strings(c) for n, c in zip(self.names, cells, strict=False) if n in wanted}
+        columns = {
+            n: arrow.strings(c) for n, c in zip(self.names, cells, strict=False) if n in wanted
+        }
         lines = np.array([row.line for row in rows], np.int64)
         return Cells(lines, columns, passing={name: columns[name] for name in fetch.passing})
 

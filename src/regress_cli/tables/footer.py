@@ -21,7 +21,7 @@ _TOTAL = re.compile(
 _COLUMNS_CHECKED = 8
 _ROWS_COMPARED = 50
 
-# Given the last block as it would be, and some columns: for each decimal mark, their sums and means.
+# Given the last block as it would be, some columns' sums and means, for each decimal mark.
 Adder = Callable[[Block, Sequence[int]], Floats]
 
 
@@ -148,6 +148,8 @@ def _adds_up(row: Row, above: list[Row], block: Block, layout: Layout, add_up: A
         # What is shown may be rounded, row by row or in the total.
         close = np.isclose(claimed, means if averages else sums, rtol=2e-3, atol=0)
         return bool((close & (claimed != 0)).any())
-    matching = int((np.isclose(claimed, sums, rtol=1e-5, atol=0) & (claimed != 0)).any(axis=0).sum())
+    matching = int(
+        (np.isclose(claimed, sums, rtol=1e-5, atol=0) & (claimed != 0)).any(axis=0).sum()
+    )
     unlabelled = row.filled == len(row.at(layout.typed)) < above[-1].filled
     return matching >= 2 - unlabelled and 2 * matching >= len(columns)

@@ -22,7 +22,9 @@ _LINES_SNIFFED = 100
 _ROWS_SAMPLED, _CELLS_SAMPLED = 1000, 50_000
 # The header is looked for this far down, in this many columns.
 _ROWS_SEARCHED, _COLUMNS_SEARCHED = 100, 30
-_UNIT = re.compile(r"[(\[].*[)\]]|[%$€£°µ].{0,4}|[a-zA-Zµ]{1,3}[23²³]?(/[a-zA-Z]{1,3}[23²³]?)?|units?")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[%$€£°µ].{0,4}|[a-zA-Zµ]{1,3}[23²³]?(/[a-zA-Z]{1,3}[23²³]?)?|units?"
+)
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_BYTES))
 
@@ -102,7 +104,7 @@ def find_layout(data: bytes, name: str, options: FileOptions, wanted: Sequence[s
         raise DataError(
             f"{name}, line {data_above[0].line}: this looks like data, but the header is on "
             f"line {rows[index].line}.",
-            f"Move the header up, or skip what is above it with --skip-rows {rows[index].line - 1}.",
+            f"Move the header up, or skip the lines above with --skip-rows {rows[index].line - 1}.",
         )
     skipped = [Skipped(row.line, "title") for row in rows[:index]]
     top, body = rows[index], rows[index + has_header :]
@@ -164,7 +166,7 @@ def _find_start(
 ) -> tuple[int, bool]:
     """The index of the table's first row, and whether that row is a header."""
     if options.skip_rows is not None or options.no_header:
-        told = options.no_header or _all_values(rows[0], typed) and not _mentions(rows[0], wanted)
+        told = options.no_header or (_all_values(rows[0], typed) and not _mentions(rows[0], wanted))
         return 0, not told
     searched = rows[:_ROWS_SEARCHED]
     usual = sorted(row.extent for row in searched)[len(searched) // 2]

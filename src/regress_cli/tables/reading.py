@@ -83,7 +83,9 @@ def read_table(
     if not loaded.segments:
         raise no_rows(source)
     readings = decide(loaded.evidence, source.first.dialect.sep, source.options, wishes)
-    if wrong := {n for n in readings if _misread(plan.readings[n], readings[n], loaded.evidence[n])}:
+    if wrong := {
+        n for n in readings if _misread(plan.readings[n], readings[n], loaded.evidence[n])
+    }:
         plain = {name: kind for name, kind in plan.fetch.plain.items() if name not in wrong}
         del loaded  # before its memory is needed again
         plan = replace(plan, fetch=replace(plan.fetch, plain=plain), readings=readings)

@@ -15,6 +15,8 @@ _ALIGNED_CELL = re.compile(rb'(?:"[^"]*")+|\S+')
 def find_separator(lines: list[str], name: str) -> str:
     """A space stands for any run of spaces and tabs."""
     bare = [_QUOTED.sub("q", line)[:20_000] for line in lines if line.strip()]
+    if not bare:
+        return ","
     body = bare[len(bare) // 2 :] if len(bare) > 40 else bare  # past any preamble
     marks = [mark for mark in _MARKS if 2 * sum(mark in line for line in body) >= len(body)]
     if _is_aligned(body, marks):
@@ -60,7 +62,9 @@ def _has_spaced_numbers(line: str, marks: list[str]) -> bool:
     for cell in line.split("\t"):
         words = cell.split()
         numbers = sum(is_number(word) or is_gap(word) for word in words)
-        stray_commas = any("," in word and not (is_number(word) and word[-1] != ",") for word in words)
+        stray_commas = any(
+            "," in word and not (is_number(word) and word[-1] != ",") for word in words
+        )
         if numbers >= 2 and not stray_commas and not is_number(cell):
             return True
     return False

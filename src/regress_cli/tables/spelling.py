@@ -41,6 +41,13 @@ _LOWER_GAPS = [gap.lower() for gap in GAPS]
 # The usual letter cases, for a parser that matches exactly.
 NULLS = sorted({"", *GAPS, *_LOWER_GAPS, *map(str.upper, GAPS)})
 
+# For a column's decimal mark, the forms that are read with each mark.
+_READABLE: dict[str | None, dict[str, tuple[Form, ...]]] = {
+    ".": {".": (Form.WHOLE, Form.DOT, Form.DOT_OR_COMMA)},
+    ",": {",": (Form.WHOLE, Form.COMMA, Form.DOT_OR_COMMA)},
+    None: {".": (Form.WHOLE, Form.DOT), ",": (Form.COMMA,)},
+}
+
 _SPACES = " \xa0\u2009\u202f"
 _CURRENCY = "(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿¢])"
 _MINUS = "[-−–]"
@@ -139,14 +146,9 @@ def is_in(cells: pa.Array, texts: Sequence[str]) -> Mask:
 
 
 def to_numbers(cells: pa.Array, forms: Ints, decimal: str | None) -> Floats:
-    """NaN for a gap, and infinity for what is no number. With no mark, only clear cells are read."""
+    """NaN for a gap, and infinity for what is no number."""
     values = np.where(forms <= Form.GAP, np.nan, np.inf)
-    readable = {
-        ".": {".": (Form.WHOLE, Form.DOT, Form.DOT_OR_COMMA)},
-        ",": {",": (Form.WHOLE, Form.COMMA, Form.DOT_OR_COMMA)},
-        None: {".": (Form.WHOLE, Form.DOT), ",": (Form.COMMA,)},
-    }[decimal]
-    for mark, accepted in readable.items():
+    for mark, accepted in _READABLE[decimal].items():
         if len(rows := np.flatnonzero(np.isin(forms, accepted))):
             values[rows] = _read(trimmed(pick(cells, rows)), mark)
     return values

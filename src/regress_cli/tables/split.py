@@ -98,7 +98,9 @@ class Splitter:
         rows = len(train)
         if self.times is not None:  # TimeSeriesSplit, with equal times kept together
             times = self.times[train]
-            cuts = [_run_start(times, rows - k * (rows // (folds + 1))) for k in range(folds, 0, -1)]
+            cuts = [
+                _run_start(times, rows - k * (rows // (folds + 1))) for k in range(folds, 0, -1)
+            ]
             if len({0, *cuts}) <= folds:  # so many ties that we count times, not rows
                 starts = np.unique(times, return_index=True)[1]
                 cuts = [run[0] for run in np.array_split(starts, folds + 1)[1:]]
@@ -107,7 +109,9 @@ class Splitter:
             from sklearn.model_selection import GroupKFold
 
             blocks = np.empty(rows, np.int16)
-            for block, (_, held) in enumerate(GroupKFold(folds).split(train, None, self.groups[train])):
+            for block, (_, held) in enumerate(
+                GroupKFold(folds).split(train, None, self.groups[train])
+            ):
                 blocks[held] = block
             return blocks
         sizes = rows // folds + (np.arange(folds) < rows % folds)  # KFold

@@ -1,7 +1,7 @@
 """A parsed table. Its one operation: map a pure function over the chunks, and merge in order."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import add
 from typing import Any, TypeVar
@@ -112,6 +112,15 @@ class Table:
         results = self.gather(activity, function, *by_row)
         return [np.concatenate(arrays) for arrays in zip(*results, strict=True)]
 
+    def shuffled_chunks(
+        self, random: np.random.Generator, by_row: NDArray[Any]
+    ) -> Iterator[tuple[Chunk, NDArray[Any]]]:
+        """One at a time, for work that cannot be merged. Not on a cluster."""
+        bounds = np.cumsum([0, *(segment.rows for segment in self.segments)])
+        for index in random.permutation(len(self.segments)):
+            segment = self.segments[index]
+            yield segment.view.of(segment.kept.load()[0]), by_row[bounds[index] : bounds[index + 1]]
+
     def keys(self, name: str) -> Floats:
         """Numbers that sort and repeat as the column does. NaN where it is empty."""
 
@@ -124,17 +133,22 @@ class Table:
             return np.concatenate(pieces)
         labels = sorted({label for _, labels in pieces for label in labels})
         rank = {label: np.nan if label == BLANK else index for index, label in enumerate(labels)}
-        return np.concatenate([np.array([*map(rank.get, own)], float)[codes] for codes, own in pieces])
+        return np.concatenate(
+            [np.array([*map(rank.get, own)], float)[codes] for codes, own in pieces]
+        )
 
     def using(self, names: Iterable[str], aliases: Mapping[str, str] | None = None) -> "Table":
         """The table with these columns checked and ready, under `aliases` if given."""
         aliases = {alias: own for alias, own in (aliases or {}).items() if alias != own}
         profiles = {**self.profiles, **{a: self.profiles[own] for a, own in aliases.items()}}
+        names = list(names)
         problems = [(name, problem) for name in names if (problem := profiles[name].problem())]
         if problems:
             raise self.places.fault(*min(problems, key=lambda each: each[1].cell))
         dates = {n: profiles[n].reading.date_order for n in names if profiles[n].kind == "date"}
-        segments = tuple(replace(each, view=View(aliases, dates)) for each in self.segments)
+        earlier = self.segments[0].view
+        view = View({**earlier.aliases, **aliases}, {**earlier.date_orders, **dates})
+        segments = tuple(replace(each, view=view) for each in self.segments)
         return replace(self, profiles=profiles, segments=segments)
 
     def followed_by(self, other: "Table") -> "Table":

@@ -1,0 +1,66 @@
+"""Writes the sample files beside this script. Every row is generated; none is real."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+
+def sales(rows: int, random: np.random.Generator) -> pd.DataFrame:
+    """sales = 4 + 0.045 tv + 0.19 radio + a step for each region + noise. Print does nothing."""
+    steps = {"east": 0.0, "north": 1.5, "south": -1.2, "west": 0.4}
+    frame = pd.DataFrame(
+        {
+            "tv": random.uniform(5, 300, rows).round(1),
+            "radio": random.uniform(0, 50, rows).round(1),
+            "print": random.gamma(3, 10, rows).round(1),
+            "region": random.choice(list(steps), rows),
+        }
+    )
+    signal = 4 + 0.045 * frame.tv + 0.19 * frame.radio + frame.region.map(steps)
+    return frame.assign(sales=(signal + random.normal(0, 1.3, rows)).round(1))
+
+
+def machine_energy(rows: int, random: np.random.Generator) -> pd.DataFrame:
+    """energy_kwh = -22 + 5.8 hours + 0.55 load + 0.7 temperature + noise. The rest do nothing."""
+    hours = random.uniform(4, 16, rows)
+    load = random.uniform(35, 95, rows)
+    temperature = random.normal(22, 6, rows)
+    energy = -22 + 5.8 * hours + 0.55 * load + 0.7 * temperature + random.normal(0, 5, rows)
+    return pd.DataFrame(
+        {
+            "operating_hours": hours.round(1),
+            "average_load_pct": load.round(),
+            "ambient_temperature_c": temperature.round(1),
+            "runtime_minutes": (60 * hours + random.normal(0, 10, rows)).round(),
+            "vibration_mm_s": (1 + 0.01 * load + random.gamma(4, 0.4, rows)).round(2),
+            "humidity_pct": random.normal(50, 9, rows).round(),
+            "oil_pressure_bar": random.normal(4, 0.3, rows).round(2),
+            "noise_db": (70 + 0.04 * load + random.normal(0, 3, rows)).round(1),
+            "energy_kwh": energy.round(1),
+        }
+    )
+
+
+def write_all(folder: Path) -> None:
+    random = np.random.default_rng(7)
+    shops = sales(200, random)
+    shops.loc[[17, 88, 140], "radio"] = np.nan
+    shops.loc[61, "sales"] = np.nan
+    new_shops = sales(5, random).drop(columns="sales")
+    new_shops.loc[2, "region"] = "central"
+    new_shops.loc[3, "radio"] = np.nan
+    new_shops.loc[4, "tv"] = 420.0
+    files = {
+        "sales.csv": shops,
+        "sales_new.csv": new_shops,
+        "machine_energy.csv": machine_energy(120, random),
+        "machine_energy_new.csv": machine_energy(3, random).drop(columns="energy_kwh"),
+    }
+    for name, frame in files.items():
+        frame.to_csv(folder / name, index=False, float_format="%g", lineterminator="\n")
+
+
+if __name__ == "__main__":
+    write_all(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent)

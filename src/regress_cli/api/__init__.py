@@ -1,0 +1,91 @@
+"""The commands, for Python. Options have the command line's names, with _ for -."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from regress_cli.api.predictions import predictions_frame
+from regress_cli.api.result import Result
+from regress_cli.errors import UsageError
+from regress_cli.jobs.analysing import analyse
+from regress_cli.jobs.predicting import start_predicting
+from regress_cli.model.file import load_model
+from regress_cli.model.saved import Model
+from regress_cli.records.request import Request, build_request
+from regress_cli.workflows.outcome import Outcome
+
+__all__ = ["Result", "diagnose", "evaluate", "fit", "load", "predict", "tune"]
+
+Data = pd.DataFrame | str | os.PathLike[str]
+ModelLike = Result | str | os.PathLike[str]
+
+
+def fit(data: Data, target: str | None = None, **options: Any) -> Result:
+    """Fit one model. It is saved only if `out` is given."""
+    return _analyse("fit", [], data, target=target, **options)
+
+
+def tune(data: Data, target: str | None = None, **options: Any) -> Result:
+    """Cross-validate candidates and fit the best. It is saved only if `out` is given."""
+    return _analyse("tune", [], data, target=target, **options)
+
+
+def evaluate(*models_then_data: ModelLike | Data, **options: Any) -> Result:
+    """Score models side by side. With none, cross-validate a new fit, or score `equation`."""
+    if not models_then_data:
+        raise UsageError("evaluate needs data.")
+    return _analyse("evaluate", models_then_data[:-1], models_then_data[-1], **options)
+
+
+def diagnose(*model_then_data: ModelLike | Data, **options: Any) -> Result:
+    """Check a model's assumptions, collinearity and influence. With no model, fit one."""
+    if len(model_then_data) not in (1, 2):
+        raise UsageError("diagnose takes data, or one model and then data.")
+    return _analyse("diagnose", model_then_data[:-1], model_then_data[-1], **options)
+
+
+def predict(model: ModelLike, data: Data | None = None, **options: Any) -> pd.DataFrame:
+    """The input's columns, then `prediction` and `prediction_status`, for every row."""
+    if refused := [name for name in ("out", "scheduler") if options.get(name)]:
+        raise UsageError(
+            f"predict returns a DataFrame, so it has no {refused[0]}.", "Use its to_csv."
+        )
+    ((name, saved),) = _named([model]).items()
+    return predictions_frame(start_predicting(_request("predict", options), name, saved, data))
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    """A saved model, with the report of its fit. No code in the file is ever run."""
+    model = load_model(Path(path))
+    return Result(Outcome(model.report, model))
+
+
+def _request(command: str, options: dict[str, Any]) -> Request:
+    request = build_request(command, options)
+    return replace(request, output=replace(request.output, quiet=True))
+
+
+def _analyse(command: str, models: Sequence[Any], data: Any, /, **options: Any) -> Result:
+    finished = analyse(_request(command, options), _named(models), data)
+    if finished.failure:
+        raise finished.failure
+    return Result(finished.outcome)
+
+
+def _named(models: Sequence[Any]) -> dict[str, Model]:
+    named = {}
+    for number, each in enumerate(models, start=1):
+        if isinstance(each, Result):
+            model = each._model()
+            named[f"{number}: {model.candidate.title}"] = model
+        elif isinstance(each, str | os.PathLike):
+            named[os.fspath(each)] = load_model(Path(each))
+        else:
+            raise UsageError(
+                f"A model is a result of fit or tune, or a path, not {type(each).__name__}."
+            )
+    return named

@@ -1,0 +1,51 @@
+"""Predictions as a DataFrame."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from regress_cli.jobs.predicting import Predicting
+from regress_cli.report.rows import STATUS_NAMES
+from regress_cli.tables.spelling import matches
+from regress_cli.workflows.predict import Counts
+
+
+def predictions_frame(job: Predicting) -> pd.DataFrame:
+    """A DataFrame keeps its columns and index. A file's cells are text unless plain numbers."""
+    predictions, passing = job.predictions, job.predictions.passing
+    given = job.data if isinstance(job.data, pd.DataFrame) else None
+    if given is not None:
+        fetch = replace(predictions.plan.fetch, passing=())
+        predictions = replace(predictions, plan=replace(predictions.plan, fetch=fetch))
+    results = list(predictions.stream(job.parts, job.threads, lambda batch: batch, None))
+    job.judge(sum((counts for _, counts in results), Counts()))
+    batches = [batch for batch, _ in results]
+    if given is not None:
+        frame = given.iloc[:, [job.source.first.names.index(name) for name in passing]]
+    else:
+        cells = {
+            name: pa.chunked_array([b.cells.passing[name] for b in batches]) for name in passing
+        }
+        frame = pa.table({name: _typed(column) for name, column in cells.items()}).to_pandas()
+    *numbers, status = predictions.added
+    added = pd.DataFrame(
+        {name: np.concatenate([b.numbers[name] for b in batches]) for name in numbers}
+    )
+    statuses = np.concatenate([batch.statuses for batch in batches])
+    added[status] = pa.array(STATUS_NAMES).take(statuses).to_pandas()
+    return pd.concat([frame, added.set_axis(frame.index)], axis=1)
+
+
+def _typed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    import pyarrow.compute as pc
+
+    filled = pc.if_else(pc.equal(cells, ""), None, cells)
+    for kind in (pa.int64(), pa.float64()):
+        with suppress(pa.ArrowInvalid):
+            numbers = filled.cast(kind)
+            is_code = any(matches(chunk, "^0[0-9x]|^[0-9]{16,}$").any() for chunk in cells.chunks)
+            return cells if is_code else numbers
+    return cells

@@ -1,0 +1,16 @@
+"""The command line: parse, call one job, render."""
+
+import gc
+import sys
+
+
+def main() -> None:
+    # Importing the numerical libraries makes many objects and no garbage. Collections would only
+    # walk over them again and again, and once more at exit.
+    gc.set_threshold(200_000)
+    from regress_cli.cli.app import build_app
+
+    try:
+        build_app(sys.argv[1] if sys.argv[1:] else None)(prog_name="regress")
+    finally:
+        gc.freeze()

@@ -1,0 +1,1 @@
+"""One check a file. Each returns statistics and findings, and prints nothing."""

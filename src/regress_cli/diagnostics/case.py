@@ -1,0 +1,130 @@
+"""What the residual checks share: each row's fit, from one pass."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from shlex import quote
+
+import numpy as np
+
+from regress_cli.errors import DataError
+from regress_cli.fitting.covariance import Whitener
+from regress_cli.linear import Floats, Ints, Mask
+from regress_cli.model.saved import Model
+from regress_cli.records.findings import Finding
+from regress_cli.records.results import Check
+from regress_cli.tables.chunk import Chunk
+from regress_cli.tables.table import Table
+
+# A test must be this sure before the size of its effect is even considered.
+SIGNIFICANT = 0.01
+
+
+@dataclass(frozen=True)
+class RowFits:
+    """On the fitted scale, in file order. Residuals are at unit weight."""
+
+    places: Ints
+    actual: Floats
+    fitted: Floats
+    residuals: Floats
+    # For the rows that trained an OLS fit only.
+    leverage: Floats | None
+
+    @cached_property
+    def rms(self) -> float:
+        return float(np.sqrt(np.mean(self.residuals**2)))
+
+    @property
+    def is_exact(self) -> bool:
+        """Then the residuals are rounding, and say nothing."""
+        return bool(
+            np.ptp(self.residuals) <= 1e-11 * np.ptp(self.actual) + 1e-15 * abs(self.actual).max()
+        )
+
+
+def has_residual(table: Table, model: Model, rows: Mask) -> Mask:
+    """A new row can be scored against a target of zero, but has no residual on a log scale."""
+    target = model.response.target
+    if not model.response.log or table.profiles[target].evidence.extent.low > 0:
+        return rows
+    if not (rows := rows & (table.keys(target) > 0)).any():
+        raise DataError(f"The model is of log({target}), and no {target} here is above 0.")
+    return rows
+
+
+def fit_rows(table: Table, model: Model, rows: Mask, whiten: Whitener | None = None) -> RowFits:
+    look = partial(_fit_rows, model, whiten)
+    places, actual, fitted, residuals, leverage = table.collect("Finding residuals", look, rows)
+    return RowFits(places, actual, fitted, residuals, leverage if whiten else None)
+
+
+def _fit_rows(model: Model, whiten: Whitener | None, chunk: Chunk, rows: Mask) -> list[np.ndarray]:
+    chunk, response = chunk.take(rows), model.response
+    actual, fitted = response.as_fitted(chunk), model.predictor.linear(chunk)
+    leverage = np.empty(len(chunk) if whiten else 0)
+    for batch in model.predictor.blueprint.batches(len(leverage)):
+        leverage[batch] = whiten.leverage(chunk.take(batch))[0] if whiten else 0
+    residuals = (actual - fitted) * np.sqrt(response.weights_or_ones(chunk))
+    return [chunk.places, actual, fitted, residuals, leverage]
+
+
+@dataclass(frozen=True)
+class Case:
+    table: Table
+    model: Model
+    rows: Mask
+    fits: RowFits
+    # The rows in time order if there is one, else in file order.
+    order: Ints
+    # Cross-validated RMSE without and with --log-target. Costly, so asked only when needed.
+    compare_log: Callable[[], tuple[float, float] | None]
+
+    @property
+    def se(self) -> str | None:
+        """The kind of standard errors, if the model is OLS."""
+        inference = self.model.report.inference
+        return inference.se if inference and self.model.candidate.model == "ols" else None
+
+    def log_advice(self) -> str:
+        compared = self.compare_log()
+        if compared is None or compared[1] >= 0.99 * compared[0]:
+            return ""
+        return (
+            f" --log-target lowers the cross-validated RMSE by {1 - compared[1] / compared[0]:.0%}."
+        )
+
+    def formula_with(self, extra: str) -> str:
+        """A --formula for this model and one more term."""
+        blueprint, response = self.model.predictor.blueprint, self.model.response
+        names = [
+            f"C({backticked(v.column)})"
+            if v.transform == "labels" and blueprint.input_named[v.column].reading.kind != "text"
+            else v.name.replace(v.column, backticked(v.column))
+            for v in blueprint.variables
+        ]
+        terms = [
+            ":".join(
+                names[i] if power == 1 else f"poly({names[i]}, {power})" for i, power in effect
+            )
+            for effect in blueprint.effects
+        ]
+        left = (
+            f"log({backticked(response.target)})" if response.log else backticked(response.target)
+        )
+        right = " + ".join([*(terms if len(terms) <= 8 else ["."]), extra])
+        return "--formula " + quote(f"{left} ~ {right}" + ("" if blueprint.intercept else " - 1"))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    checks: tuple[Check, ...] = ()
+    finding: Finding | None = None
+
+
+def backticked(name: str) -> str:
+    return name if name.replace(".", "_").isidentifier() else f"`{name}`"
+
+
+def matters(p_value: float | None, effect: float, least: float) -> bool:
+    return p_value is not None and p_value < SIGNIFICANT and effect >= least

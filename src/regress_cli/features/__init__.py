@@ -1,0 +1,1 @@
+"""From columns to terms: roles, formulas, and the Blueprint that replays them."""

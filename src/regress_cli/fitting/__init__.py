@@ -1,0 +1,1 @@
+"""A Table and a Split become a fitted model. The passes over the rows live here."""

@@ -1,0 +1,47 @@
+"""What is to be fitted, on which rows."""
+
+import os
+from dataclasses import dataclass
+
+from regress_cli.errors import DataError
+from regress_cli.features.blueprint import Blueprint
+from regress_cli.features.response import Response
+from regress_cli.records.kinds import Settings
+from regress_cli.tables.split import Split
+from regress_cli.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Task:
+    table: Table
+    split: Split
+    design: Blueprint
+    response: Response
+    settings: Settings
+    # What to do with gaps in the features, and which features have any.
+    missing: str
+    gappy: frozenset[str]
+    jobs: int
+    # Leave-one-out by the leverage formula, in place of the split's folds.
+    by_leverage: bool = False
+
+
+def check_memory(cells: int, who: str, advice: str) -> None:
+    """Refuse work that needs this many numbers at once, if the machine cannot hold them."""
+    needed, present = 8 * cells, _machine_memory()
+    if needed > 0.8 * present:
+        raise DataError(
+            f"{who} needs all its rows in memory: about {needed / 1e9:.1f} GB, of "
+            f"{present / 1e9:.1f} GB here.",
+            advice,
+        )
+
+
+def _machine_memory() -> float:
+    if not hasattr(os, "sysconf"):
+        return float("inf")
+    import resource
+
+    allowed = resource.getrlimit(resource.RLIMIT_AS)[0]
+    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return min(physical, allowed) if allowed > 0 else physical

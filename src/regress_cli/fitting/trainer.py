@@ -1,0 +1,105 @@
+"""Exact fits of any candidate on any fold, with each pass over the rows made only once."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from regress_cli.features.blueprint import Blueprint
+from regress_cli.features.response import Response
+from regress_cli.fitting.blueprints import Blueprints
+from regress_cli.fitting.robust import fit_robust
+from regress_cli.fitting.summaries import FoldSummaries, check_fits_exactly, summarise_folds
+from regress_cli.fitting.task import Task
+from regress_cli.linear.least_squares import Basis, find_basis, solve
+from regress_cli.linear.penalised import solve_path
+from regress_cli.linear.solution import Solution
+from regress_cli.progress import track
+from regress_cli.records.kinds import Candidate, Settings
+from regress_cli.tables.workers import Threads
+
+# Below this many terms a solve is mostly Python, which threads only slow down.
+_TERMS_WORTH_THREADS = 100
+
+
+class Trainer:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.blueprints = Blueprints(task)
+        self._summaries: dict[Blueprint, FoldSummaries] = {}
+        self._summaries_by_id: dict[int, FoldSummaries] = {}
+        self._bases: dict[tuple[int, int | None], Basis] = {}
+        self._solutions: dict[tuple[Candidate, int | None], Solution] = {}
+
+    @cached_property
+    def baseline(self) -> "Trainer":
+        """The training mean is a model too: one with no terms."""
+        response = Response(self.task.response.target, weights=self.task.response.weights)
+        design = Blueprint((), (), ())
+        return Trainer(replace(self.task, design=design, response=response, settings=Settings()))
+
+    def summaries(self, candidate: Candidate) -> FoldSummaries:
+        blueprint = self.blueprints.get(candidate)
+        if id(blueprint) not in self._summaries_by_id:  # hashing a wide blueprint takes a while
+            if blueprint not in self._summaries:
+                self._summaries[blueprint] = self._summarise(candidate, blueprint)
+            self._summaries_by_id[id(blueprint)] = self._summaries[blueprint]
+        return self._summaries_by_id[id(blueprint)]
+
+    def _summarise(self, candidate: Candidate, blueprint: Blueprint) -> FoldSummaries:
+        check_fits_exactly(self.task.split.train_rows, blueprint.size)
+        if not self.blueprints.fills_differ:
+            return summarise_folds(self.task, blueprint)
+        blocks = (None, *self.task.split.folds.validated)
+        return summarise_folds(self.task, {b: self.blueprints.get(candidate, b) for b in blocks})
+
+    def basis(self, candidate: Candidate, block: int | None = None) -> Basis:
+        key = candidate.degree, block
+        if key not in self._bases:
+            terms = self.blueprints.get(candidate, block).contrasts
+            summary = self.summaries(candidate).training[block]
+            self._bases[key] = find_basis(summary, terms, self.task.settings.intercept)
+        return self._bases[key]
+
+    def solution(self, candidate: Candidate, block: int | None = None) -> Solution:
+        self.solve([candidate], [block])
+        return self._solutions[candidate, block]
+
+    def solve(self, candidates: Sequence[Candidate], blocks: Sequence[int | None]) -> None:
+        """Fit whichever are not yet fitted, each family along one path."""
+        paths: dict[tuple[Candidate, int | None], list[Candidate]] = {}
+        for candidate in candidates:
+            for block in blocks:
+                if (candidate, block) not in self._solutions:
+                    paths.setdefault((candidate.family, block), []).append(candidate)
+        if not paths:
+            return
+        for family, block in paths:  # passes are made here, not from the threads below
+            self.summaries(family)
+            self.blueprints.get(family, block)
+        threaded = all(
+            family.kind.squared_error and self.blueprints.get(family).size > _TERMS_WORTH_THREADS
+            for family, _ in paths
+        )
+        calls = [(path, block) for (_, block), path in paths.items()]
+        results = Threads(self.task.jobs if threaded else 1).map(self._solve_path, calls)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Objective did not converge")  # it becomes a finding
+            for solutions, (path, block) in zip(
+                track(results, "Fitting", len(calls)), calls, strict=True
+            ):
+                self._solutions |= {(c, block): s for c, s in zip(path, solutions, strict=True)}
+
+    def _solve_path(self, path: list[Candidate], block: int | None) -> list[Solution]:
+        first = path[0]
+        blueprint, summary = (
+            self.blueprints.get(first, block),
+            self.summaries(first).training[block],
+        )
+        if not first.kind.squared_error:
+            solutions = [fit_robust(self.task, blueprint, first, block)[0]]
+        elif first.kind.penalised:
+            solutions = solve_path(summary, path, self.task.settings)
+        else:
+            solutions = [solve(summary, self.basis(first, block))]
+        return [replace(s, slopes=blueprint.with_unseen_averaged(s.slopes)) for s in solutions]

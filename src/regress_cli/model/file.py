@@ -1,0 +1,149 @@
+"""The model file: a pickle that only calls `restore` on one string of JSON.
+
+joblib.load follows that call. We never unpickle: we check the frame and read the JSON.
+"""
+
+import hashlib
+import io
+import pickletools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from regress_cli.errors import DataError, UsageError
+from regress_cli.model import restore
+from regress_cli.model.saved import Model
+from regress_cli.model.validation import inconsistency
+from regress_cli.outputs import write_bytes
+from regress_cli.records import limits
+from regress_cli.version import __version__
+
+DEFAULT_NAME = "model.joblib"
+FORMAT, VERSION = "regress-model", 1
+
+_PROTOCOL = 2
+_CALL = f"{restore.__module__} {restore.__name__}"
+_PICKLE_START = b"\x80\x02c" + _CALL.replace(" ", "\n").encode() + b"\n"
+_FRAME = ["PROTO", "GLOBAL", "BINUNICODE", "TUPLE1", "REDUCE", "STOP"]
+
+
+class _Envelope(msgspec.Struct, frozen=True):
+    format: str
+    version: int
+    written_by: str = ""
+    # Of the model's exact bytes. An export has none, so that it may be reformatted.
+    sha256: str | None = None
+    model: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
+
+
+@dataclass(frozen=True)
+class _Pickled:
+    document: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore, (self.document,)
+
+
+def to_json(value: Any) -> bytes:
+    return msgspec.json.encode(value, enc_hook=np.generic.item)
+
+
+def encode(model: Model, *, sealed: bool) -> bytes:
+    body = to_json(model)
+    seal = hashlib.sha256(body).hexdigest() if sealed else None
+    document = to_json(_Envelope(FORMAT, VERSION, __version__, seal, msgspec.Raw(body)))
+    return document if sealed else msgspec.json.format(document, indent=1) + b"\n"
+
+
+def decode(document: bytes, name: str) -> Model:
+    try:
+        envelope = msgspec.json.decode(document, type=_Envelope)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        raise _not_a_model(name) from None
+    if envelope.format != FORMAT:
+        raise _not_a_model(name)
+    if envelope.version > VERSION:
+        raise DataError(f"{name} was saved by a newer regress; upgrade to open it.")
+    if envelope.sha256 not in (None, hashlib.sha256(envelope.model).hexdigest()):
+        raise DataError(f"{name} is damaged: its checksum does not match.")
+    try:
+        model = msgspec.json.decode(envelope.model, type=Model)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise DataError(f"{name} is damaged: {error}.") from None
+    if fault := inconsistency(model):
+        raise DataError(f"{name} is damaged: {fault}.")
+    return model
+
+
+def load_model(path: Path) -> Model:
+    try:
+        with path.open("rb") as stream:
+            content = stream.read(100)
+            if not _starts_as_model(content):
+                raise _not_a_model(str(path))
+            if path.stat().st_size > limits.MODEL_BYTES:
+                raise DataError(f"{path} is larger than any model.")
+            content += stream.read()
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}.") from error
+    return decode(_unframed(content, path) if content[0] == 0x80 else content, str(path))
+
+
+def _unframed(content: bytes, path: Path) -> bytes:
+    steps = []
+    try:
+        for opcode, argument, _ in pickletools.genops(content):
+            if opcode.name != "BINPUT":
+                steps.append((opcode.name, argument))
+            if len(steps) > len(_FRAME):
+                break
+    except ValueError:
+        raise DataError(f"{path} is damaged or cut short.") from None
+    if [name for name, _ in steps] != _FRAME or not content.endswith(b"."):
+        raise _not_a_model(str(path))
+    return str(steps[2][1]).encode(errors="replace")
+
+
+def _not_a_model(name: str) -> DataError:
+    return DataError(f"{name} is not a model saved by regress, or is damaged.")
+
+
+def _starts_as_model(start: bytes) -> bool:
+    return start.startswith(_PICKLE_START) or start.lstrip().startswith(b"{")
+
+
+def is_model_file(path: Path) -> bool:
+    try:
+        with path.open("rb") as stream:
+            start = stream.read(200)
+    except OSError:
+        return False
+    return start.startswith(_PICKLE_START) or (start[:1] == b"{" and FORMAT.encode() in start)
+
+
+def backup_of(path: Path) -> Path | None:
+    return path.with_name(path.name + ".bak") if path == Path(DEFAULT_NAME) else None
+
+
+def check_replaceable(path: Path) -> None:
+    for each in filter(None, [path, backup_of(path) if path.exists() else None]):
+        if each.is_file() and each.stat().st_size and not is_model_file(each):
+            raise UsageError(
+                f"{each} exists and is not a regress model, so it will not be replaced.",
+                "Move it, or choose another name with --out.",
+            )
+
+
+def save_model(model: Model, path: Path) -> None:
+    import joblib
+
+    check_replaceable(path)
+    if path.suffix.lower() == ".json":
+        write_bytes(path, encode(model, sealed=False))
+        return
+    frame = io.BytesIO()
+    joblib.dump(_Pickled(encode(model, sealed=True).decode()), frame, protocol=_PROTOCOL)
+    write_bytes(path, frame.getvalue(), backup=backup_of(path))

@@ -1,0 +1,73 @@
+"""A DataFrame as the chunk that a Blueprint reads."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regress_cli.errors import DataError
+from regress_cli.features.blueprint import Blueprint
+from regress_cli.features.variables import Input
+from regress_cli.linear import Floats
+from regress_cli.records.options import FileOptions
+from regress_cli.tables.arrow import strings
+from regress_cli.tables.cells import Plan, missing_codes, type_cells, without
+from regress_cli.tables.chunk import BLANK, Chunk, Text, Vocabulary
+from regress_cli.tables.columnar import open_frame
+from regress_cli.tables.names import Names
+from regress_cli.tables.part import Fetch
+from regress_cli.tables.profile import Wishes, decide
+from regress_cli.wording import quoted
+
+# Labels that pandas.read_csv turns into NaN.
+_LOST_LABELS = (BLANK, "NA", "None", "N/A", "n/a", "NULL", "null", "NaN", "nan")
+
+
+def chunk_of(frame: Any, blueprint: Blueprint, na: tuple[str, ...]) -> Chunk:
+    if not isinstance(frame, pd.DataFrame):
+        raise DataError("This model takes a DataFrame, since it finds its columns by name.")
+    position = {str(name): index for index, name in enumerate(frame.columns)}
+    found = Names(position, "The DataFrame").required(
+        blueprint.input_named, "which the model needs"
+    )
+    columns: dict[str, Floats | Text] = {}
+    for source in blueprint.inputs:
+        series = frame.iloc[:, position[found[source.name]]]
+        if source.reading.kind == "text":
+            known = {x for v in blueprint.variables if v.column == source.name for x in v.levels}
+            columns[source.name] = _labels(series, known, na)
+        elif series.dtype.kind == "f" or (
+            series.dtype.kind in "iub" and source.reading.kind == "number"
+        ):
+            columns[source.name] = without(
+                missing_codes(na), series.to_numpy(float, na_value=np.nan)
+            )
+        else:
+            columns[source.name] = _spelled(series, source, na)
+    return Chunk(np.arange(1, len(frame) + 1), columns)
+
+
+def _labels(series: "pd.Series[Any]", known: set[str], na: tuple[str, ...]) -> Text:
+    codes, distinct = pd.factorize(series)
+    lost = next((label for label in _LOST_LABELS if label in known), BLANK)
+    labels = [BLANK if str(label) in na else str(label) for label in distinct]
+    return Text(np.where(codes < 0, len(labels), codes), Vocabulary(strings([*labels, lost])))
+
+
+def _spelled(series: "pd.Series[Any]", source: Input, na: tuple[str, ...]) -> Floats:
+    """Numbers or dates that pandas left as text, read as they would be from a file."""
+    name, options = source.name, FileOptions(na=na)
+    cells = open_frame(series.to_frame(name)).sample(max(1, len(series)))
+    chunk, evidence = type_cells(cells, Plan(Fetch((name,)), {name: source.reading}, options), 0)
+    if not len(chunk):
+        return np.empty(0)
+    column = chunk.columns[name]
+    if isinstance(column, Text):
+        reading = decide(evidence, ",", options, Wishes(known={name: source.reading}))[name]
+        column = column.vocabulary.days(reading.date_order)[column.codes]
+    if np.isinf(column).any():
+        cell = series.iloc[int(np.argmax(np.isinf(column)))]
+        raise DataError(
+            f"Column {quoted(name)}: {quoted(str(cell))} is not a {source.reading.kind}."
+        )
+    return column

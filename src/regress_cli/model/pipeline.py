@@ -1,0 +1,66 @@
+"""The scikit-learn Pipeline that a candidate stands for: features, scaler, regressor."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.linear_model import ElasticNet, Lasso, Ridge
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from regress_cli.features.blueprint import Blueprint
+from regress_cli.linear.coordinate_descent import TOLERANCE
+from regress_cli.model.estimators import Features, LogTarget, Unpenalised
+from regress_cli.model.saved import Model
+from regress_cli.records.kinds import Candidate, Settings
+
+MOST_SWEEPS = 100_000
+
+
+def build_pipeline(
+    design: Blueprint, candidate: Candidate, settings: Settings, missing: str, na: tuple[str, ...]
+) -> Pipeline:
+    steps: list[tuple[str, Any]] = [
+        ("features", Features(design, missing, candidate.kind.penalised, na))
+    ]
+    if settings.scale and design.effects:
+        steps.append(("scaler", StandardScaler(with_mean=settings.intercept)))
+    regressor = _regressor(candidate, settings)
+    if settings.log_target:
+        regressor = LogTarget(regressor, smear=candidate.kind.predicts_mean)
+    return Pipeline([*steps, ("regressor", regressor)])
+
+
+def _regressor(candidate: Candidate, settings: Settings) -> Any:
+    if not candidate.kind.penalised:
+        return Unpenalised(candidate.model, settings.quantile, settings.intercept)
+    shared = {"alpha": candidate.alpha, "fit_intercept": settings.intercept}
+    if candidate.model == "ridge":
+        return Ridge(**shared)
+    shared |= {"tol": TOLERANCE, "max_iter": MOST_SWEEPS}
+    if candidate.model == "lasso":
+        return Lasso(**shared)
+    return ElasticNet(l1_ratio=candidate.lasso_share, **shared)
+
+
+def fitted_pipeline(model: Model) -> Pipeline:
+    """As if the Pipeline had been fitted on the training rows."""
+    predictor, origin = model.predictor, model.provenance
+    blueprint, solution = predictor.blueprint, predictor.solution
+    pipeline = build_pipeline(
+        blueprint.unlearned(), model.candidate, model.settings, origin.missing, origin.na
+    )
+    pipeline["features"].blueprint_ = blueprint
+    terms = blueprint.terms_for(model.candidate.kind.penalised)
+    scales, intercept = np.array(model.scales)[terms], solution.intercept
+    if scaler := pipeline.named_steps.get("scaler"):
+        scaler.mean_, scaler.scale_, scaler.var_ = solution.centre[terms], scales, scales**2
+        scaler.n_features_in_, scaler.n_samples_seen_ = len(terms), model.report.data.train_rows
+        intercept = solution.level
+    regressor = pipeline["regressor"]
+    if predictor.log_target:
+        regressor.regressor_, regressor.smearing_ = clone(regressor.regressor), predictor.smearing
+        regressor = regressor.regressor_
+    regressor.coef_, regressor.intercept_ = solution.slopes[terms] * scales, intercept
+    regressor.n_features_in_ = len(terms)
+    return pipeline

@@ -1,0 +1,58 @@
+"""Everything that a model file holds. No training row is among it."""
+
+from dataclasses import dataclass
+
+from regress_cli.features.response import Response
+from regress_cli.model.intervals import Analytic, Conformal
+from regress_cli.model.predictor import Predictor
+from regress_cli.records.kinds import Candidate, Settings
+from regress_cli.records.results import Report
+from regress_cli.tables.profile import Reading
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """Enough to know a training file again, and to repeat its split."""
+
+    rows: int
+    in_order: str
+    in_any_order: str
+    test_share: float
+
+
+@dataclass(frozen=True)
+class Provenance:
+    fingerprints: tuple[Fingerprint, ...]
+    # The columns that the fingerprints hash.
+    hashed: tuple[str, ...]
+    seed: int
+    group: str | None
+    time: str | None
+    # How the columns of --group, --time and --cluster were read.
+    keys: dict[str, Reading]
+    missing: str
+    na: tuple[str, ...]
+    decimal: str
+    target_mean: float
+
+
+@dataclass(frozen=True)
+class Model:
+    candidate: Candidate
+    settings: Settings
+    response: Response
+    predictor: Predictor
+    # What the Pipeline's scaler divides each term by.
+    scales: list[float]
+    analytic: Analytic | None
+    conformal: Conformal | None
+    provenance: Provenance
+    report: Report
+
+    @property
+    def intervals(self) -> Analytic | Conformal | None:
+        return self.analytic or self.conformal
+
+    @property
+    def confidence(self) -> float:
+        return self.report.model.confidence if self.report.model else 0.95

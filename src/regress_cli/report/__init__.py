@@ -1,0 +1,1 @@
+"""Records as rich tables, JSON, plots and HTML. Computes nothing."""

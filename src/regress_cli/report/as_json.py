@@ -1,0 +1,32 @@
+"""A report as the JSON document that scripts parse."""
+
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from regress_cli.model.file import to_json
+from regress_cli.records.results import Report
+
+SCHEMA = 1
+
+_METRICS = dict.fromkeys(["train", "test", "cv", "data", "baseline"])
+_RESIDUALS = dict.fromkeys(["train", "test", "data"])
+
+
+def as_dict(report: Report) -> dict[str, Any]:
+    """A section that does not apply is absent. Within a section, such a field is null."""
+    sections = msgspec.json.decode(to_json(replace(report, charts=())))
+    del sections["charts"]
+    document: dict[str, Any] = {"schema": SCHEMA} | {
+        name: each for name, each in sections.items() if each is not None
+    }
+    for holder in (document, *document.get("models", ())):
+        for name, fields in (("metrics", _METRICS), ("residuals", _RESIDUALS)):
+            if name in holder:
+                holder[name] = fields | holder[name]
+    return document
+
+
+def as_json(report: Report) -> bytes:
+    return msgspec.json.format(to_json(as_dict(report)), indent=2) + b"\n"

@@ -1,0 +1,102 @@
+"""The report from the top: what was read, how good the model is, its terms, and the findings."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from regress_cli.records.kinds import Candidate
+from regress_cli.records.results import ColumnInfo, DataInfo, ModelInfo, Report
+from regress_cli.report import diagnosis, leaderboard, scores, terms
+from regress_cli.report.blocks import Block, Grid, Heading, Paragraph, fixed
+from regress_cli.wording import brief, count, listing
+
+_COLUMNS_NAMED = 12
+
+
+def title(report: Report) -> str:
+    if report.models and (report.models[1:] or not report.model):
+        return f"{count(len(report.models), 'model')} on {report.data.source}"
+    if not report.model:
+        return report.data.source
+    name = model_name(report.model)
+    return f"{name[0].upper()}{name[1:]} model of {report.model.target}"
+
+
+def model_name(model: ModelInfo) -> str:
+    name = Candidate(model.kind, model.alpha, model.l1_ratio, model.degree).title
+    return name if model.quantile is None else f"{brief(model.quantile)} {name}"
+
+
+def document(report: Report, most: int) -> Iterator[Block]:
+    """A long table shows its `most` important rows."""
+    yield from _what_was_read(report.data)
+    if report.command == "describe":
+        yield from _columns(report.data)
+    if report.search:
+        yield from leaderboard.blocks(report)
+    yield from scores.blocks(report)
+    if report.command == "diagnose":
+        yield from diagnosis.blocks(report, most)
+    elif report.command != "evaluate":
+        yield from terms.coefficients(report, most)
+        yield from terms.descent(report)
+        yield from terms.vif(report, most)
+    if report.findings or report.notes:
+        yield Heading("Findings")
+        yield from report.findings
+        yield from (Paragraph(note, "quiet") for note in report.notes)
+
+
+def _what_was_read(data: DataInfo) -> Iterator[Block]:
+    plain = data.format in ("comma-separated text", "comma-separated text, UTF-8", "DataFrame")
+    how = "" if plain and data.rows_used is not None else f" ({data.format})"
+    text = f"Read {count(data.rows_read, 'row')} from {data.source}{how}"
+    if data.rows_used is None:
+        yield Paragraph(f"{text}.")
+        return
+    text += f": {data.rows_dropped or 0:,} dropped, {data.rows_used:,} used."
+    if data.train_rows is not None:
+        new = data.rows_used - data.train_rows - (data.test_rows or 0)
+        sizes = {"train": data.train_rows, "test": data.test_rows, "new": new}
+        text += " Split: " + ", ".join(f"{rows:,} {name}" for name, rows in sizes.items() if rows)
+        text += f" ({data.split})." if data.split else ", as when the model was fitted."
+    yield Paragraph(text)
+    if features := [column.name for column in data.columns if column.role == "feature"]:
+        yield Paragraph(f"Features: {listing(features, _COLUMNS_NAMED)}.")
+
+
+def _columns(data: DataInfo) -> Iterator[Block]:
+    yield Heading("Columns")
+    rows = [
+        [
+            each.name,
+            each.kind,
+            each.role,
+            f"{each.missing:,}",
+            _values(each),
+            fixed(each.correlation, 2),
+        ]
+        for each in data.columns
+    ]
+    yield Grid(
+        ["Column", "Kind", "Role", "Gaps", "Values", "r"], rows, (0, 1, 2, 4)
+    ).without_empty_columns()
+    if any(column.correlation is not None for column in data.columns):
+        yield Paragraph("r is the correlation with the target.", "quiet")
+
+
+def _values(column: ColumnInfo) -> str:
+    if column.kind == "text":
+        if column.labels is None:
+            return "very many labels"
+        return (
+            f"{column.distinct}: "
+            + ", ".join(x[:14] for x in column.labels[:3])
+            + ", ..." * bool(column.labels[3:])
+        )
+    if column.low is None or column.high is None:
+        return ""
+    if column.kind == "date":
+        return " to ".join(
+            str(date(1970, 1, 1) + timedelta(days // 1)) for days in (column.low, column.high)
+        )
+    return f"{brief(column.low)} to {brief(column.high)}"

@@ -1,0 +1,51 @@
+"""What the search compared, and what it chose."""
+
+from collections.abc import Iterator
+
+from regress_cli.records.kinds import Candidate
+from regress_cli.records.results import Report, Trial
+from regress_cli.report.blocks import Block, Grid, Heading, Paragraph, fixed
+from regress_cli.wording import count, number
+
+_ENGINES = {
+    "grid": "scikit-learn's GridSearchCV",
+    "shortcut": "the shortcut, which reproduces GridSearchCV",
+}
+
+
+def blocks(report: Report) -> Iterator[Block]:
+    assert report.search
+    search, metric = report.search, report.search.metric.upper()
+    yield Heading("Search")
+    rule = " The choice is the simplest within one standard error of the best." * (
+        search.rule == "1se"
+    )
+    yield Paragraph(
+        f"{count(len(search.candidates), 'candidate')} on {search.folds:,} folds of the training "
+        f"rows, scored by {_ENGINES.get(search.engine)}.{rule}"
+    )
+    rows = [_row(trial, trial == search.best, bool(search.degrees)) for trial in search.leaders]
+    rows.append(["Mean baseline", "", "", "", number(search.baseline_score), "", "0", ""])
+    headers = ["Best of each", "Alpha", "L1 ratio", "Degree", f"CV {metric}", "SD", "Terms", ""]
+    yield Grid(headers, rows, (0, 7)).without_empty_columns()
+    if search.no_better_than_ols:
+        yield Paragraph("The winner is no better than OLS within the noise between folds.")
+    yield from (chart for chart in report.charts if chart.name == "cv-curve")
+    if search.degrees:
+        rows = [
+            [str(d.degree), fixed(d.train_r2, 4), fixed(d.r2, 4), d.verdict] for d in search.degrees
+        ]
+        yield Grid(["Degree", "Training R²", "Validation R²", ""], rows, (0, 3))
+
+
+def _row(trial: Trial, chosen: bool, with_degree: bool) -> list[str]:
+    return [
+        Candidate(trial.model).title,
+        number(trial.alpha),
+        fixed(trial.l1_ratio, 2),
+        str(trial.degree) if with_degree else "",
+        number(trial.score),
+        number(trial.score_sd, 3),
+        f"{trial.nonzero:,}",
+        "chosen" if chosen else "",
+    ]

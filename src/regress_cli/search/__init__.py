@@ -1,0 +1,1 @@
+"""Choosing a candidate by cross-validation: proposing, scoring and choosing, kept apart."""

@@ -1,0 +1,66 @@
+"""Which alphas to try: the user's, or a grid that follows the training rows' units."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regress_cli.linear.penalised import scaled_problem
+from regress_cli.linear.summary import Summary
+from regress_cli.records.kinds import Candidate, Settings
+
+_STEPS_A_DECADE = 6
+_WIDENING = 2 * _STEPS_A_DECADE
+
+
+@dataclass(frozen=True)
+class Grid:
+    """alpha = top * 10 ** (-step / 6), for steps from `first` to `last`.
+
+    It may widen as far as `highest` and `lowest`: past those, the fit is the mean, or OLS.
+    """
+
+    top: float
+    first: int
+    last: int
+    highest: int
+    lowest: int
+
+    @property
+    def alphas(self) -> list[float]:
+        steps = range(self.first, self.last + 1)
+        return [self.top * 10 ** (-step / _STEPS_A_DECADE) for step in steps]
+
+    def widened(self, best: float) -> "Grid":
+        """Further out on the side where the best alpha is at the end, if there is room."""
+        alphas = self.alphas
+        if best == alphas[-1]:
+            return replace(self, last=min(self.last + _WIDENING, self.lowest))
+        if best == alphas[0]:
+            return replace(self, first=max(self.first - _WIDENING, self.highest))
+        return self
+
+
+def default_grid(family: Candidate, summary: Summary, settings: Settings) -> Grid:
+    x, y, _ = scaled_problem(summary, settings)
+    variances = np.einsum("ij,ij->j", x, x)
+    variances = variances[variances > 0] if variances.any() else np.ones(1)
+    wide = len(variances) >= summary.rows
+    share = family.lasso_share
+    if not share:
+        # Ridge's alpha is set against a sum of squares, and elastic net's against their mean.
+        unit = summary.weight if family.model == "ridge" else 1.0
+        top = 10 * unit * variances.max() * max(1, len(variances) / summary.rows)
+        last = _steps(top / (1e-4 * unit * variances.min()))
+        return Grid(top, 0, last, -3 * _STEPS_A_DECADE, last + 4 * _STEPS_A_DECADE)
+    # The least alpha that removes every term.
+    top = float(abs(x.T @ y).max(initial=0.0)) / share or 1.0
+    reach = (100 if wide else 1000) * math.sqrt(variances.max() / variances.min())
+    if share < 1:  # the ridge part does not follow the target's units, and must fade out too
+        reach = max(reach, top * (1 - share) / ((0.1 if wide else 1e-3) * variances.min()))
+    last = _steps(reach)
+    return Grid(top, 0, last, -_STEPS_A_DECADE // 2, last + (2 if wide else 4) * _STEPS_A_DECADE)
+
+
+def _steps(span: float) -> int:
+    return min(math.ceil(_STEPS_A_DECADE * math.log10(span) - 1e-6), 30 * _STEPS_A_DECADE)

@@ -1,0 +1,47 @@
+"""From scores to a choice. Only cross-validation has a say."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from regress_cli.records.kinds import KINDS, Candidate
+from regress_cli.records.results import DegreeFit, Trial
+from regress_cli.search.scores import candidate_of
+
+# Scores this close differ by rounding.
+_TIE = 1e-9
+
+
+def standard_error(trial: Trial, folds: int) -> float:
+    return (trial.score_sd or 0.0) / math.sqrt(max(1, folds - 1))
+
+
+def choose(trials: Iterable[Trial], rule: str, folds: int, baseline: float) -> Trial:
+    """The simplest of those that tie with the best or, by the 1se rule, are within noise of it."""
+    trials = list(trials)
+    best = min(trials, key=lambda trial: trial.score)
+    limit = best.score * (1 + _TIE) + 1e-3 * _TIE * baseline
+    limit += standard_error(best, folds) if rule == "1se" else 0
+    strongest: dict[Candidate, Trial] = {}
+    for trial in sorted(trials, key=lambda trial: trial.alpha or 0):
+        if trial.score <= limit:
+            strongest[candidate_of(trial).family] = trial
+    order = list(KINDS)
+    return min(
+        strongest.values(), key=lambda t: (t.degree, t.nonzero, order.index(t.model), t.score)
+    )
+
+
+def by_degree(trials: Sequence[Trial], folds: int) -> tuple[DegreeFit, ...]:
+    """Each degree's best. One that is worse than the best degree, beyond noise, is marked."""
+    degrees = sorted({trial.degree for trial in trials})
+    if len(degrees) < 2:
+        return ()
+    bests = [min((t for t in trials if t.degree == d), key=lambda t: t.score) for d in degrees]
+    best = min(bests, key=lambda trial: trial.score)
+
+    def verdict(trial: Trial) -> str:
+        if trial.score <= best.score + standard_error(best, folds):
+            return "best" if trial is best else "about as good"
+        return "underfit" if trial.degree < best.degree else "overfit"
+
+    return tuple(DegreeFit(t.degree, t.train_r2, t.r2, verdict(t)) for t in bests)

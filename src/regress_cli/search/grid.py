@@ -1,0 +1,122 @@
+"""scikit-learn's GridSearchCV over the real Pipeline. It defines the right answer."""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import GridSearchCV
+
+from regress_cli.features.design import with_degree
+from regress_cli.fitting.task import Task, check_memory
+from regress_cli.fitting.trainer import Trainer
+from regress_cli.linear import Mask
+from regress_cli.model.pipeline import MOST_SWEEPS, build_pipeline
+from regress_cli.progress import track
+from regress_cli.records.kinds import Candidate
+from regress_cli.search.scores import FoldErrors, Sums
+from regress_cli.tables.chunk import Chunk, Text
+from regress_cli.tables.workers import Threads
+
+# Starting a worker process takes about as long as this many small fits.
+_FITS_WORTH_PROCESSES = 400
+_CELLS_A_SMALL_FIT = 20_000
+_STEPS_OF_PROGRESS = 10
+
+
+def score_by_grid(trainer: Trainer, candidates: Sequence[Candidate]) -> dict[Candidate, FoldErrors]:
+    task = trainer.task
+    terms = max(trainer.blueprints.get(candidate).size for candidate in candidates)
+    cells = task.split.train_rows * (terms + 1)
+    check_memory(
+        6 * task.jobs * cells, "GridSearchCV", "Use --search auto with a squared-error model."
+    )
+    frame, folds = _training_frame(task), task.split.folds
+    roles = task.split.roles[task.split.roles >= 0]
+    splits = [
+        (np.flatnonzero(folds.training(roles, block)), np.flatnonzero(roles == block))
+        for block in folds.validated
+    ]
+    pipelines = [_pipeline(task, each, tall=task.split.train_rows > terms) for each in candidates]
+    weights = {}
+    if task.response.weights:
+        steps = [name for name, _ in pipelines[0].steps[1:]]
+        weights = {
+            f"{step}__sample_weight": frame[task.response.weights].to_numpy() for step in steps
+        }
+    work = len(candidates) * len(splits) * (1 + cells / _CELLS_A_SMALL_FIT)
+    local = isinstance(task.table.runner, Threads)
+    jobs = -1 if not local else task.jobs if work > _FITS_WORTH_PROCESSES else 1
+    errors: dict[Candidate, FoldErrors] = {}
+    runs = np.array_split(np.arange(len(candidates)), min(len(candidates), _STEPS_OF_PROGRESS))
+    with warnings.catch_warnings(), nullcontext() if local else joblib.parallel_config("dask"):
+        warnings.simplefilter("ignore")  # non-convergence becomes one finding
+        for run in track(runs, "GridSearchCV", len(runs)):
+            search = GridSearchCV(
+                pipelines[0],
+                [{name: [step] for name, step in pipelines[index].steps} for index in run],
+                scoring=partial(_error_sums, weights=task.response.weights),
+                cv=splits,
+                n_jobs=jobs,
+                refit=False,
+                return_train_score=True,
+                error_score="raise",
+            )
+            results = search.fit(frame, frame[task.response.target], **weights).cv_results_
+            errors |= {
+                candidates[i]: _errors(results, row, len(splits)) for row, i in enumerate(run)
+            }
+    return errors
+
+
+def _pipeline(task: Task, candidate: Candidate, tall: bool) -> Any:
+    design = with_degree(task.design, candidate.degree)
+    pipeline = build_pipeline(design, candidate, task.settings, task.missing, ())
+    gram = {name: tall for name in pipeline.get_params() if name.endswith("precompute")}
+    return pipeline.set_params(**gram)
+
+
+def _training_frame(task: Task) -> pd.DataFrame:
+    response = task.response
+    names = [*task.design.input_named, response.target, *filter(None, [response.weights])]
+    names = list(dict.fromkeys(names))
+    columns = task.table.collect("Gathering rows", partial(_columns, names), task.split.roles >= 0)
+    return pd.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def _columns(names: list[str], chunk: Chunk, rows: Mask) -> list[Any]:
+    columns = (chunk.take(rows).columns[name] for name in names)
+    return [
+        np.array(each.vocabulary.labels, object)[each.codes] if isinstance(each, Text) else each
+        for each in columns
+    ]
+
+
+def _error_sums(
+    pipeline: Any, frame: pd.DataFrame, actual: Any, weights: str | None
+) -> dict[str, float]:
+    errors = abs(pipeline.predict(frame) - actual.to_numpy())
+    by_row = frame[weights].to_numpy() if weights else np.ones(len(errors))
+    regressor = getattr(pipeline[-1], "regressor_", pipeline[-1])
+    stopped = (getattr(regressor, "n_iter_", None) or 0) >= MOST_SWEEPS
+    return {
+        "weight": by_row.sum(),
+        "squared": by_row @ errors**2,
+        "absolute": by_row @ errors,
+        "converged": float(getattr(regressor, "converged_", not stopped)),
+    }
+
+
+def _errors(results: dict[str, Any], row: int, folds: int) -> FoldErrors:
+    def by_fold(side: str, name: str) -> Any:
+        return np.array([results[f"split{fold}_{side}_{name}"][row] for fold in range(folds)])
+
+    held_out, training = (
+        Sums(*(by_fold(side, name) for name in ("weight", "squared", "absolute")))
+        for side in ("test", "train")
+    )
+    return FoldErrors(held_out, training, bool(by_fold("test", "converged").all()))

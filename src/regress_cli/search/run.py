@@ -1,0 +1,175 @@
+"""One search: propose candidates, score them with either engine, widen the grid, choose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regress_cli.errors import DataError, UsageError
+from regress_cli.fitting.fitted import cross_validate, has_enough_rows
+from regress_cli.fitting.trainer import Trainer
+from regress_cli.records import limits
+from regress_cli.records.findings import Finding
+from regress_cli.records.kinds import Candidate
+from regress_cli.records.options import SearchOptions
+from regress_cli.records.results import Search, Trial
+from regress_cli.search.alphas import Grid, default_grid
+from regress_cli.search.choosing import by_degree, choose, standard_error
+from regress_cli.search.scores import FoldErrors, Yardstick, candidate_of
+from regress_cli.search.shortcut import score_by_shortcut
+from regress_cli.wording import brief, count, listing
+
+
+@dataclass(frozen=True)
+class Searched:
+    search: Search
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def winner(self) -> Candidate:
+        return candidate_of(self.search.best)
+
+
+def run_search(
+    trainer: Trainer, families: Sequence[Candidate], alphas: Sequence[float], options: SearchOptions
+) -> Searched:
+    """Without `alphas`, each penalised family gets a grid of its own."""
+    left_out = [family for family in families if not has_enough_rows(trainer, family)]
+    if not (families := [family for family in families if family not in left_out]):
+        raise DataError(
+            "Every candidate has more terms than there are training rows.",
+            "Use --model ridge,lasso, or fewer features.",
+        )
+    board = _Board(trainer, options)
+    grids: dict[Candidate, Grid] = {
+        family: default_grid(
+            family, trainer.summaries(family).training[None], trainer.task.settings
+        )
+        for family in families
+        if family.kind.penalised and not alphas
+    }
+    while True:
+        tried = {f: grids[f].alphas if f in grids else alphas for f in families if f.kind.penalised}
+        board.score([replace(f, alpha=alpha) for f in families for alpha in tried.get(f) or [None]])  # type: ignore[list-item]
+        wider = {f: grid.widened(board.best(board.path(f)).alpha or 0) for f, grid in grids.items()}
+        if wider == grids:
+            break
+        grids = wider
+    trials = [trial for family in families for trial in board.path(family)]
+    best = board.best(trials, options.rule)
+    models = dict.fromkeys(family.model for family in families)
+    leaders = [
+        board.best([t for t in trials if t.model == model], options.rule) for model in models
+    ]
+    ols = [trial for trial in leaders if trial.model == "ols" != best.model]
+    search = Search(
+        engine="grid" if board.by_grid else "shortcut",
+        metric=options.metric,
+        folds=board.folds,
+        rule=options.rule,
+        best=best,
+        baseline_score=board.baseline,
+        no_better_than_ols=any(
+            t.score <= best.score + standard_error(best, board.folds) for t in ols
+        ),
+        leaders=tuple(
+            sorted((best if t.model == best.model else t for t in leaders), key=lambda t: t.score)
+        ),
+        degrees=by_degree(trials, board.folds),
+        candidates=tuple(trials),
+    )
+    notes = []
+    if left_out:
+        names = listing(family.title for family in left_out)
+        notes.append(f"Left out for having more terms than training rows: {names}.")
+    if board.by_grid and options.search != "grid" and any(f.kind.squared_error for f in families):
+        notes.append("The squared-error models were scored by the shortcut, on the same folds.")
+    path = board.path(candidate_of(best).family)
+    findings = [_at_edge(best, path, own_grid=bool(grids)), _unconverged(board, best)]
+    return Searched(search, tuple(filter(None, findings)), tuple(notes))
+
+
+class _Board:
+    """Every candidate scored so far."""
+
+    def __init__(self, trainer: Trainer, options: SearchOptions) -> None:
+        self.trainer, self.options = trainer, options
+        self.trials: dict[Candidate, Trial] = {}
+        self.unconverged: list[Candidate] = []
+        self.by_grid = False
+        split, mean = trainer.task.split, Candidate()
+        self.folds = split.train_rows if options.cv == "loo" else len(split.folds.validated)
+        errors = score_by_shortcut(trainer.baseline, [mean], options.metric)[mean]
+        held_out, _ = cross_validate(trainer.baseline, mean)
+        assert held_out is not None
+        spreads = held_out.tally.spread, float(errors.training.squared.sum())
+        self.yardstick = Yardstick(options.metric, options.cv == "loo", *spreads)
+        self.baseline = self.yardstick.score(errors.held_out)[0]
+
+    def score(self, candidates: list[Candidate]) -> None:
+        if len(candidates) > limits.CANDIDATES:
+            raise UsageError(
+                f"That is {len(candidates):,} candidates; the limit is {limits.CANDIDATES:,}.",
+                "Shorten --alphas, --l1-ratio or --degree.",
+            )
+        new = [candidate for candidate in candidates if candidate not in self.trials]
+        quick = [c for c in new if c.kind.squared_error and self.options.search == "auto"]
+        errors: dict[Candidate, FoldErrors] = score_by_shortcut(
+            self.trainer, quick, self.options.metric
+        )
+        if slow := [candidate for candidate in new if candidate not in errors]:
+            from regress_cli.search.grid import score_by_grid
+
+            errors |= score_by_grid(self.trainer, slow)
+            self.by_grid = True
+        self.trainer.solve([candidate for candidate in new if candidate.kind.penalised], [None])
+        for candidate in new:
+            self.trials[candidate] = self.yardstick.trial(
+                candidate, errors[candidate], self._kept(candidate)
+            )
+            self.unconverged += [] if errors[candidate].converged else [candidate]
+
+    def _kept(self, candidate: Candidate) -> int:
+        """Terms in the fit to all the training rows."""
+        if candidate.kind.penalised:
+            return int(np.count_nonzero(self.trainer.solution(candidate).slopes))
+        return len(self.trainer.basis(candidate).kept)
+
+    def path(self, family: Candidate) -> list[Trial]:
+        trials = (trial for candidate, trial in self.trials.items() if candidate.family == family)
+        return sorted(trials, key=lambda trial: trial.alpha or 0)
+
+    def best(self, trials: list[Trial], rule: str = "min") -> Trial:
+        return choose(trials, rule, self.folds, self.baseline)
+
+
+def _at_edge(best: Trial, path: list[Trial], own_grid: bool) -> Finding | None:
+    if len(path) < 2 or best.alpha is None or best not in (path[0], path[-1]):
+        return None
+    alpha, smallest = brief(best.alpha), best == path[0]
+    if own_grid or (not smallest and not best.nonzero):
+        if smallest:
+            message = f"The best alpha, {alpha}, is as good as zero: no penalty is needed."
+            return Finding("alpha_at_edge", "note", message, "Use --model ols.")
+        message = f"The best alpha, {alpha}, leaves only the mean: there is no signal."
+        return Finding(
+            "alpha_at_edge", "warning", message, "These features do not predict the target."
+        )
+    return Finding(
+        "alpha_at_edge",
+        "warning",
+        f"The best alpha, {alpha}, is the {'smallest' if smallest else 'largest'} one tried, "
+        "so a better one may lie beyond it.",
+        "Widen --alphas, or leave it out for a grid that widens itself.",
+    )
+
+
+def _unconverged(board: _Board, best: Trial) -> Finding | None:
+    if not board.unconverged:
+        return None
+    message = f"{count(len(board.unconverged), 'candidate')} did not converge in some fold"
+    if candidate_of(best) in board.unconverged:
+        advice = "Use larger --alphas, or drop features that repeat each other."
+        return Finding("not_converged", "warning", f"{message}, the chosen one among them.", advice)
+    return Finding("not_converged", "note", f"{message}. The chosen one is not affected.")

@@ -1,0 +1,1 @@
+"""One command a file: a request in, a record out."""

@@ -1,0 +1,105 @@
+"""Saved models on a file: which rows they can predict, and which they have seen before."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from regress_cli.errors import DataError, UsageError
+from regress_cli.features.usable import find_usable
+from regress_cli.linear import Ints
+from regress_cli.model.saved import Model
+from regress_cli.records.findings import Finding
+from regress_cli.records.request import Request
+from regress_cli.tables.hashing import digest
+from regress_cli.tables.names import loose
+from regress_cli.tables.profile import Reading
+from regress_cli.tables.reading import Machine, read_table
+from regress_cli.tables.table import Table
+from regress_cli.wording import listing, quoted
+from regress_cli.workflows.columns import check_numbers, open_like
+from regress_cli.workflows.splitting import hash_rows, splitter_for
+
+SETS = ("train", "test", "data")
+UNUSED, TRAIN, TEST, NEW = -1, 0, 1, 2
+
+
+@dataclass(frozen=True)
+class Applied:
+    # Without its weights, if the file has none.
+    model: Model
+    sets: Ints
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+
+
+def read_for(request: Request, models: Sequence[Model], data: Any, machine: Machine) -> Table:
+    targets = {loose(model.response.target): model.response.target for model in models}
+    if request.columns.target:
+        targets.setdefault(loose(request.columns.target), request.columns.target)
+    if len(targets) > 1:
+        raise UsageError(f"There can be one target, not {listing(map(quoted, targets.values()))}.")
+    needed: dict[str, Reading] = {}
+    optional: dict[str, Reading] = {}
+    for model in models:
+        needed[model.response.target] = Reading("number")
+        for each in model.predictor.blueprint.inputs:  # text can still be read as numbers
+            if each.name not in needed or each.reading.kind == "text":
+                needed[each.name] = each.reading
+        optional |= model.provenance.keys | dict.fromkeys(
+            filter(None, [model.response.weights]), Reading("number")
+        )
+    na = (*request.file.na, *(text for model in models for text in model.provenance.na))
+    options = replace(request.file, na=tuple(dict.fromkeys(na)))
+    source, spelled, wishes = open_like(
+        data, optional | needed, options, optional.keys() - needed.keys()
+    )
+    return read_table(source, wishes, machine).using(spelled, spelled)
+
+
+def apply_model(table: Table, model: Model, name: str) -> Applied:
+    response, origin, blueprint, notes = (
+        model.response,
+        model.provenance,
+        model.predictor.blueprint,
+        [],
+    )
+    if response.weights and response.weights not in table.profiles:
+        notes.append(f"There is no {response.weights} column, so the scores are unweighted.")
+        model = replace(
+            model, response=replace(response, weights=None), analytic=None, conformal=None
+        )
+    scored = replace(model.response, log=False)
+    check_numbers(table, scored, blueprint, None)
+    usable = find_usable(table, blueprint, scored, (), origin.missing)
+    if not usable.rows.any():
+        why = " ".join(finding.message for finding in usable.findings)
+        raise DataError(f"{name} can score no row of {table.source.name}: {why}")
+    sets = np.where(usable.rows, np.int8(NEW), np.int8(UNUSED))
+    if not set(origin.keys) <= set(table.profiles):
+        return Applied(model, sets, usable.findings, tuple(notes))
+    keyed = (
+        find_usable(table, blueprint, scored, list(origin.keys), origin.missing)
+        if origin.keys
+        else usable
+    )
+    hashes = hash_rows(table, origin.hashed, keyed.rows)
+    for seen in (each for each in origin.fingerprints if each.rows <= table.rows):
+        if digest(hashes[: seen.rows], ordered=True) == seen.in_order:
+            splitter = splitter_for(table, origin.seed, origin.group, origin.time)
+            train, test = splitter.hold_out(keyed.rows[: seen.rows], seen.test_share)
+            sets[: seen.rows], sets[train], sets[test] = UNUSED, TRAIN, TEST
+        elif digest(hashes[: seen.rows], ordered=False) == seen.in_any_order:
+            raise DataError(
+                f"{table.source.name} holds the rows that {name} was fitted on, in another order, "
+                "so its training rows cannot be told from its test rows.",
+                "Use the file in its first order, or rows that the model has not seen.",
+            )
+    return Applied(model, sets, usable.findings, tuple(notes))
+
+
+def roles_of(table: Table, models: Sequence[Model]) -> Mapping[str, str]:
+    roles = {name: "feature" for model in models for name in model.predictor.blueprint.input_named}
+    roles[models[0].response.target] = "target"
+    return {table.source.names.get(name) or name: role for name, role in roles.items()}

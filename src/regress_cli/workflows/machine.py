@@ -1,0 +1,39 @@
+"""Who runs the passes: this machine's cores, or a cluster."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from regress_cli.errors import UsageError
+from regress_cli.records.options import ScaleOptions
+from regress_cli.tables.containers import data_paths
+from regress_cli.tables.reading import Machine, ThisMachine
+from regress_cli.tables.workers import usable_cores
+from regress_cli.workflows.settings import memory_bytes
+
+
+def input_paths(*inputs: Any) -> list[Path]:
+    named = [os.fspath(each) for each in inputs if isinstance(each, str | os.PathLike)]
+    return [path for name in named for path in data_paths(name)]
+
+
+def jobs(options: ScaleOptions) -> int:
+    return min(options.jobs or usable_cores(), 4 * usable_cores())
+
+
+@contextmanager
+def open_machine(options: ScaleOptions, inputs: Sequence[Any]) -> Iterator[Machine]:
+    if not options.scheduler:
+        yield ThisMachine(jobs(options), memory_bytes(options.memory))
+        return
+    from regress_cli.tables.cluster import connect
+
+    paths = [input_paths(each) for each in inputs if each is not None]
+    if not all(each and all(path.is_file() for path in each) for each in paths):
+        raise UsageError(
+            "--scheduler needs data in files that exist and that its workers can open."
+        )
+    with connect(options.scheduler, [path for each in paths for path in each]) as cluster:
+        yield cluster
