@@ -1,6 +1,7 @@
 """The command line: parse, call one job, render."""
 
 import gc
+import os
 import sys
 
 
@@ -8,6 +9,8 @@ def main() -> None:
     # Importing the numerical libraries makes many objects and no garbage. Collections would only
     # walk over them again and again, and once more at exit.
     gc.set_threshold(200_000)
+    # NumPy and SciPy each bring a BLAS, whose idle threads would spin and starve the other's.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
     from regress_cli.cli.app import build_app
 
     try:

@@ -6,6 +6,7 @@ from dataclasses import Field, dataclass
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from regress_cli.cli.boundary import run_guarded
 from regress_cli.records.request import GROUPS, flag, options_of
@@ -89,6 +90,13 @@ _OPENING = (
 )
 
 
+class _Usage(TyperCommand):
+    """The paths are parsed as one list, since MODEL is optional and comes first."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [COMMANDS[self.name or ""].arguments, "[OPTIONS]"]
+
+
 def build_app(only: str | None = None) -> typer.Typer:
     """Building a command takes a few milliseconds, so one that is not being run is left bare."""
     app = typer.Typer(
@@ -113,7 +121,9 @@ def build_app(only: str | None = None) -> typer.Typer:
     for name, command in COMMANDS.items():
         text = command.summary + (f" {_DATA}" if "DATA" in command.arguments else "")
         function = _function(name, command, bare=only in COMMANDS and only != name)
-        app.command(name, help=_help(command.examples, text), short_help=command.summary)(function)
+        app.command(
+            name, cls=_Usage, help=_help(command.examples, text), short_help=command.summary
+        )(function)
     return app
 
 
@@ -131,7 +141,7 @@ def _function(name: str, command: Command, bare: bool) -> Callable[..., None]:
     def run(paths: list[str] | None, **options: Any) -> None:
         raise typer.Exit(run_guarded(name, command.arguments, paths or [], options))
 
-    argument = typer.Argument(None, metavar=command.arguments, show_default=False, hidden=False)
+    argument = typer.Argument(None, hidden=True)
     parameters = [_parameter("paths", list[str] | None, argument)]
     parameters += [] if bare else [_option(group, option) for group, option in options_of(name)]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -145,7 +155,7 @@ def _option(group: str, option: Field[Any]) -> inspect.Parameter:
         None if repeats else option.default,
         *filter(None, [flag(option.name), about["short"]]),
         help=about["help"],
-        metavar=about["metavar"],
+        metavar=about["metavar"] or "",
         show_default=bool(option.default),
         rich_help_panel=GROUPS[group].__doc__,
     )

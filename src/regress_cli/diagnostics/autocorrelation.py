@@ -20,7 +20,7 @@ def check_autocorrelation(case: Case, aux: Auxiliary) -> Outcome:
     p_value = chi2_p_value(statistic, 1)
     linked = matters(p_value, abs(correlation), _LEAST_CORRELATION)
     effect, verdict = (
-        f"neighbours correlate {correlation:.2f}",
+        f"lag-1 r {correlation:.2f}",
         "linked" if linked else "independent",
     )
     checks = (

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial, reduce
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -12,12 +13,27 @@ from regress_cli.fitting.summaries import fits_exactly
 from regress_cli.linear import Floats, Ints, Mask
 from regress_cli.linear.least_squares import find_basis
 from regress_cli.linear.summary import Summary, merge, summarise
+from regress_cli.model.saved import Model
 from regress_cli.tables.chunk import Chunk
 
-# The columns after the model's terms, counted from the end. Features' squares come before them.
+# The columns after the model's terms, counted from the end. The bends come before them.
 FIT, FIT_SQUARED, FIT_CUBED, LAGGED, SQUARED, RESIDUAL = range(-6, 0)
-_MOST_SQUARES = 100
+_MOST_SQUARED, _MOST_CROSSED = 100, 6
 _SPARE_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Part:
+    """A main effect's term, with a middle and a half-range that keep its products small."""
+
+    variable: int
+    term: int
+    middle: float
+    half: float
+
+
+# A square or a product that the model might be missing.
+Bend = tuple[Part, Part]
 
 
 @dataclass(frozen=True)
@@ -31,7 +47,7 @@ class Auxiliary:
     left: Floats
     # The mean of the squared residuals, times the root of the total weight.
     level: float
-    squares: list[str]
+    bends: list[Bend]
 
     def gain(self, columns: list[int]) -> tuple[float, int]:
         """The share of the residual variance that these columns explain, and their rank."""
@@ -57,9 +73,9 @@ def auxiliary(case: Case, weighted: bool) -> Auxiliary:
     lagged[case.order[1:]] = fits.residuals[case.order[:-1]]
     by_row = np.zeros((3, len(case.rows)))
     by_row[:, case.rows] = fit / (abs(fit).max() or 1), lagged / fits.rms, fits.residuals / fits.rms
-    squares = _squarable(blueprint, case.model.predictor.slopes)
+    bends = _bends(blueprint, case.model)
     response = case.model.response if weighted else Response(case.model.response.target)
-    look = partial(_summarise, blueprint, response, squares)
+    look = partial(_summarise, blueprint, response, bends)
     summary = case.table.reduce("Testing residuals", look, merge, case.rows, *by_row)
     assert summary is not None
     terms = blueprint.contrasts if blueprint.effects else np.array([len(summary.mean) + FIT])
@@ -76,26 +92,34 @@ def auxiliary(case: Case, weighted: bool) -> Auxiliary:
         total=total,
         left=total - explained.T @ explained,
         level=float(summary.mean[SQUARED] * np.sqrt(summary.weight)),
-        squares=[blueprint.term_names[term] for term, _, _ in squares],
+        bends=bends,
     )
 
 
-def _squarable(blueprint: Blueprint, slopes: list[float]) -> list[tuple[int, float, float]]:
-    """The numeric main effects, widest in effect first: each one's term, middle and half-range."""
-    found = []
+def _bends(blueprint: Blueprint, model: Model) -> list[Bend]:
+    """The square of each number, and the products of the strongest features."""
+    strength = {each.term: abs(each.standardized or 0) for each in model.report.coefficients or ()}
+    parts = {}
     for effect, span in zip(blueprint.effects, blueprint.spans, strict=True):
-        variable = blueprint.variables[effect[0][0]]
-        if len(effect) == 1 and effect[0][1] == 1 and not variable.is_labels:
-            source = blueprint.input_named[variable.column]
-            low, middle, high = variable.numbers(np.array([source.low, source.mean, source.high]))
-            found += [(span.start, middle, (high - low) / 2)] if low < high else []
-    return sorted(found, key=lambda each: -abs(slopes[each[0]] * each[2]))[:_MOST_SQUARES]
+        (index, power), *others = effect
+        variable = blueprint.variables[index]
+        source = blueprint.input_named[variable.column]
+        sizes = [strength.get(name, 0) for name in blueprint.term_names[span]]
+        ends = np.array([source.low, source.mean, source.high], float)
+        low, middle, high = (0, 0, 2) if variable.is_labels else variable.numbers(ends)
+        if not others and power == 1 and low < high:
+            term = span.start + int(np.argmax(sizes))
+            parts[Part(index, term, middle, (high - low) / 2)] = max(sizes)
+    ranked = sorted(parts, key=lambda part: -parts[part])
+    numbers = [part for part in ranked if not blueprint.variables[part.variable].is_labels]
+    squares = [(part, part) for part in numbers[:_MOST_SQUARED]]
+    return [*squares, *combinations(ranked[:_MOST_CROSSED], 2)]
 
 
 def _summarise(
     blueprint: Blueprint,
     response: Response,
-    squares: list[tuple[int, float, float]],
+    bends: list[Bend],
     chunk: Chunk,
     rows: Mask,
     *by_row: Floats,
@@ -104,9 +128,10 @@ def _summarise(
         some = chunk.take(batch if len(batch) < len(chunk) else slice(None))
         fit, lagged, residuals = (each[batch] for each in by_row)
         root = np.sqrt(response.weights_or_ones(some))
-        matrix = blueprint.matrix(some, spare=len(squares) - FIT)
-        for column, (term, middle, half) in enumerate(squares, start=blueprint.size):
-            np.square((matrix[:, term] - middle) / half, out=matrix[:, column])
+        matrix = blueprint.matrix(some, spare=len(bends) - FIT)
+        scaled = {p: (matrix[:, p.term] - p.middle) / p.half for p in set(chain(*bends))}
+        for column, (left, right) in enumerate(bends, start=blueprint.size):
+            np.multiply(scaled[left], scaled[right], out=matrix[:, column])
         matrix[:, FIT:] = np.array(
             [fit, fit**2, fit * fit**2, lagged / root, residuals**2, residuals / root]
         ).T

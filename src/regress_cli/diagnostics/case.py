@@ -18,6 +18,7 @@ from regress_cli.tables.table import Table
 
 # A test must be this sure before the size of its effect is even considered.
 SIGNIFICANT = 0.01
+_TERMS_SPELLED = 5
 
 
 @dataclass(frozen=True)
@@ -94,15 +95,34 @@ class Case:
             f" --log-target lowers the cross-validated RMSE by {1 - compared[1] / compared[0]:.0%}."
         )
 
+    @property
+    def formula_names(self) -> list[str]:
+        """Each variable as a formula would name it."""
+        blueprint = self.model.predictor.blueprint
+        names = []
+        for variable in blueprint.variables:
+            is_text = blueprint.input_named[variable.column].reading.kind == "text"
+            call = {"none": "", "labels": "" if is_text else "C"}.get(
+                variable.transform, variable.transform
+            )
+            name = _backticked(variable.column)
+            names.append(f"{call}({name})" if call else name)
+        return names
+
+    @property
+    def _uses_the_defaults(self) -> bool:
+        """Whether a formula's dot stands for just the model's features."""
+        report, blueprint = self.model.report, self.model.predictor.blueprint
+        aside = {c for f in report.findings if f.code == "column_set_aside" for c in f.columns}
+        unused = {column.name for column in report.data.columns if column.role == "unused"}
+        return unused <= aside and set(self.formula_names) == set(
+            map(_backticked, blueprint.input_named)
+        )
+
     def formula_with(self, extra: str) -> str:
         """A --formula for this model and one more term."""
         blueprint, response = self.model.predictor.blueprint, self.model.response
-        names = [
-            f"C({backticked(v.column)})"
-            if v.transform == "labels" and blueprint.input_named[v.column].reading.kind != "text"
-            else v.name.replace(v.column, backticked(v.column))
-            for v in blueprint.variables
-        ]
+        names = self.formula_names
         terms = [
             ":".join(
                 names[i] if power == 1 else f"poly({names[i]}, {power})" for i, power in effect
@@ -110,9 +130,14 @@ class Case:
             for effect in blueprint.effects
         ]
         left = (
-            f"log({backticked(response.target)})" if response.log else backticked(response.target)
+            f"log({_backticked(response.target)})" if response.log else _backticked(response.target)
         )
-        right = " + ".join([*(terms if len(terms) <= 8 else ["."]), extra])
+        if len(terms) > _TERMS_SPELLED and self._uses_the_defaults:
+            terms = [
+                ".",
+                *(term for term in terms if term not in map(_backticked, blueprint.input_named)),
+            ]
+        right = " + ".join([*terms, extra])
         return "--formula " + quote(f"{left} ~ {right}" + ("" if blueprint.intercept else " - 1"))
 
 
@@ -122,7 +147,7 @@ class Outcome:
     finding: Finding | None = None
 
 
-def backticked(name: str) -> str:
+def _backticked(name: str) -> str:
     return name if name.replace(".", "_").isidentifier() else f"`{name}`"
 
 

@@ -1,7 +1,7 @@
 """Ramsey's RESET, and which feature bends."""
 
 from regress_cli.diagnostics.auxiliary import FIT_CUBED, FIT_SQUARED, Auxiliary
-from regress_cli.diagnostics.case import Case, Outcome, backticked, matters
+from regress_cli.diagnostics.case import Case, Outcome, matters
 from regress_cli.linear import finite, ratio
 from regress_cli.linear.inference import f_p_value
 from regress_cli.records.findings import Finding
@@ -13,34 +13,33 @@ _LEAST_GAIN = 0.05
 
 def check_curvature(case: Case, aux: Auxiliary) -> Outcome:
     gain, f, p_value = _test(aux, [FIT_SQUARED, FIT_CUBED])
-    bends = [(*_test(aux, [index]), name) for index, name in enumerate(aux.squares)]
-    own_gain, _, own_p, name = max(bends, key=lambda each: each[0], default=(0.0, None, None, ""))
-    bent = matters(None if own_p is None else own_p * len(bends), own_gain, _LEAST_GAIN)
+    tests = [_test(aux, [index]) for index in range(len(aux.bends))]
+    best = max(range(len(tests)), key=lambda index: tests[index][0], default=None)
+    own_gain, _, own_p = (0.0, None, None) if best is None else tests[best]
+    bent = matters(None if own_p is None else own_p * len(tests), own_gain, _LEAST_GAIN)
     curved = bent or matters(p_value, gain, _LEAST_GAIN)
-    verdict = "curved" if curved else "straight enough" if p_value is not None else "cannot tell"
-    check = Check("reset", f, p_value, gain, f"a curve removes {gain:.0%} of the error", verdict)
+    gain = max(gain, own_gain * bent)
+    verdict = "curved" if curved else "straight" if p_value is not None else "cannot tell"
+    check = Check("reset", f, p_value, gain, f"{gain:.0%} of the error", verdict)
     if not curved:
         return Outcome((check,))
-    blueprint = case.model.predictor.blueprint
-    degree = f"--degree {case.model.candidate.degree + 1}"
-    message = f"A curve would remove {max(gain, own_gain):.0%} of the remaining squared error."
-    advice = f"Try {degree}, which adds squares and products." if blueprint.numeric_inputs else ""
+    model = case.model
+    message = f"A curve would remove {gain:.0%} of the remaining squared error."
+    advice = f"Try --degree {model.candidate.degree + 1}, which adds powers and products."
     columns: tuple[str, ...] = ()
-    if bent:
-        variable = next(
-            each for each in blueprint.variables if each.name == name and not each.is_labels
-        )
-        term, columns = (
-            name.replace(variable.column, backticked(variable.column)),
-            (variable.column,),
-        )
-        message += f" {name} bends most: its square alone removes {own_gain:.0%}."
-        if own_gain > 0.6 * gain and case.model.candidate.degree == 1:
-            advice = f"Try {case.formula_with(f'poly({term}, 2)')}, or {degree}."
-    advice = advice or "Try interactions, with --formula."
-    return Outcome(
-        (check,), Finding("nonlinearity", "warning", message, advice + case.log_advice(), columns)
-    )
+    if best is not None and bent and own_gain > 0.6 * gain:
+        left, right = (part.variable for part in aux.bends[best])
+        variables, written = model.predictor.blueprint.variables, case.formula_names
+        columns = tuple(dict.fromkeys(variables[index].column for index in (left, right)))
+        cause, extra = f"{columns[0]} bends: its square", f"poly({written[left]}, 2)"
+        if left != right:
+            cause = f"The effect of {columns[-1]} depends on {columns[0]}: their product"
+            extra = f"{written[left]}:{written[right]}"
+        message = f"{cause} would remove {own_gain:.0%} of the remaining squared error."
+        advice = f"Try {case.formula_with(extra)}"
+        advice += "." if model.candidate.degree == 1 else ", in place of --degree."
+    finding = Finding("nonlinearity", "warning", message, advice + case.log_advice(), columns)
+    return Outcome((check,), finding)
 
 
 def _test(aux: Auxiliary, columns: list[int]) -> tuple[float, float | None, float | None]:

@@ -34,7 +34,7 @@ def check_normality(case: Case, aux: Auxiliary) -> Outcome:
     # The chi-squared reference is too lenient below a few hundred rows.
     odd = matters(p_value, size, 1) and (aux.rows >= 200 or statistic > 20)
     kind = "skewed" if abs(skew) >= _LEAST_SKEW else "heavy-tailed"
-    effect = f"skew {skew:.2f}, kurtosis {excess + 3:.1f}"
+    effect = f"kurtosis {excess + 3:.1f}" if odd and kind != "skewed" else f"skew {skew:.2f}"
     check = Check("jarque_bera", statistic, p_value, skew, effect, kind if odd else "near normal")
     if not odd:
         return Outcome((check,))
@@ -45,7 +45,7 @@ def check_normality(case: Case, aux: Auxiliary) -> Outcome:
             "outliers, and its intervals assume no shape."
         )
     advice += case.log_advice() if skew >= _LEAST_SKEW else ""
-    message = f"The errors are {kind} ({effect})."
+    message = f"The errors are {kind} (skew {skew:.2f}, kurtosis {excess + 3:.1f})."
     return Outcome(
         (check,), Finding("non_normal_residuals", severity(bool(case.se)), message, advice)
     )

@@ -20,7 +20,7 @@ def check_spread(case: Case, aux: Auxiliary) -> Outcome:
     p_value = chi2_p_value(statistic, aux.rank) if aux.rank else None
     swing = float(max(0.0, explained - total * aux.rank / aux.rows) ** 0.5 / aux.level)
     changing = matters(p_value, swing, _LEAST_SWING)
-    effect = f"variance swings by {swing:.0%}"
+    effect = f"variance ±{swing:.0%}"
     verdict = "changing" if changing else "steady" if p_value is not None else "cannot tell"
     check = Check("breusch_pagan", finite(statistic), p_value, swing, effect, verdict)
     if not changing:

@@ -92,16 +92,19 @@ class Blueprint:
         return np.arange(self.size) if penalised else self.contrasts
 
     def with_unseen_averaged(self, slopes: Floats) -> Floats:
-        """A label that this fold's training rows lack gets the average effect of the others."""
-        if all(all(variable.counts) for variable in self.variables):
-            return slopes
+        """A label that this fold's training rows lack gets the average effect of the others.
+
+        `slopes` has a row for each term, and may have a column for each of several fits.
+        """
+        lacking = {i for i, variable in enumerate(self.variables) if not all(variable.counts)}
         slopes = slopes.copy()
-        for effect, span in zip(self.effects, self.spans, strict=True):
-            labelled = self.labels_in(effect)
-            block = slopes[span].reshape([len(variable.levels) for variable in labelled])
-            for axis, variable in enumerate(labelled):
-                by_level = np.moveaxis(block, axis, 0)
-                by_level[variable.shares == 0] = np.tensordot(variable.shares, by_level, 1)
+        for effect, span in zip(self.effects, self.spans, strict=True) if lacking else ():
+            if lacking.intersection(index for index, _ in effect):
+                labelled = self.labels_in(effect)
+                block = slopes[span].reshape(*(len(each.levels) for each in labelled), -1)
+                for axis, variable in enumerate(labelled):
+                    by_level = np.moveaxis(block, axis, 0)
+                    by_level[variable.shares == 0] = np.tensordot(variable.shares, by_level, 1)
         return slopes
 
     def values(self, chunk: Chunk, dtype: Any = np.float64) -> list[Any]:
@@ -138,7 +141,13 @@ class Blueprint:
         """Rows by terms, with `spare` columns left for the caller to fill."""
         terms = np.empty((self.size + spare, rows), dtype)
         for effect, span in zip(self.effects, self.spans, strict=True):
-            terms[span] = reduce(interact, [self.factor(values, *factor) for factor in effect])
+            (index, power), *others = effect
+            if others or power > 1:
+                terms[span] = reduce(interact, [self.factor(values, *factor) for factor in effect])
+            elif self.variables[index].levels:
+                self.variables[index].indicators(values[index], out=terms[span])
+            else:
+                terms[span.start] = values[index]
         return terms.T
 
     def matrix(self, chunk: Chunk, spare: int = 0, dtype: Any = np.float64) -> Floats:

@@ -111,6 +111,8 @@ def for_fold(
     blueprint: Blueprint, seen: Observations, blocks: Mask, fills: Mapping[str, float]
 ) -> Blueprint:
     """The same terms, with the fill values and label counts of just these blocks."""
+    if not seen.labels and not fills:
+        return blueprint
     counted = iter(seen.labels)
     variables = []
     for variable in blueprint.variables:

@@ -58,7 +58,7 @@ class Variable:
     counts: tuple[int, ...] = ()
     reference: str | None = None
 
-    @property
+    @cached_property
     def is_labels(self) -> bool:
         return self.transform == "labels" or self.transform in CALENDAR
 
@@ -105,9 +105,10 @@ class Variable:
         codes, labels = self.labels(chunk)
         return np.array([self.level_of(label) for label in labels], np.intp)[codes]
 
-    def indicators(self, codes: Ints) -> Floats:
+    def indicators(self, codes: Ints, out: Floats | None = None) -> Floats:
         """A row per level. An unseen label is the average of the training labels."""
-        rows = np.zeros((len(self.levels), len(codes)))
+        rows = np.empty((len(self.levels), len(codes))) if out is None else out
+        rows[:] = 0
         rows[codes, np.arange(len(codes))] = 1
         rows[:, codes == UNSEEN] = self.shares[:, None]
         return rows

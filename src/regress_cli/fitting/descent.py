@@ -129,10 +129,11 @@ def _measure_rows(
 def _batches(
     table: Table, scaled: _Scaled, rows: Mask, size: int, random: np.random.Generator
 ) -> Iterator[Floats]:
-    """Chunks in random order, and rows in random order within each."""
+    """Chunks in random order. A batch is every k-th row, so that a sorted file mixes well."""
     for chunk, own in table.shuffled_chunks(random, rows):
-        chunk = chunk.take(random.permutation(np.flatnonzero(own)))
+        chunk = chunk.take(own)
         for run in scaled.blueprint.batches(len(chunk)):
-            x, _ = scaled.rows(chunk.take(run))
-            x *= np.sqrt(scaled.summary.rows / min(size, len(x)))
-            yield from (x[start : start + size] for start in range(0, len(x), size))
+            x = scaled.rows(chunk.take(run))[0]
+            stride = math.ceil(len(x) / size)
+            x = np.multiply(x, np.sqrt(scaled.summary.rows * stride / len(x)), order="C")
+            yield from (x[start::stride] for start in random.permutation(stride))

@@ -1,9 +1,9 @@
 """The summarising pass: a Summary of each fold's training rows, and of its held-out rows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from itertools import accumulate
 
 from regress_cli.errors import DataError
 from regress_cli.features.blueprint import Blueprint
@@ -15,6 +15,8 @@ from regress_cli.records import limits
 from regress_cli.tables.chunk import Chunk
 from regress_cli.tables.split import Folds
 from regress_cli.tables.table import Table
+
+_BLOCKS_A_RUN = 12
 
 
 @dataclass(frozen=True)
@@ -107,12 +109,17 @@ def _merge_each(
 
 
 def _merged(blocks: list[Summary | None], folds: Folds) -> FoldSummaries:
-    """Running merges from each end, so that K folds cost 3K merges and not K squared."""
-    before = [None, *accumulate(blocks, merge)]
-    after = [] if folds.forward else [None, *accumulate(blocks[:0:-1], merge)][::-1]
-    training: dict[int | None, Summary] = {None: _present(before[-1])}
+    """Through runs of blocks, so that leave-one-out does not merge n squared summaries."""
+    step = max(_BLOCKS_A_RUN, math.isqrt(len(blocks)))
+    starts = range(0, len(blocks), step)
+    runs = {start: merge(*blocks[start : start + step]) for start in starts}
+    training: dict[int | None, Summary] = {None: _present(merge(*runs.values()))}
     for block in folds.validated:
-        training[block] = _present(merge(before[block], *after[block : block + 1]))
+        own = block - block % step
+        pieces = {start: run for start, run in runs.items() if start != own}
+        pieces |= {b: blocks[b] for b in range(len(blocks))[own : own + step] if b != block}
+        kept = (piece for start, piece in pieces.items() if start < block or not folds.forward)
+        training[block] = _present(merge(*kept))
     return FoldSummaries(training, {block: _present(blocks[block]) for block in folds.validated})
 
 

@@ -1,9 +1,12 @@
 """Exact fits of any candidate on any fold, with each pass over the rows made only once."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import starmap
+
+import numpy as np
 
 from regress_cli.features.blueprint import Blueprint
 from regress_cli.features.response import Response
@@ -82,7 +85,11 @@ class Trainer:
             for family, _ in paths
         )
         calls = [(path, block) for (_, block), path in paths.items()]
-        results = Threads(self.task.jobs if threaded else 1).map(self._solve_path, calls)
+        results: Iterator[list[Solution]] = starmap(self._solve_path, calls)
+        if threaded:
+            import scipy.linalg  # noqa: F401 - its BLAS must be loaded to be held to one thread
+
+            results = Threads(self.task.jobs).map(self._solve_path, calls)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Objective did not converge")  # it becomes a finding
             for solutions, (path, block) in zip(
@@ -102,4 +109,5 @@ class Trainer:
             solutions = solve_path(summary, path, self.task.settings)
         else:
             solutions = [solve(summary, self.basis(first, block))]
-        return [replace(s, slopes=blueprint.with_unseen_averaged(s.slopes)) for s in solutions]
+        slopes = blueprint.with_unseen_averaged(np.column_stack([s.slopes for s in solutions]))
+        return [replace(s, slopes=each) for s, each in zip(solutions, slopes.T, strict=True)]

@@ -22,6 +22,14 @@ def upper_factor(matrix: Floats) -> Floats:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
+def triangular_inverse(upper: Floats) -> Floats:
+    if len(upper) < 300:  # importing SciPy would take longer
+        return np.linalg.inv(upper)
+    from scipy.linalg.lapack import dtrtri
+
+    return dtrtri(upper)[0]
+
+
 def ratio(top: Any, bottom: Any) -> Any:
     """Division in which x/0 is infinite and 0/0 is NaN, quietly."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):

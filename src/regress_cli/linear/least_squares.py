@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regress_cli.linear import Floats, Ints, ratio
+from regress_cli.linear import Floats, Ints, ratio, triangular_inverse
 from regress_cli.linear.solution import Solution, scattered, through_means
-from regress_cli.linear.summary import Summary
+from regress_cli.linear.summary import Summary, compress
 
 # How much of a column may be rounding: of its values as stored, and of factoring it.
 _STORED_NOISE = 2e-15
@@ -49,6 +49,7 @@ def find_basis(summary: Summary, terms: Ints, intercept: bool) -> Basis:
     test has no units, so it keeps NIST's Filip whole and still finds `total = a + b`.
     """
     root = summary.root(intercept)
+    root = compress(root) if len(root) > root.shape[1] + 1 else root
     lengths = np.sqrt(np.einsum("ij,ij->j", root, root))
     size = np.maximum(abs(summary.low), abs(summary.high)) * np.sqrt(summary.weight)
     noise = _STORED_NOISE * ratio(size, lengths) + _FACTORING_NOISE
@@ -95,10 +96,13 @@ def unwhitener(basis: Basis, weight: float) -> Floats:
 
 def _orthonormalise(columns: Floats) -> tuple[Floats, Floats | None]:
     """Q and the inverse of R, unless R is plainly singular."""
-    q, r = np.linalg.qr(columns)
+    if np.tril(columns, -1).any():
+        q, r = np.linalg.qr(columns)
+    else:
+        q, r = np.eye(len(columns), min(columns.shape)), columns[: columns.shape[1]]
     if r.shape[0] < r.shape[1] or abs(np.diag(r)).min(initial=1.0) < _FACTORING_NOISE:
         return q, None
-    return q, np.linalg.inv(r)
+    return q, triangular_inverse(r)
 
 
 def _one_by_one(columns: Floats, noise: Floats) -> tuple[list[int], Floats, Floats]:

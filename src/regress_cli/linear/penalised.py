@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from regress_cli.linear import Floats
-from regress_cli.linear.coordinate_descent import descend_path
+from regress_cli.linear.lasso_path import descend_path
 from regress_cli.linear.solution import Solution, scales, scattered, through_means
 from regress_cli.linear.summary import Summary
 from regress_cli.records.kinds import Candidate, Settings
@@ -24,9 +24,9 @@ def penalties(candidate: Candidate, weight: float) -> tuple[float, float]:
 
 def scaled_problem(summary: Summary, settings: Settings) -> tuple[Floats, Floats, Floats]:
     """(X, y, scales) such that |y - X @ b|^2 is the mean squared error on scaled terms."""
-    root = summary.root(settings.intercept) / np.sqrt(summary.weight)
+    root, size = summary.root(settings.intercept), np.sqrt(summary.weight)
     scale = scales(summary, settings.scale)
-    return root[:, :-1] / scale, root[:, -1], scale
+    return root[:, :-1] / (scale * size), root[:, -1] / size, scale
 
 
 def solve_path(
@@ -34,15 +34,16 @@ def solve_path(
 ) -> list[Solution]:
     """Fit candidates that differ only in alpha."""
     x, y, scale = scaled_problem(summary, settings)
-    live = np.flatnonzero(x.any(axis=0))
+    live = np.flatnonzero((summary.varies | ((summary.mean != 0) & (not settings.intercept)))[:-1])
+    x = x if len(live) == len(scale) else x[:, live]
     l1, l2 = np.array([penalties(candidate, summary.weight) for candidate in candidates]).T
     converged = np.ones(len(candidates), dtype=bool)
     if not len(live) or not y.any():
         slopes = np.zeros((len(live), len(candidates)))
     elif l1.any():
-        slopes, converged = descend_path(x[:, live], y, l1, l2)
+        slopes, converged = descend_path(x, y, l1, l2)
     else:
-        slopes = _ridge(x[:, live], y, l2)
+        slopes = _ridge(x, y, l2)
     slopes = scattered(slopes, live, len(scale)) / scale[:, None]
     return [
         through_means(summary, column, settings.intercept, bool(done))

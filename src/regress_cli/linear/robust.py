@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -55,14 +54,12 @@ def _huber(x: Floats, y: Floats, weights: Floats, settings: Settings) -> Estimat
 
 
 def _quantile(x: Floats, y: Floats, weights: Floats, settings: Settings) -> Estimate:
-    """Minimise sum(w * r * (q - (r < 0))), as quantreg::rq does."""
-    from statsmodels.regression.quantile_regression import QuantReg
+    """A weight multiplies its row's loss, as in quantreg::rq."""
+    from regress_cli.linear.quantile import fit_quantile, quantile_covariance
 
-    most = 20_000
-    fit: Any = QuantReg(y * weights, x * weights[:, None]).fit(
-        q=settings.quantile, p_tol=1e-10, max_iter=most
-    )
-    return fit.params, fit.cov_params(), fit.iterations < most
+    x, y = x * weights[:, None], y * weights
+    slopes, converged = fit_quantile(x, y, settings.quantile)
+    return slopes, quantile_covariance(x, y - x @ slopes, settings.quantile), converged
 
 
 LOSSES: dict[str, Callable[[Floats, Floats, Floats, Settings], Estimate]] = {

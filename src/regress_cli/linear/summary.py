@@ -19,8 +19,8 @@ _SAFE_PIVOT = 1e-4
 class Summary:
     """Rows of [X y]. `factor.T @ factor` is their weighted, centred cross-product.
 
-    The factor is at most min(rows, columns) high. Means are kept as `origin + offset`, where the
-    origin is one of the rows, so that a timestamp's leading digits cost no accuracy.
+    The factor is no higher than the rows, nor than a few times its width. Means are kept as
+    `origin + offset`, where the origin is a row, so a timestamp's leading digits cost no accuracy.
     """
 
     rows: int
@@ -91,6 +91,8 @@ def merge(*parts: Summary | None, spread_only: bool = False) -> Summary | None:
     offset = weights @ offsets / weights.sum()
     between = np.sqrt(weights)[:, None] * (offsets - offset)
     stacked = np.vstack([*(part.factor for part in present), between])
+    # With many columns, factoring a short stack costs more than carrying it.
+    short = len(origin) > 200 and len(stacked) <= 4.1 * len(origin) and stacked.size < 8_000_000
     return Summary(
         rows=sum(part.rows for part in present),
         weight=float(weights.sum()),
@@ -99,7 +101,7 @@ def merge(*parts: Summary | None, spread_only: bool = False) -> Summary | None:
         offset=offset,
         low=np.min([part.low for part in present], axis=0),
         high=np.max([part.high for part in present], axis=0),
-        factor=_lengths(stacked) if spread_only else compress(stacked),
+        factor=_lengths(stacked) if spread_only else stacked if short else compress(stacked),
     )
 
 

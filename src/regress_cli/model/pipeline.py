@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from regress_cli.features.blueprint import Blueprint
-from regress_cli.linear.coordinate_descent import TOLERANCE
+from regress_cli.linear.lasso_path import TOLERANCE
 from regress_cli.model.estimators import Features, LogTarget, Unpenalised
 from regress_cli.model.saved import Model
 from regress_cli.records.kinds import Candidate, Settings

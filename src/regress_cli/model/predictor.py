@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, reduce
+from operator import add
 
 import numpy as np
 
@@ -50,13 +51,11 @@ class Predictor:
         for rows in self.blueprint.batches(len(chunk)):
             terms = self.blueprint.matrix(chunk.take(rows))
             terms -= self.solution.centre
-            # Unlike BLAS, this sums in one order, so a row's last digit ignores its neighbours.
-            total = result[rows]
-            total[:] = self.level
-            for term, slope in zip(terms.T, self.slopes, strict=True):
-                if slope:
-                    total += slope * term
-        return result
+            terms *= self.solution.slopes
+            # Term by term, unlike BLAS, so that a row's last digit ignores its neighbours. NumPy
+            # would sum a lone row in pairs.
+            result[rows] = terms.sum(axis=1) if len(terms) > 1 else reduce(add, terms[0], 0.0)
+        return result + self.level
 
     def in_units(self, linear: Floats) -> Floats:
         if not self.log_target:

@@ -125,8 +125,8 @@ def descent(report: Report) -> Iterator[Block]:
     text = f"{model.solver} {ending} {count(last.step, 'step')} in {count(last.epoch, 'epoch')}."
     if model.distance_from_exact is not None:
         text += (
-            f" Its predictions are {brief(model.distance_from_exact, 2)} standard deviations of the "
-            "target from the exact fit's."
+            f" Its predictions are {brief(model.distance_from_exact, 2)} standard deviations of "
+            "the target from the exact fit's."
         )
     yield Paragraph(text)
     yield from (chart for chart in report.charts if chart.name == "descent")

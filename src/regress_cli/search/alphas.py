@@ -9,13 +9,13 @@ from regress_cli.linear.penalised import scaled_problem
 from regress_cli.linear.summary import Summary
 from regress_cli.records.kinds import Candidate, Settings
 
-_STEPS_A_DECADE = 6
+_STEPS_A_DECADE = 8
 _WIDENING = 2 * _STEPS_A_DECADE
 
 
 @dataclass(frozen=True)
 class Grid:
-    """alpha = top * 10 ** (-step / 6), for steps from `first` to `last`.
+    """alpha = top * 10 ** (-step / 8), for steps from `first` to `last`.
 
     It may widen as far as `highest` and `lowest`: past those, the fit is the mean, or OLS.
     """

@@ -13,7 +13,7 @@ from regress_cli.linear import Ints
 from regress_cli.records import limits
 from regress_cli.tables.containers import Origin
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 # A block that ends inside quotes opened them this recently, or has an odd number of them.
 _RECENT = 1 << 16
 _BOM = codecs.BOM_UTF8

@@ -26,11 +26,11 @@ from regress_cli.wording import count
 
 _SEPARATED = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 _ENCODINGS = {"utf_8": "UTF-8", "utf_8_sig": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
-_SHORT_TAIL = 1 << 18
+_HEAD_BYTES, _SHORT_TAIL = 2 << 20, 1 << 18
 
 
 def open_delimited(origin: Origin, options: FileOptions, wanted: Sequence[str]) -> "Delimited":
-    blocks = read_blocks(origin, options.encoding, None)
+    blocks = read_blocks(origin, options.encoding, None, _HEAD_BYTES)
     head = next(blocks, Block(b"", 1, None))
     layout = find_layout(head.data, origin.name, options, wanted)
     words = [f"{_SEPARATED.get(layout.sep, repr(layout.sep))}-separated text"]
@@ -80,7 +80,7 @@ class Delimited:
 
     def _blocks(self) -> Iterator[Block]:
         layout = self.layout
-        size = min(16 * BLOCK_BYTES, max(BLOCK_BYTES, 16_000 * len(self.names)))
+        size = min(8 * BLOCK_BYTES, max(BLOCK_BYTES, 16_000 * len(self.names)))
         blocks = read_blocks(
             self.origin, self.options.encoding, layout.sep, size, layout.first_line
         )

@@ -47,7 +47,7 @@ class Evidence:
     has_codes: bool = False
 
     def count(self, *forms: Form) -> int:
-        return sum(int(self.forms[form]) for form in forms)
+        return sum(map(self.forms.tolist().__getitem__, forms))
 
     def earliest(self, *forms: Form) -> Cell | None:
         return min((self.first[form] for form in forms if form in self.first), default=None)

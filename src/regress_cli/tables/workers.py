@@ -27,7 +27,7 @@ class Threads:
     def map(self, function: Callable[..., T], calls: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         calls = iter(calls)
         first = list(islice(calls, 2))
-        if len(first) < 2 or self.jobs == 1:
+        if len(first) < 2:
             yield from (function(*call) for call in chain(first, calls))
             return
         from concurrent.futures import Future, ThreadPoolExecutor

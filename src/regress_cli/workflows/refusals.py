@@ -190,7 +190,7 @@ def _fitting(request: Request) -> Iterator[Rule]:
     )
     yield (
         model.solver != "exact" and not all(kind.squared_error for kind in kinds.values()),
-        f"--solver {model.solver} is for the squared-error models: ols, ridge, lasso and elasticnet.",
+        f"--solver {model.solver} is for ols, ridge, lasso and elasticnet only.",
     )
     yield (
         model.solver != "exact" and model.no_scale,

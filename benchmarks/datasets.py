@@ -1,0 +1,61 @@
+"""Seeded data for the benchmarks, written once into benchmarks/data."""
+
+import gzip
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+FOLDER = Path(__file__).parent / "data"
+_ROWS_AT_ONCE = 250_000
+
+
+def table(rows: int, features: int, variant: str, seed: int) -> pa.Table:
+    """Each feature correlates 0.5 with the last, and ten of them bear on y."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(features, rows))
+    for index in range(1, features):
+        x[index] = 0.5 * x[index - 1] + 0.75**0.5 * x[index]
+    slopes = np.zeros(features)
+    slopes[:: max(1, features // 10)] = np.linspace(3, 0.5, len(slopes[:: max(1, features // 10)]))
+    y = 50 + slopes @ x + 2 * random.normal(size=rows)
+    columns = {f"x{index}": (10 * each + 20).round(4) for index, each in enumerate(x)}
+    if variant == "gaps":
+        for name in list(columns)[:5]:
+            columns[name] = pa.array(columns[name], mask=random.random(rows) < 0.05)
+    if variant == "labels":
+        for name, size in (("shop", 100), ("town", 100), ("plan", 12)):
+            codes = random.integers(size, size=rows)
+            columns[name] = np.char.add(name, np.arange(size).astype(str))[codes]
+            y += np.sin(codes)
+    return pa.table(columns | {"y": y.round(4)})
+
+
+def dataset(rows: int, features: int, variant: str = "") -> Path:
+    """Variants: gaps, labels, commas (decimal), gzip and parquet."""
+    suffix = {"gzip": ".csv.gz", "parquet": ".parquet"}.get(variant, ".csv")
+    path = FOLDER / f"{rows}x{features}{variant}{suffix}"
+    if path.exists():
+        return path
+    FOLDER.mkdir(exist_ok=True)
+    draft = path.with_name("draft")
+    if variant == "parquet":
+        pyarrow.parquet.write_table(pyarrow.csv.read_csv(dataset(rows, features)), draft)
+    elif variant == "gzip":
+        with dataset(rows, features).open("rb") as plain, gzip.open(draft, "wb", 4) as packed:
+            shutil.copyfileobj(plain, packed)
+    elif variant == "commas":
+        draft.write_bytes(
+            dataset(rows, features).read_bytes().translate(bytes.maketrans(b",.", b";,"))
+        )
+    else:
+        with draft.open("wb") as stream:
+            for start in range(0, rows, _ROWS_AT_ONCE):
+                part = table(min(_ROWS_AT_ONCE, rows - start), features, variant, seed=start)
+                stream.write(b"" if start else ",".join(part.column_names).encode() + b"\n")
+                options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+                pyarrow.csv.write_csv(part, stream, options)
+    return draft.rename(path)
