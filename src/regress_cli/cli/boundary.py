@@ -34,7 +34,9 @@ def run_guarded(command: str, arguments: str, paths: list[str], options: dict[st
     except BrokenPipeError:
         os._exit(CLOSED_PIPE)  # or Python would try the pipe again as it exits, and complain
     except KeyboardInterrupt as stop:
-        _leave(TERMINATED if isinstance(stop, _Terminated) else INTERRUPTED)
+        code = TERMINATED if isinstance(stop, _Terminated) else INTERRUPTED
+        # joblib has killed its workers by now, and needs an orderly exit to release their locks.
+        return code if "regress_cli.search.grid" in sys.modules else _leave(code)
     except MemoryError:
         return _report(DataError("Out of memory.", "Lower --memory or --jobs, or use fewer terms."))
     except OSError as error:
@@ -65,10 +67,5 @@ def _report(error: RegressError) -> int:
 
 def _leave(code: int) -> NoReturn:
     """Drafts are gone by now. Do not wait for threads, nor flush a stream that has failed."""
-    if "joblib.externals.loky" in sys.modules:
-        import multiprocessing
-
-        for worker in multiprocessing.active_children():
-            worker.kill()
     sys.stderr.flush()
     os._exit(code)

@@ -107,7 +107,9 @@ def _relation(blueprint: Blueprint, summary: Summary, basis: Basis, term: int) -
         summary.select([*range(blueprint.size), term]), slopes, basis.intercept
     )
     slopes[term] = -1
-    relation = in_plain_terms(blueprint, explained.centre, np.r_[explained.level, slopes])
+    relation = in_plain_terms(
+        blueprint, explained.centre, np.r_[explained.level - explained.centre[term], slopes]
+    )
     sizes = abs(relation) * np.r_[1, np.maximum(abs(summary.low), abs(summary.high))[:-1]]
     relation[sizes <= 1e-9 * sizes.max()] = 0
     relation[term + 1] = 0

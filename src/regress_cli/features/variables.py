@@ -108,7 +108,7 @@ class Variable:
     def indicators(self, codes: Ints, out: Floats | None = None) -> Floats:
         """A row per level. An unseen label is the average of the training labels."""
         rows = np.empty((len(self.levels), len(codes))) if out is None else out
-        rows[:] = 0
+        rows[:], codes = 0, np.broadcast_to(codes, rows.shape[1])
         rows[codes, np.arange(len(codes))] = 1
         rows[:, codes == UNSEEN] = self.shares[:, None]
         return rows

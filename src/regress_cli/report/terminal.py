@@ -34,7 +34,8 @@ def render(title: str, blocks: Iterable[Block], stream: IO[str]) -> str:
                 console.print()
             _print(console, block)
             previous = block
-    return "".join(line.rstrip() + "\n" for line in capture.get().splitlines())
+    text = "".join(line.rstrip() + "\n" for line in capture.get().splitlines())
+    return text.replace("R²", "R2").replace("±", "~") if console.options.ascii_only else text
 
 
 def _text(text: str, style: str = "") -> Text:

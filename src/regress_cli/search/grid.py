@@ -1,8 +1,8 @@
 """scikit-learn's GridSearchCV over the real Pipeline. It defines the right answer."""
 
+import signal
 import warnings
 from collections.abc import Sequence
-from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -53,7 +53,7 @@ def score_by_grid(trainer: Trainer, candidates: Sequence[Candidate]) -> dict[Can
     jobs = -1 if not local else task.jobs if work > _FITS_WORTH_PROCESSES else 1
     errors: dict[Candidate, FoldErrors] = {}
     runs = np.array_split(np.arange(len(candidates)), min(len(candidates), _STEPS_OF_PROGRESS))
-    with warnings.catch_warnings(), nullcontext() if local else joblib.parallel_config("dask"):
+    with warnings.catch_warnings(), _backend(local):
         warnings.simplefilter("ignore")  # non-convergence becomes one finding
         for run in track(runs, "GridSearchCV", len(runs)):
             search = GridSearchCV(
@@ -71,6 +71,15 @@ def score_by_grid(trainer: Trainer, candidates: Sequence[Candidate]) -> dict[Can
                 candidates[i]: _errors(results, row, len(splits)) for row, i in enumerate(run)
             }
     return errors
+
+
+def _backend(local: bool) -> Any:
+    if not local:
+        return joblib.parallel_config("dask")
+    # Ctrl-C reaches the workers too. We stop them, and they print no tracebacks of their own.
+    return joblib.parallel_config(
+        "loky", initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+    )
 
 
 def _pipeline(task: Task, candidate: Candidate, tall: bool) -> Any:

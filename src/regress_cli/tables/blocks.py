@@ -16,6 +16,7 @@ from regress_cli.tables.containers import Origin
 BLOCK_BYTES = 8 << 20
 # A block that ends inside quotes opened them this recently, or has an odd number of them.
 _RECENT = 1 << 16
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BOM = codecs.BOM_UTF8
 
 
@@ -109,9 +110,9 @@ def _detect(origin: Origin, raw: bytes) -> str:
         lines = raw.splitlines()
         unusual = [line for line in lines[:-1] if not line.isascii()] or lines[-1:]
         raw = b"\n".join(unusual[:2000])
-    best = from_bytes(
-        raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-    ).best()
+    possible = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    # Its own ranking can take a few UTF-8 symbols for Windows-1252, which decodes nearly anything.
+    best = min(possible, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if best is None:
         raise DataError(
             f"{origin.name} is not text in UTF-8, UTF-16 or Windows-1252.",

@@ -86,7 +86,7 @@ def _from_numbers(values: Floats, places: Ints, mark: str | None) -> Typed:
     form = Form.WHOLE if extent.whole or not mark else Form.DOT if mark == "." else Form.COMMA
     forms[form] = finite
     if form != Form.WHOLE:
-        row = 0 if values[0] % 1 > 0 else int(np.argmax(np.nan_to_num(values) % 1 > 0))
+        row = 0 if values[0] > np.floor(values[0]) else int(np.argmax(values > np.floor(values)))
         first[int(form)] = Cell(int(places[row]), exact(values[row]).replace(".", mark or "."))
     if finite < len(values):
         infinite = np.flatnonzero(np.isinf(values))

@@ -133,7 +133,7 @@ def _kind(name: str, evidence: Evidence, wishes: Wishes) -> str:
         return "empty"
     if name in wishes.labelled:
         return "number" if numbers == filled and not evidence.has_codes else "text"
-    return "date" if 2 * dates >= filled else "number" if 2 * numbers >= filled else "text"
+    return "date" if 2 * dates > filled else "number" if 2 * numbers > filled else "text"
 
 
 def _own_mark(evidence: Evidence) -> str | None:

@@ -8,13 +8,14 @@ from regress_cli.tables.spelling import is_gap, is_number
 
 # Commas last: they also turn up inside numbers and sentences.
 _MARKS = "\t;|,"
-_QUOTED = re.compile(r'"[^"]*"')
+_QUOTED = re.compile(r'(?<![^\n\t;|, ])"[^"]*+(?:""[^"]*+)*+"')
 _ALIGNED_CELL = re.compile(rb'(?:"[^"]*")+|\S+')
 
 
 def find_separator(lines: list[str], name: str) -> str:
     """A space stands for any run of spaces and tabs."""
-    bare = [_QUOTED.sub("q", line)[:20_000] for line in lines if line.strip()]
+    unquoted = _QUOTED.sub("q", "\n".join(lines)).split("\n")
+    bare = [line[:20_000] for line in unquoted if line.strip()]
     if not bare:
         return ","
     body = bare[len(bare) // 2 :] if len(bare) > 40 else bare  # past any preamble

@@ -66,7 +66,7 @@ def _sheet(
             )
     chosen, names = None, set(map(loose, wanted))
     for title in titles:
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         if sheet.end is None:
             continue
         if (sheet.end[0] + 1) * (sheet.end[1] + 1) > limits.WORKBOOK_CELLS:

@@ -1,0 +1,33 @@
+# Writes r_values.csv. From the repository's root: Rscript tests/reference/r_values.R
+# Needs car, lmtest, MASS, quantreg and sandwich.
+d <- na.omit(read.csv("sample_data/sales.csv"))
+m <- lm(sales ~ tv + radio + print + region, d)
+w <- lm(sales ~ tv + radio + region, d, weights = print)
+f <- lm(sales ~ poly(tv, 2, raw = TRUE) + radio * region + log(print), d)
+z <- lm(sales ~ region + tv - 1, d)
+new <- data.frame(tv = 100, radio = 20, print = 30, region = "south")
+se <- function(v) sqrt(diag(v))
+values <- list(
+  aic_bic = c(AIC(m), BIC(m)),
+  gvif = car::vif(m)[, 1],
+  hc0 = se(sandwich::vcovHC(m, "HC0")), hc1 = se(sandwich::vcovHC(m, "HC1")),
+  hc2 = se(sandwich::vcovHC(m, "HC2")), hc3 = se(sandwich::vcovHC(m, "HC3")),
+  cluster = se(sandwich::vcovCL(lm(sales ~ tv + radio + print, d), cluster = d$region)),
+  hac = se(sandwich::NeweyWest(m, lag = 4, prewhite = FALSE)),
+  weighted = coef(w), weighted_se = se(vcov(w)), weighted_hc3 = se(sandwich::vcovHC(w, "HC3")),
+  weighted_fit = c(summary(w)$r.squared, summary(w)$sigma, AIC(w)),
+  weighted_interval = predict(w, new, interval = "prediction", level = 0.9, weights = 30),
+  weighted_cooks = max(cooks.distance(w)),
+  formula = coef(f)[c(1, 2, 3, 8, 10)],
+  formula_f = c(drop1(f, test = "F")$`F value`[c(2, 4)],
+                anova(update(f, . ~ . - radio - radio:region), f)$F[2]),
+  origin = coef(z), origin_fit = c(summary(z)$r.squared, summary(z)$adj.r.squared, summary(z)$fstatistic[1]),
+  prediction = predict(m, new, interval = "prediction", level = 0.9),
+  mean = predict(m, new, interval = "confidence", level = 0.9),
+  checks = c(lmtest::resettest(m)$statistic, lmtest::bptest(m)$statistic,
+             lmtest::dwtest(m)$statistic, lmtest::bgtest(m)$statistic),
+  huber = coef(MASS::rlm(formula(m), d, acc = 1e-12, maxit = 200)),
+  quantile = coef(quantreg::rq(sales ~ tv + radio + print, 0.8, d))
+)
+rows <- data.frame(name = rep(names(values), lengths(values)), value = sprintf("%.15g", unlist(values)))
+write.csv(rows, "tests/reference/r_values.csv", row.names = FALSE, quote = FALSE)

@@ -1,0 +1,47 @@
+"""Data and helpers that several test files share."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+ROOT = Path(__file__).resolve().parent.parent
+SALES = ROOT / "sample_data" / "sales.csv"
+ENERGY = ROOT / "sample_data" / "machine_energy.csv"
+REGRESS = str(Path(sys.executable).with_name("regress"))
+
+
+def run(*arguments, **options):
+    """The real command, in a process of its own."""
+    command = [REGRESS, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+def linear_data(rows=120, features=4, seed=0, labels=0, gaps=0.0, noise=1.0):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, features)) + 0.5 * random.normal(size=(rows, 1))
+    y = 20 + x @ (np.arange(features, 0, -1) / features * (np.arange(features) < 5))
+    frame = pd.DataFrame(x * 10.0 ** (np.arange(features) % 3) + 3).add_prefix("x")
+    if labels:
+        shares = 0.6 ** np.arange(labels)
+        codes = random.choice(labels, rows, p=shares / shares.sum())
+        frame["g"] = [f"l{code}" for code in codes]
+        y += np.cos(codes)
+    for name in frame.columns[:2]:
+        frame.loc[random.random(rows) < gaps, name] = np.nan
+    return frame.assign(y=y + noise * random.normal(size=rows))
+
+
+def estimates(result):
+    return result.coefficients.estimate.to_numpy()
+
+
+def codes(result, severity=None):
+    findings = result.findings
+    return set(findings.code[findings.severity == severity] if severity else findings.code)
+
+
+def finding(result, code):
+    return result.findings.set_index("code").loc[code]

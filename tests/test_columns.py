@@ -1,0 +1,193 @@
+"""Default features, gaps, labels and formulas."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+from support import codes, estimates, finding, linear_data
+
+import regress_cli as regress
+
+
+def features(result):
+    return [column.name for column in result.data.columns if column.role == "feature"]
+
+
+def test_what_is_set_aside_and_how_it_comes_back():
+    frame, rows = linear_data(300, 1), np.arange(300)
+    extra = {
+        "Unnamed: 0": rows[::-1],
+        "n": rows + 1,
+        "order_id": rows * 7 + 5,
+        "day": pd.date_range("2020-01-01", periods=300),
+        "same": 4,
+        "sparse": np.where(rows % 3, np.nan, rows),
+        "name": [f"n{row}" for row in rows],
+        "town": [f"t{row % 101}" for row in rows],
+    }
+    frame = frame.assign(**extra, shop_id=rows % 4, paid=rows**2)
+    result = regress.fit(frame, "y")
+    assert features(result) == ["x0", "shop_id", "paid"]
+    assert {name for each in result.findings["columns"] for name in each} >= set(extra)
+    assert "town" in features(regress.fit(frame, "y", categorical="town"))
+    assert features(regress.fit(frame[["n", "y"]], "y")) == ["n"]
+    by_day, by_count = (regress.fit(frame, "y", features=name) for name in ("day", "n"))
+    assert_allclose(estimates(by_day)[1], estimates(by_count)[1])
+
+
+@pytest.mark.parametrize(
+    ("gaps", "used", "code"), [(5, 95, "rows_dropped"), (6, 100, "gaps_filled")]
+)
+def test_auto_drops_up_to_five_percent(gaps, used, code):
+    frame = linear_data(100)
+    frame.loc[: gaps - 1, "x1"] = np.nan
+    result = regress.fit(frame, "y")
+    assert (result.data.rows_used, finding(result, code)["columns"]) == (used, ("x1",))
+    with pytest.raises(regress.DataError, match=r"row 1 .* gap, in x1"):
+        regress.fit(frame, "y", missing="error")
+
+
+def test_labels_are_trimmed_and_normalised_but_keep_their_case():
+    frame = linear_data(60, 1).assign(g=["café", " cafe\u0301", "NA", "", "Café", "None"] * 10)
+    result = regress.fit(frame, "y", reference={"G": "NA"})
+    assert list(result.coefficients.index[2:]) == ["g[(blank)]", "g[Café]", "g[None]", "g[café]"]
+    assert "similar_labels" in codes(result)
+
+
+def test_numbers_as_labels_sort_as_numbers_and_codes_keep_their_zeros():
+    frame = linear_data(60, 1).assign(hour=[2, 10, 1] * 20, zip=["02134", "10001"] * 30)
+    result = regress.fit(frame, "y", categorical=["hour", "zip"], reference="zip=10001")
+    assert list(result.coefficients.index[2:]) == ["hour[2]", "hour[10]", "zip[02134]"]
+    retyped = regress.predict(
+        result, frame.assign(hour=frame.hour * 1.0, zip=frame.zip.astype(int))
+    )
+    assert_allclose(retyped.prediction, regress.predict(result, frame).prediction)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("y ~ x0 * x1 * g", "y ~ x0 * x1 * g"),
+        ("y ~ (x0 + x1 + g)^2 - x0:g", "y ~ (x0 + x1 + g)**2 - x0:g"),
+        ("y ~ g + x0:g", "y ~ g + x0:g"),
+        ("y ~ . - day - k + C(k) * g - 1", "y ~ x0 + x1 + C(k) * g - 1"),
+        ("log(y) ~ sqrt(k) + log1p(k):x0", "np.log(y) ~ np.sqrt(k) + np.log1p(k):x0"),
+        ("y ~ month(day) + weekday(day)", "y ~ C(day.dt.month) + C(day.dt.weekday)"),
+        ("y ~ poly(log(k), 2) * g", "y ~ (np.log(k) + I(np.log(k)**2)) * g"),
+    ],
+)
+def test_formulas_equal_statsmodels(ours, theirs):
+    frame = linear_data(400, 2, labels=3)
+    frame = frame.assign(k=2 + frame.index % 4, day=pd.date_range("2023-01-01", periods=400))
+    result, truth = regress.fit(frame, formula=ours, test_size=0), smf.ols(theirs, frame).fit()
+    assert result.inference.df_resid == truth.df_resid
+    assert_allclose(result.inference.sigma**2, truth.scale)
+    assert "aliased_term" not in codes(result)
+
+
+def test_effects_at_the_means_equal_a_centred_fit():
+    frame = linear_data(200, 2, labels=2)
+    effects = regress.fit(frame, formula="y ~ x0 * x1 + x0 * g", test_size=0).to_dict()[
+        "effects_at_means"
+    ]
+    centred = (
+        frame.assign(g=frame.g == "l1").astype(float).apply(lambda column: column - column.mean())
+    )
+    truth = smf.ols("y ~ x0 * x1 + x0 * g", centred).fit()
+    assert_allclose(
+        [[e["estimate"], e["std_error"]] for e in effects],
+        np.c_[truth.params, truth.bse][[1, 2, 4]],
+    )
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("y ~ x0^2", "poly"),
+        ("y ~ . - typo", "typo"),
+        ("y ~ __import__('os')", "__import__"),
+        ("y ~ {x0 + 1}", "no column"),
+        ("y ~ x0 +", "operators"),
+        ("y ~ (x0", "operators"),
+        ("y ~ x0 x1", "backticks"),
+        ("sqrt(y) ~ x0", "left side"),
+        ("y ~ y + x0", "target"),
+        ("y ~ log(g)", "labels"),
+        ("y ~ month(x0)", "dates"),
+        ("y ~ poly(x0, 99)", "degree"),
+        ("x0 + x1", "~"),
+    ],
+)
+def test_bad_formulas(formula, message):
+    with pytest.raises(regress.UsageError, match=message):
+        regress.fit(linear_data(labels=2), formula=formula)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda f: f[:1], {}, "no feature"),
+        (lambda f: f[:1], {"features": "x0"}, "one row"),
+        (lambda f: f[["y"]], {}, "no feature"),
+        (lambda f: f.assign(y=3), {}, "is constant"),
+        (lambda f: f.assign(y=np.nan), {}, "no values"),
+        (lambda f: f.assign(y="text"), {}, "must be numbers"),
+        (lambda f: f.assign(x0=f.x0 * 1e300), {}, "between 1e-100"),
+        (lambda f: f.assign(y=f.y * 1e-300), {}, "between 1e-100"),
+        (lambda f: f.assign(x0=f.x0 * 1e60), {"degree": 2}, r"x0\^2"),
+        (lambda f: f.assign(w=f.index - 3), {"weights": "w"}, "row 1.*negative"),
+        (lambda f: f, {"formula": "y ~ log(x2)"}, "above 0"),
+        (lambda f: f[:4], {}, "cannot fit 4 terms"),
+        (lambda f: linear_data(30, 500), {"degree": 3, "model": "ridge"}, "limit is 100,000"),
+        (lambda f: linear_data(8000, 110), {"degree": 2}, "--solver sgd"),
+        (
+            lambda f: linear_data(13_000, 1).assign(k=lambda g: g.index),
+            {"categorical": "k"},
+            "10,000 labels",
+        ),
+    ],
+)
+def test_unusable_data(change, options, message):
+    with pytest.raises(regress.DataError, match=message):
+        regress.fit(change(linear_data()), "y", **options)
+
+
+def test_a_zero_weight_is_a_dropped_row():
+    frame = linear_data().assign(w=lambda f: f.index % 5)
+    results = [regress.fit(f, "y", weights="w", test_size=0) for f in (frame, frame[frame.w > 0])]
+    assert results[0].coefficients.equals(results[1].coefficients)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"alpha": 1},
+        {"model": "lasso", "alpha": 0},
+        {"model": "lasso", "se": "hc3"},
+        {"model": "ridge", "l1_ratio": 0.5},
+        {"model": "ridge", "reference": "g=a"},
+        {"model": "huber", "solver": "gd"},
+        {"model": "ols,ridge"},
+        {"model": "lasso", "alphas": "1:10:999999"},
+        {"se": "hc1", "cluster": "g"},
+        {"quantile": 0.9},
+        {"epochs": 5},
+        {"solver": "gd", "no_scale": True},
+        {"group": "g", "time": "t"},
+        {"formula": "y ~ a", "degree": 2},
+        {"test_size": 1},
+        {"test_size": float("nan")},
+        {"memory": "lots"},
+        {"require": "r2"},
+        {"fail_on": "typo"},
+        {"encoding": "rot13"},
+        {"scheduler": "tcp://127.0.0.1:1", "missing": "median"},
+        {"targte": "y"},
+    ],
+    ids=str,
+)
+def test_nonsense_is_refused_before_the_data_is_read(options):
+    with pytest.raises(regress.UsageError) as refusal:
+        regress.fit("absent.csv", "y", **options)
+    assert "absent.csv" not in str(refusal.value)

@@ -1,0 +1,66 @@
+"""Plots and the HTML page."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import SALES, linear_data
+
+import regress_cli as regress
+
+ROW_PLOTS = {"residuals", "qq", "histogram", "predicted"}
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "expected"),
+    [
+        (regress.diagnose, {}, {"leverage", "correlations", "coefficients", "feature-1"}),
+        (regress.fit, {"features": "tv", "degree": 2, "solver": "sgd"}, {"fitted-line", "descent"}),
+        (regress.tune, {"degree": [1, 2]}, {"cv-curve", "coefficient-path", "degree-curve"}),
+    ],
+)
+def test_plots(command, options, expected):
+    command(SALES, target="sales", plots="plots", **options)
+    images = list(Path("plots").iterdir())
+    assert {path.stem for path in images} >= ROW_PLOTS | expected
+    assert all(path.read_bytes().startswith(b"\x89PNG") for path in images)
+
+
+def test_a_large_files_plot_is_a_sample_with_the_extremes():
+    frame = linear_data(30_000, 1)
+    frame.loc[12_345, "y"] = 500
+    charts = regress.diagnose(frame, target="y", report="r.html")._report.charts
+    points = next(series for series in charts[0].series if series.style == "points")
+    assert len(points.y) < 3000
+    assert np.max(points.y) > 450
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+@pytest.mark.parametrize("width", [500, 1300])
+def test_the_page_in_a_browser(width, tmp_path):
+    name = "<img src=x onerror=alert(1)> $a_$"
+    regress.diagnose(linear_data().rename(columns={"x0": name}), target="y", report="r.html")
+    # The page forbids scripts, so a copy without that rule measures it.
+    page = re.sub("<meta http-equiv[^>]*>", "", Path("r.html").read_text(encoding="utf-8"))
+    probe = """<script>onload = () => document.title = JSON.stringify([
+        document.images.length, [...document.images].filter(i => i.naturalWidth).length,
+        document.documentElement.scrollWidth <= innerWidth, document.body.innerText.includes('$a_$')
+    ])</script>"""
+    Path("probe.html").write_text(page + probe, encoding="utf-8")
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    flags += f" --disable-component-update --disable-sync --window-size={width},900 --dump-dom"
+    flags += " --no-sandbox" * (os.geteuid() == 0)
+    command = [
+        "chromium",
+        *flags.split(),
+        f"--user-data-dir={tmp_path}/profile",
+        (tmp_path / "probe.html").as_uri(),
+    ]
+    dom = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    figures = page.count("<figure>")
+    assert figures > 5
+    assert f"<title>[{figures},{figures},true,true]</title>" in dom
