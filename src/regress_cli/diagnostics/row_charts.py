@@ -7,13 +7,15 @@ import numpy as np
 
 from regress_cli.diagnostics.case import RowFits
 from regress_cli.diagnostics.influence import RowInfluence
+from regress_cli.features.variables import Variable
 from regress_cli.linear import Floats, Ints, Mask
 from regress_cli.model.saved import Model
 from regress_cli.records.charts import Chart, Series
 from regress_cli.tables.chunk import Chunk
 from regress_cli.tables.table import Table
 
-_SAMPLE, _EXTREMES, _FEATURES_SHOWN = 2000, 50, 12
+_SAMPLE, _EXTREMES = 2000, 50
+_FEATURES_SHOWN, _LABELS_SHOWN = 12, 15
 
 
 def residual_charts(fits: RowFits, model: Model) -> list[Chart]:
@@ -64,39 +66,57 @@ def fit_charts(
         )
     wanted = np.zeros(len(rows), bool)
     wanted[np.flatnonzero(rows)[shown]] = True
-    names = _strongest_features(model)
-    columns = table.collect("Sampling", partial(_columns, names), wanted) if names else []
-    for number, (name, values) in enumerate(zip(names, columns, strict=True), start=1):
-        is_date = predictor.blueprint.input_named[name].reading.kind == "date"
-        points = _series("points", values, actual)
-        label = f"{name} (days since 1970)" if is_date else name
-        chart = Chart(
-            f"feature-{number}", f"{target} against {name}", note.strip(), label, target, (points,)
-        )
-        charts.append(chart if predictor.blueprint.inputs[1:] else _with_curve(chart, model))
+    features = _strongest_features(model)
+    columns = table.collect("Sampling", partial(_columns, features), wanted) if features else []
+    for number, (variable, values) in enumerate(zip(features, columns, strict=True), start=1):
+        title = f"{target} against {variable.column}"
+        chart = Chart(f"feature-{number}", title, note.strip())
+        draw = _by_label if variable.is_labels else _by_number
+        charts.append(draw(chart, model, variable, values, actual))
     return charts
 
 
-def _columns(names: list[str], chunk: Chunk, rows: Mask) -> list[Floats]:
-    return [chunk.take(rows).numbers(name) for name in names]
+def _columns(features: list[Variable], chunk: Chunk, rows: Mask) -> list[Floats]:
+    chunk = chunk.take(rows)
+    return [
+        each.codes(chunk) if each.is_labels else chunk.numbers(each.column) for each in features
+    ]
 
 
-def _strongest_features(model: Model) -> list[str]:
+def _strongest_features(model: Model) -> list[Variable]:
     size = {each.term: abs(each.standardized or 0) for each in model.report.coefficients or ()}
-    blueprint = model.predictor.blueprint
-    numbers = [variable for variable in blueprint.variables if not variable.is_labels]
-    numbers.sort(key=lambda variable: -size.get(variable.name, 0))
-    return list(dict.fromkeys(variable.column for variable in numbers))[:_FEATURES_SHOWN]
+
+    def strength(variable: Variable) -> float:
+        names = [f"{variable.name}[{label}]" for label in variable.levels] or [variable.name]
+        return max(size.get(name, 0) for name in names)
+
+    by_column: dict[str, Variable] = {}
+    for variable in sorted(model.predictor.blueprint.variables, key=strength, reverse=True):
+        by_column.setdefault(variable.column, variable)
+    return list(by_column.values())[:_FEATURES_SHOWN]
 
 
-def _with_curve(chart: Chart, model: Model) -> Chart:
-    source = model.predictor.blueprint.inputs[0]
-    grid = np.linspace(source.low or 0, source.high or 0, 200)
-    curve = model.predictor.in_units(
-        model.predictor.linear(Chunk(np.arange(200), {source.name: grid}))
-    )
-    series = (*chart.series, _series("line", grid, curve, "the model"))
-    return replace(chart, name="fitted-line", series=series)
+def _by_label(chart: Chart, model: Model, variable: Variable, codes: Ints, y: Floats) -> Chart:
+    """A strip of rows for each of the commonest labels."""
+    levels = np.sort(np.argsort(-variable.shares, kind="stable")[:_LABELS_SHOWN])[::-1]
+    rows, strips = np.nonzero(codes[:, None] == levels)
+    heights = strips + np.random.default_rng(0).uniform(-0.3, 0.3, len(rows))
+    names = tuple(variable.levels[level] for level in levels)
+    points = _series("points", y[rows], heights)
+    return replace(chart, x_label=model.response.target, series=(points,), row_names=names)
+
+
+def _by_number(chart: Chart, model: Model, variable: Variable, x: Floats, y: Floats) -> Chart:
+    """With the model's own curve, if this is its only feature."""
+    blueprint, series = model.predictor.blueprint, [_series("points", x, y)]
+    source = blueprint.input_named[variable.column]
+    if len(blueprint.inputs) == 1:
+        grid = np.linspace(source.low or 0, source.high or 0, 200)
+        curve = model.predictor.linear(Chunk(np.arange(len(grid)), {source.name: grid}))
+        series.append(_series("line", grid, model.predictor.in_units(curve), "the model"))
+        chart = replace(chart, name="fitted-line")
+    label = source.name + " (days since 1970)" * (source.reading.kind == "date")
+    return replace(chart, x_label=label, y_label=model.response.target, series=tuple(series))
 
 
 def _sample(fits: RowFits, influence: RowInfluence | None = None) -> tuple[Ints, Ints]:

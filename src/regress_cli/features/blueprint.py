@@ -88,6 +88,14 @@ class Blueprint:
                 keep[span] = reduce(np.logical_and.outer, masks).ravel()
         return np.flatnonzero(keep)
 
+    @property
+    def references(self) -> tuple[str, ...]:
+        """The labels that `contrasts` leaves out of the main effects."""
+        kept = set(self.contrasts.tolist())
+        spans = (span for e, span in zip(self.effects, self.spans, strict=True) if len(e) == 1)
+        terms = (term for span in spans for term in range(span.start, span.stop))
+        return tuple(self.term_names[term] for term in terms if term not in kept)
+
     def terms_for(self, penalised: bool) -> Ints:
         return np.arange(self.size) if penalised else self.contrasts
 

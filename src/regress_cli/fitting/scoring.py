@@ -23,6 +23,10 @@ from regress_cli.tables.table import Places, Table
 
 K = TypeVar("K")
 
+# Intervals gain nothing from more held-out errors than this.
+_ERRORS_KEPT = 100_000
+_SCRAMBLER = 0x9E3779B97F4B
+
 
 @dataclass(frozen=True)
 class Scorer:
@@ -99,7 +103,7 @@ class HeldOut:
     """Training rows, each predicted by a fit that did not see it."""
 
     tally: Tally
-    # Absolute, on the fitted scale, at unit weight.
+    # Absolute, on the fitted scale, at unit weight. Of many rows, a sample.
     errors: Floats
 
     @classmethod
@@ -110,27 +114,33 @@ class HeldOut:
 
 
 def held_out_by_folds(task: Task, predictors: Mapping[int | None, Predictor]) -> HeldOut:
-    look = partial(_by_folds, dict(predictors), task.response)
+    look = partial(_by_folds, dict(predictors), task.response, _stride(task))
     return HeldOut.of(task.table.gather("Cross-validating", look, task.split.roles))
 
 
 def _by_folds(
-    predictors: dict[int | None, Predictor], response: Response, chunk: Chunk, roles: Ints
+    predictors: dict[int | None, Predictor],
+    response: Response,
+    stride: int,
+    chunk: Chunk,
+    roles: Ints,
 ) -> HeldOut:
     parts = []
     for block, predictor in predictors.items():
         rows = chunk.take(roles == block)
-        parts.append(_held_out(predictor, response, rows, predictor.linear(rows)))
+        parts.append(_held_out(predictor, response, rows, predictor.linear(rows), stride))
     return HeldOut.of(parts)
 
 
 def held_out_by_leverage(task: Task, whiten: Whitener) -> HeldOut:
     """OLS without row i misses it by residual / (1 - leverage)."""
-    look = partial(_by_leverage, whiten, task.table.places)
+    look = partial(_by_leverage, whiten, task.table.places, _stride(task))
     return HeldOut.of(task.table.gather("Leaving one out", look, task.split.roles >= 0))
 
 
-def _by_leverage(whiten: Whitener, places: Places, chunk: Chunk, training: Mask) -> HeldOut:
+def _by_leverage(
+    whiten: Whitener, places: Places, stride: int, chunk: Chunk, training: Mask
+) -> HeldOut:
     chunk, response = chunk.take(training), whiten.response
     misses = np.empty(len(chunk))
     for batch in whiten.predictor.blueprint.batches(len(chunk)):
@@ -144,10 +154,19 @@ def _by_leverage(whiten: Whitener, places: Places, chunk: Chunk, training: Mask)
             )
         misses[batch] = residuals / (1 - leverage)
     linear = response.as_fitted(chunk) - misses / np.sqrt(response.weights_or_ones(chunk))
-    return _held_out(whiten.predictor, response, chunk, linear)
+    return _held_out(whiten.predictor, response, chunk, linear, stride)
 
 
-def _held_out(predictor: Predictor, response: Response, rows: Chunk, linear: Floats) -> HeldOut:
+def _stride(task: Task) -> int:
+    return -(-task.split.train_rows // _ERRORS_KEPT)
+
+
+def _held_out(
+    predictor: Predictor, response: Response, rows: Chunk, linear: Floats, stride: int
+) -> HeldOut:
     errors = abs(response.as_fitted(rows) - linear) * np.sqrt(response.weights_or_ones(rows))
     scores = tally(response.actual(rows), predictor.in_units(linear), response.weights_of(rows))
-    return HeldOut(scores, errors)
+    scrambled = (
+        rows.places * _SCRAMBLER >> 16
+    ) & 0xFFFFFFFF  # so as to follow no rhythm in the rows
+    return HeldOut(scores, errors[scrambled % stride == 0])

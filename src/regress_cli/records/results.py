@@ -45,6 +45,8 @@ class ModelInfo:
     quantile: float | None = None
     log_target: bool = False
     weights: str | None = None
+    # The label that each text feature's others are compared with, as a term.
+    references: tuple[str, ...] = ()
     refit: bool = False
     confidence: float = 0.95
     solver: str = "exact"

@@ -27,19 +27,37 @@ def model_name(model: ModelInfo) -> str:
 
 
 def document(report: Report, most: int) -> Iterator[Block]:
-    """A long table shows its `most` important rows."""
+    """For a terminal, where the end is what stays in view. Long tables show `most` rows."""
     yield from _what_was_read(report.data)
+    yield from leaderboard.blocks(report)
+    yield from scores.blocks(report)
+    if report.command not in ("diagnose", "evaluate"):
+        yield from terms.coefficients(report, most)
+    yield from _details(report, most)
+    yield from _findings(report)
+
+
+def page_document(report: Report, most: int) -> Iterator[Block]:
+    """For a page, which is read from the top and may be all that its reader sees."""
+    yield from _what_was_read(report.data)
+    yield from scores.blocks(report)
+    yield from terms.coefficients(report, most)
+    yield from _findings(report)
+    yield from leaderboard.blocks(report)
+    yield from _details(report, most)
+
+
+def _details(report: Report, most: int) -> Iterator[Block]:
     if report.command == "describe":
         yield from _columns(report.data)
-    if report.search:
-        yield from leaderboard.blocks(report)
-    yield from scores.blocks(report)
-    if report.command == "diagnose":
+    elif report.command == "diagnose":
         yield from diagnosis.blocks(report, most)
     elif report.command != "evaluate":
-        yield from terms.coefficients(report, most)
         yield from terms.descent(report)
         yield from terms.vif(report, most)
+
+
+def _findings(report: Report) -> Iterator[Block]:
     if report.findings or report.notes:
         yield Heading("Findings")
         yield from report.findings

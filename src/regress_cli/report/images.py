@@ -82,6 +82,8 @@ def _layers(axes: Any, chart: Chart) -> None:
         axes.set_xscale("log")
         axes.minorticks_off()
     axes.locator_params(axis="y" if chart.log_x else "both", nbins=5)
+    if chart.x_label in ("degree", "step"):
+        axes.locator_params(axis="x", integer=True)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: brief(value, 7)))
     if chart.row_names:

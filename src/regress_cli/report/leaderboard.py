@@ -14,7 +14,8 @@ _ENGINES = {
 
 
 def blocks(report: Report) -> Iterator[Block]:
-    assert report.search
+    if not report.search:
+        return
     search, metric = report.search, report.search.metric.upper()
     yield Heading("Search")
     rule = " The choice is the simplest within one standard error of the best." * (

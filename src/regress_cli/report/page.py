@@ -9,9 +9,7 @@ import jinja2
 from regress_cli.records.charts import Chart
 from regress_cli.records.findings import TITLES
 from regress_cli.records.results import Report
-from regress_cli.report import terms
-from regress_cli.report.blocks import Heading
-from regress_cli.report.document import document, title
+from regress_cli.report.document import page_document, title
 from regress_cli.version import __version__
 from regress_cli.wording import printable
 
@@ -20,12 +18,7 @@ _MOST_ROWS = 60
 
 def html(report: Report, images: Mapping[str, bytes], *, whole_page: bool = True) -> str:
     """Without `whole_page`, a fragment for a notebook. `images` are PNGs by chart name."""
-    blocks = [block for block in document(report, _MOST_ROWS) if not isinstance(block, Chart)]
-    if report.command in ("diagnose", "evaluate"):  # a page may be all that its reader sees
-        end = blocks.index(Heading("Findings")) if Heading("Findings") in blocks else len(blocks)
-        blocks[end:end] = [
-            b for b in terms.coefficients(report, _MOST_ROWS) if not isinstance(b, Chart)
-        ]
+    blocks = [block for block in page_document(report, _MOST_ROWS) if not isinstance(block, Chart)]
     environment = jinja2.Environment(
         autoescape=True,
         trim_blocks=True,

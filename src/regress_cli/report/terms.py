@@ -97,6 +97,8 @@ def _table(rows: Sequence[Coefficient], model: ModelInfo, folds: int) -> Grid:
 
 def _statistics(inference: Inference | None, model: ModelInfo) -> str:
     parts = ["Per SD is the effect of one standard deviation of the term."]
+    if model.references:
+        parts.append(f"Labels are compared with {listing(model.references)}.")
     if inference is None:
         why = "Descent" if model.kind == "ols" else "A penalised fit"
         parts.append(f"{why} has no p-values.")

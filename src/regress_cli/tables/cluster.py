@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from regress_cli.errors import DataError, UsageError
 from regress_cli.progress import track
 from regress_cli.tables.cells import Plan
+from regress_cli.tables.chunk import Chunk
 from regress_cli.tables.part import Part
 from regress_cli.tables.reading import Loaded, ThisMachine
-from regress_cli.tables.store import InMemory
 from regress_cli.tables.table import Segment
 from regress_cli.version import __version__
 
@@ -71,8 +71,12 @@ class _Call:
 
 
 @dataclass(frozen=True)
-class _HeldPart(InMemory):
+class _HeldPart:
+    chunks: list[Chunk]
     outline: Loaded
+
+    def load(self) -> list[Chunk]:
+        return self.chunks
 
     def __sizeof__(self) -> int:
         """Dask moves and spills data by this figure."""

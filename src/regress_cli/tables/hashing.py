@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from regress_cli.tables.chunk import Chunk, Text
 
 Hashes = NDArray[np.uint64]
 
+_WORD = 2**64
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -29,10 +31,23 @@ def row_hashes(chunk: Chunk, names: Iterable[str]) -> Hashes:
     return hashes
 
 
-def digest(hashes: Hashes, *, ordered: bool) -> str:
-    if not ordered:
-        return f"{int(hashes.sum()):016x}"
-    return hashlib.sha256(hashes.astype("<u8").tobytes()).hexdigest()[:32]
+@dataclass(frozen=True)
+class Digest:
+    """Of a run of rows. `in_order` is a polynomial in their hashes, so that two runs join."""
+
+    rows: int
+    in_order: int
+    in_any_order: int
+
+    @classmethod
+    def of(cls, hashes: Hashes) -> "Digest":
+        powers = np.cumprod(np.full(len(hashes), _ODD))
+        return cls(len(hashes), int(hashes @ powers), int(hashes.sum()))
+
+    def __add__(self, later: "Digest") -> "Digest":
+        in_order = self.in_order + pow(int(_ODD), self.rows, _WORD) * later.in_order
+        in_any_order = self.in_any_order + later.in_any_order
+        return Digest(self.rows + later.rows, in_order % _WORD, in_any_order % _WORD)
 
 
 def _stir(hashes: Hashes) -> None:

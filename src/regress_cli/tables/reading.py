@@ -57,6 +57,7 @@ class ThisMachine(Threads):
             rows = len(parsed.chunk)
             segments = [Segment(store.keep(parsed.chunk), rows)] if rows else []
             loaded.extend(Loaded(segments, parsed.evidence, parsed.skipped))
+        pa.default_memory_pool().release_unused()  # the parser's buffers, which NumPy cannot reuse
         return loaded
 
 

@@ -109,7 +109,11 @@ class Table:
         self, activity: str, function: Callable[..., Sequence[NDArray[Any]]], *by_row: NDArray[Any]
     ) -> list[NDArray[Any]]:
         """The function returns some arrays; each is joined over the chunks."""
-        results = self.gather(activity, function, *by_row)
+
+        def copied(*given: Any) -> list[NDArray[Any]]:  # a view would keep a spilled chunk mapped
+            return [each if each.base is None else each.copy() for each in function(*given)]
+
+        results = self.gather(activity, copied, *by_row)
         return [np.concatenate(arrays) for arrays in zip(*results, strict=True)]
 
     def shuffled_chunks(

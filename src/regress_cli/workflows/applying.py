@@ -12,14 +12,13 @@ from regress_cli.linear import Ints
 from regress_cli.model.saved import Model
 from regress_cli.records.findings import Finding
 from regress_cli.records.request import Request
-from regress_cli.tables.hashing import digest
 from regress_cli.tables.names import loose
 from regress_cli.tables.profile import Reading
 from regress_cli.tables.reading import Machine, read_table
 from regress_cli.tables.table import Table
 from regress_cli.wording import listing, quoted
 from regress_cli.workflows.columns import check_numbers, open_like
-from regress_cli.workflows.splitting import hash_rows, splitter_for
+from regress_cli.workflows.splitting import fingerprint, splitter_for
 
 SETS = ("train", "test", "data")
 UNUSED, TRAIN, TEST, NEW = -1, 0, 1, 2
@@ -84,13 +83,13 @@ def apply_model(table: Table, model: Model, name: str) -> Applied:
         if origin.keys
         else usable
     )
-    hashes = hash_rows(table, origin.hashed, keyed.rows)
     for seen in (each for each in origin.fingerprints if each.rows <= table.rows):
-        if digest(hashes[: seen.rows], ordered=True) == seen.in_order:
+        found = fingerprint(table, origin.hashed, keyed.rows[: seen.rows], seen.test_share)
+        if found == seen:
             splitter = splitter_for(table, origin.seed, origin.group, origin.time)
             train, test = splitter.hold_out(keyed.rows[: seen.rows], seen.test_share)
             sets[: seen.rows], sets[train], sets[test] = UNUSED, TRAIN, TEST
-        elif digest(hashes[: seen.rows], ordered=False) == seen.in_any_order:
+        elif found.in_any_order == seen.in_any_order:
             raise DataError(
                 f"{table.source.name} holds the rows that {name} was fitted on, in another order, "
                 "so its training rows cannot be told from its test rows.",

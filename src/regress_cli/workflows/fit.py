@@ -167,7 +167,7 @@ def _provenance(
     features = sorted(prepared.design.input_named)[:_FEATURES_HASHED]
     hashed = (named.target, *features, *named.keys)
     fingerprints = tuple(
-        splitting.fingerprint(splitting.hash_rows(each, hashed, usable.rows), share)
+        splitting.fingerprint(each, hashed, usable.rows, share)
         for each, usable in prepared.files[: 2 if refit else 1]
     )
     marks = [table.profiles[name].reading.decimal for name in (named.target, *features)]

@@ -87,6 +87,7 @@ def _model_info(request: Request, prepared: Prepared, fitted: Fitted, refit: boo
         quantile=None if candidate.kind.predicts_mean else request.model.quantile or 0.5,
         log_target=prepared.response.log,
         weights=prepared.response.weights,
+        references=() if candidate.kind.penalised else fitted.blueprint.references,
         refit=refit,
         confidence=request.model.confidence,
         solver=request.model.solver,

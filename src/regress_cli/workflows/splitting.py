@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from operator import add
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from regress_cli.model.saved import Fingerprint
 from regress_cli.records import limits
 from regress_cli.records.request import Request
 from regress_cli.tables.chunk import Chunk
-from regress_cli.tables.hashing import Hashes, digest, row_hashes
+from regress_cli.tables.hashing import Digest, row_hashes
 from regress_cli.tables.split import Split, Splitter
 from regress_cli.tables.table import Table
 from regress_cli.workflows import settings
@@ -77,15 +78,13 @@ def assign_folds(
     return splitter.assign(prepared.table.rows, train, test, folds), by_leverage
 
 
-def hash_rows(table: Table, columns: Sequence[str], usable: Mask) -> Hashes:
-    return table.collect("Fingerprinting", partial(_hashes, list(columns)), usable)[0]
+def fingerprint(table: Table, columns: Sequence[str], usable: Mask, share: float) -> Fingerprint:
+    """Of the table's first rows, as many as `usable` covers."""
+    marks = np.full(table.rows, -1, np.int8)
+    marks[: len(usable)] = usable
+    digest = table.reduce("Fingerprinting", partial(_digest, list(columns)), add, marks)
+    return Fingerprint(digest.rows, f"{digest.in_order:016x}", f"{digest.in_any_order:016x}", share)
 
 
-def _hashes(columns: list[str], chunk: Chunk, usable: Mask) -> list[Hashes]:
-    return [row_hashes(chunk, columns) + usable]
-
-
-def fingerprint(hashes: Hashes, share: float) -> Fingerprint:
-    return Fingerprint(
-        len(hashes), digest(hashes, ordered=True), digest(hashes, ordered=False), share
-    )
+def _digest(columns: list[str], chunk: Chunk, marks: Ints) -> Digest:
+    return Digest.of((row_hashes(chunk, columns) + (marks > 0))[marks >= 0])
