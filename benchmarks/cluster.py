@@ -41,9 +41,7 @@ def main() -> None:
             if len(alphas) > 1:
                 raise SystemExit(f"The runs disagree: {alphas}")
             seconds = median(run.seconds for run in runs)
-            print(
-                f"| {workers} worker{'s' * (workers > 1)} of one thread | {seconds:.1f} | {moved:.1f} |"
-            )
+            print(f"| Workers of one thread: {workers} | {seconds:.1f} | {moved:.1f} |")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = ROOT / "docs" / "commands.md"
 BLOCK = re.compile(r"(?:<!-- show: (.*) -->\n)?```console\n((?s:.*?))```")
 HEADING = re.compile(
-    r"\n\n(?=(?:Search|Scores.*|Coefficients.*|Effects with.*|Features with several.*|Columns|Checks"
+    r"\n\n(?=(?:Search|Scores.*|Coefficients.*|Effects with.*|Features with.*|Columns|Checks"
     r"|Gradient descent|Variance inflation|Residuals|Most influential rows|Correlations|Findings"
     r"|Strongest correlations|Error over alpha.*|Normal Q-Q|Residuals? (?:against|histogram).*)\n)"
 )
@@ -65,7 +65,7 @@ def reference():
         "`make docs` generates this page from the code.\n",
         "DATA is a file, `-` for standard input, or a folder or quoted glob of parts. COLS is a",
         "comma-separated list. Column names match exactly first, then ignoring case and spacing.",
-        "Without a MODEL, `evaluate` and `diagnose` fit one with `fit`'s options, and save nothing.\n",
+        "With no MODEL, `evaluate` and `diagnose` fit one with `fit`'s options, unsaved.\n",
     ]
     for name, command in COMMANDS.items():
         lines += [
@@ -98,9 +98,8 @@ def reference():
                 if option.default == ()
                 else f" Default {option.default}." * bool(option.default)
             )
-            lines.append(
-                f"| `{usage}` | {about['help'].replace('*', chr(92) + '*')}{extra} | {', '.join(names)} |"
-            )
+            meaning = about["help"].replace("*", "\\*") + extra
+            lines.append(f"| `{usage}` | {meaning} | {', '.join(names)} |")
         lines.append("")
     return "\n".join(lines)
 
