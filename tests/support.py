@@ -9,7 +9,6 @@ import pandas as pd
 
 ROOT = Path(__file__).resolve().parent.parent
 SALES = ROOT / "sample_data" / "sales.csv"
-ENERGY = ROOT / "sample_data" / "machine_energy.csv"
 REGRESS = str(Path(sys.executable).with_name("regress"))
 
 

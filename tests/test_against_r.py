@@ -92,3 +92,4 @@ def test_robust_fits_in_any_units(sales, unit):
         frame, "sales", model="quantile", quantile=0.8, test_size=0, drop="region"
     )
     assert_allclose(estimates(quantile) / unit, R["quantile"], 1e-5, 1e-6)
+    assert_allclose(quantile.coefficients.std_error / unit, R["quantile_se"], 1e-4)

@@ -76,10 +76,8 @@ def test_errors(arguments, code, words):
 
 def test_describe():
     document = json.loads(run("describe", SALES, "-t", "sales", "--json").stdout)
-    columns, frame = (
-        {each["name"]: each for each in document["data"]["columns"]},
-        pd.read_csv(SALES),
-    )
+    columns = {each["name"]: each for each in document["data"]["columns"]}
+    frame = pd.read_csv(SALES)
     assert columns["radio"]["correlation"] == pytest.approx(frame.radio.corr(frame.sales))
     assert (columns["radio"]["missing"], columns["tv"]["high"]) == (3, frame.tv.max())
     assert (columns["region"]["kind"], columns["region"]["distinct"]) == ("text", 4)
@@ -216,3 +214,15 @@ def test_the_sample_data_is_what_its_script_writes():
     written = list(Path().glob("*.csv"))
     assert len(written) == 4
     assert all(path.read_bytes() == (ROOT / "sample_data" / path).read_bytes() for path in written)
+
+
+def test_an_output_never_replaces_a_file_on_standard_input():
+    Path("s.csv").write_bytes(SALES.read_bytes())
+    with Path("s.csv").open() as stream:
+        assert run("fit", "-", "-t", "sales", "--report", "s.csv", stdin=stream).returncode == 2
+    assert Path("s.csv").read_bytes() == SALES.read_bytes()
+
+
+@pytest.mark.parametrize("stream", [0, 1, 2])
+def test_a_closed_stream_is_no_bug(stream):
+    assert run(*FIT, preexec_fn=lambda: os.close(stream)).returncode == 0

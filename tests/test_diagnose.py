@@ -109,10 +109,8 @@ def test_row_statistics_equal_statsmodels(tiny_blocks):
     frame.loc[17, ["x0", "y"]] = 12, 5
     frame.to_csv("f.csv", index=False)
     truth = sm.OLS(frame.y, sm.add_constant(frame.filter(like="x"))).fit()
-    influence, result = (
-        truth.get_influence(),
-        regress.diagnose("f.csv", target="y", row_stats="rows.csv"),
-    )
+    influence = truth.get_influence()
+    result = regress.diagnose("f.csv", target="y", row_stats="rows.csv")
     rows = pd.read_csv("rows.csv")
     expected = [
         truth.resid,
@@ -184,3 +182,18 @@ def test_a_new_file_is_checked_for_novelty():
     assert {"extrapolation", "unseen_level"} <= codes(result, "warning")
     with pytest.raises(regress.GateError, match="extrapolation"):
         regress.diagnose(model, new.assign(a=new.a * 3), fail_on="extrapolation")
+
+
+def test_one_giant_row_is_no_leak():
+    frame = clean(80, 0).assign(y=lambda f: f.y - 100)
+    frame.loc[5, ["a", "y"]] = 1e5, 2e4
+    assert "target_leak" not in codes(regress.fit(frame, "y", test_size=0))
+
+
+def test_a_higher_degree_is_suggested_only_where_it_helps():
+    def advice(rows, features):
+        frame = linear_data(rows, features, noise=0.3).assign(y=lambda f: f.y + (f.y - 20) ** 2 / 3)
+        return finding(regress.diagnose(frame, target="y"), "nonlinearity").advice
+
+    assert "--degree 2" in advice(600, 12)
+    assert "--degree 2" not in advice(150, 25)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from support import linear_data
+from support import codes, linear_data
 
 import regress_cli as regress
 
@@ -22,10 +22,19 @@ def test_a_model_knows_its_file_in_any_dialect_and_with_rows_appended(options):
     assert_allclose(metrics.loc["data", ["rows", "mae"]], [len(errors), errors.abs().mean()])
 
 
-def test_the_training_rows_in_another_order_are_not_taken_for_new_ones():
-    frame = linear_data()
-    with pytest.raises(regress.DataError, match="another order"):
-        regress.evaluate(regress.fit(frame, "y"), frame.sort_values("y"))
+@pytest.mark.parametrize(
+    "change", [lambda f: f.sort_values("y"), lambda f: f[1:], lambda f: f.drop(columns="who")]
+)
+def test_training_rows_that_cannot_be_kept_apart_are_noticed(change):
+    frame = linear_data().assign(who=lambda f: f.index % 30)
+    model = regress.fit(frame, "y", group="who")
+    assert "duplicate_rows" in codes(regress.evaluate(model, change(frame)), "warning")
+    assert "duplicate_rows" not in codes(regress.evaluate(model, linear_data(seed=1)))
+
+
+def test_a_gate_on_a_check_that_is_not_run_cannot_pass():
+    with pytest.raises(regress.UsageError, match="diagnose"):
+        regress.fit(linear_data(), "y", fail_on="heteroscedasticity")
 
 
 def test_models_are_compared_on_rows_that_none_trained_on():

@@ -93,3 +93,12 @@ def test_sql_gives_null_where_predict_gives_nothing():
         predictions = pd.read_sql(exported("m.joblib", "sql"), lite).prediction
     expected = regress.predict("m.joblib", set={"x0": 1, "k": 2}).prediction[0]
     assert_allclose(predictions, [expected, expected, *[np.nan] * 5])
+
+
+def test_sql_knows_yes_and_no_when_duckdb_has_made_them_booleans():
+    frame = BASE.assign(g=np.where(BASE.g == "l0", "Yes", "No"))
+    frame.to_csv("f.csv", index=False)
+    expected = regress.predict(regress.fit(frame, "y", out="m.joblib"), frame).prediction
+    with duckdb.connect() as duck:
+        duck.sql("CREATE TABLE data AS FROM read_csv('f.csv')")
+        assert_allclose(duck.sql(exported("m.joblib", "sql")).df().prediction, expected)

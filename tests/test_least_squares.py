@@ -145,3 +145,37 @@ def test_test_data_is_scored_and_never_learned_from():
     assert_allclose(estimates(result), estimates(alone))
     errors = regress.predict(alone, test).prediction - test.y
     assert_allclose(result.metrics.mae["test"], errors.abs().mean())
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("y ~ z + poly(a, 2)", "y ~ z + I(a**2)"),
+        ("y ~ C(year) + year * a", "y ~ C(year) + a + year:a"),
+    ],
+)
+def test_a_redundant_term_inside_a_product_leaves_the_others_right(ours, theirs):
+    frame = linear_data().assign(
+        a=lambda f: f.x0 + 20, z=lambda f: 2 * f.a, year=lambda f: 2001 + f.index % 3
+    )
+    table = regress.fit(frame, formula=ours, test_size=0).coefficients
+    truth = smf.ols(theirs, frame).fit()
+    assert table.estimate.isna().sum() == 1
+    assert_allclose(
+        table.dropna(subset="estimate")[["estimate", "std_error"]],
+        np.c_[truth.params, truth.bse],
+        1e-6,
+    )
+
+
+def test_gaps_in_the_test_data_alone_are_filled_and_scored():
+    result = regress.fit(linear_data(), "y", test_data=linear_data(30, seed=1, gaps=0.2))
+    assert result.metrics.rows["test"] == 30
+    assert_allclose(estimates(result), estimates(regress.fit(linear_data(), "y", test_size=0)))
+
+
+def test_the_sentence_reads_an_interaction_at_the_means():
+    frame = linear_data(200, 1, labels=2).assign(x0=lambda f: f.x0 - f.x0.mean() + 30)
+    frame["y"] = (frame.g == "l1") * (frame.x0 - 20)
+    reading = regress.fit(frame, formula="y ~ x0 * g", test_size=0).to_dict()["reading"]
+    assert 'g "l1" in place of "l0" goes with y being 10 higher' in reading

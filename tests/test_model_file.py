@@ -88,10 +88,8 @@ def paths_in(value, path=()):
 def test_a_mangled_model_gives_a_result_or_one_of_our_errors(options):
     regress.fit(SALES, out="good.json", **options)
     good, random, outcomes = Path("good.json").read_text(), np.random.default_rng(0), set()
-    paths, values = (
-        list(paths_in(json.loads(good))),
-        [None, -1, 0, 10**12, "", "x", [], {}, 0.5, [0], True],
-    )
+    paths = list(paths_in(json.loads(good)))
+    values = [None, -1, 0, 10**12, "", "x", [], {}, 0.5, [0], True]
     for _ in range(400):
         holder = document = json.loads(good)
         *steps, last = paths[random.integers(len(paths))]

@@ -11,6 +11,8 @@ import pytest
 from support import SALES, linear_data
 
 import regress_cli as regress
+from regress_cli.records.charts import Chart, Series
+from regress_cli.report.text_plots import draw
 
 ROW_PLOTS = {"residuals", "qq", "histogram", "predicted"}
 
@@ -34,7 +36,8 @@ def test_a_large_files_plot_is_a_sample_with_the_extremes():
     frame = linear_data(30_000, 1)
     frame.loc[12_345, "y"] = 500
     charts = regress.diagnose(frame, target="y", report="r.html")._report.charts
-    points = next(series for series in charts[0].series if series.style == "points")
+    residuals = next(chart for chart in charts if chart.name == "residuals")
+    points = next(series for series in residuals.series if series.style == "points")
     assert len(points.y) < 3000
     assert np.max(points.y) > 450
 
@@ -64,3 +67,8 @@ def test_the_page_in_a_browser(width, tmp_path):
     figures = page.count("<figure>")
     assert figures > 5
     assert f"<title>[{figures},{figures},true,true]</title>" in dom
+
+
+def test_a_terminal_plot_reaches_its_extreme_points():
+    points = Series("marks", [-3.9, 0, 3.9], [-3.9, 0, 3.9])
+    assert draw(Chart("", "", "", series=(points,)), 60, ascii_only=True).count("O") == 3

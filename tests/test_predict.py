@@ -150,3 +150,31 @@ def test_contributions_are_shapley_values():
     a, b = frame.x0.mean(), frame.x1.mean()
     assert_allclose(rows.contribution_base, 2 * a + a * b)
     assert_allclose(rows.contribution_x0, (frame.x0 - a) * (2 + (frame.x1 + b) / 2))
+
+
+def test_notes_name_new_labels_and_impossible_signs(model):
+    notes = run("predict", model, "-", input="a,g\n3,Q\n-9,p\n").stderr
+    assert 'g "Q" (training has "q")' in notes
+    assert "1 prediction below zero" in notes
+
+
+@pytest.mark.parametrize(
+    ("text", "statuses"),
+    [
+        ("n,a,g\nAnn,tbd,p\nBob,2,p\nCy,3,p\n", "invalid_input ok ok"),
+        ("n,a,b,g\nShell,2,5,p\nBP,3,9,p\nTotal Energies,5,4,p\n", "ok ok ok"),
+        ("n,a,g\n1,2,p\n2,3,p\n*3,4,p\n", "ok ok ok"),
+        ('a,g\n2.125,p\n3.375,p\n"2,5",p\n', "ok ok invalid_input"),
+    ],
+)
+def test_an_odd_row_is_neither_lost_nor_allowed_to_change_its_neighbours(model, text, statuses):
+    Path("in.csv").write_text(text)
+    assert list(regress.predict(model, "in.csv").prediction_status) == statuses.split()
+
+
+def test_a_label_that_pandas_read_as_nan_is_known_again():
+    linear_data().assign(g=["NA", "EU"] * 60).to_csv("f.csv", index=False)
+    model = regress.fit("f.csv", "y")
+    assert_allclose(
+        *(regress.predict(model, each).prediction for each in (pd.read_csv("f.csv"), "f.csv"))
+    )

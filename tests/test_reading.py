@@ -72,8 +72,13 @@ def assert_like_clean(path, **options):
         (CLEAN.replace(",", "    "), []),
         (HEADER + "".join(f'"r{i}",{row}' for i, row in enumerate(ROWS)), []),
         (" X0 ,x1,G, Y\n" + BODY.rstrip(), []),
+        ("# " + CLEAN, []),
+        ("# made today\n" * 150 + CLEAN, list(range(1, 101))),
+        (HEADER + "---,---,---,---\n" + BODY, []),
+        (CLEAN + "\n,Source: survey,,\n", [33]),
+        (HEADER + ROWS[0] + '\ufeff"x0","x1","g","y"\n' + "".join(ROWS[1:]), [3]),
     ],
-    ids=range(19),
+    ids=range(24),
 )
 def test_layouts(text, skipped):
     result = assert_like_clean(saved(text))
@@ -126,7 +131,7 @@ def test_archives_whole_and_cut_short(pack):
 @pytest.mark.parametrize("name", ["f.xlsx", "f.ods"])
 def test_workbooks(name):
     with pd.ExcelWriter(name) as book:
-        pd.DataFrame({"About": ["shops"]}).to_excel(book, sheet_name="Notes", index=False)
+        pd.DataFrame({"Column": ["x0", "y"]}).to_excel(book, sheet_name="Notes", index=False)
         FRAME.to_excel(book, sheet_name="Data", index=False, startrow=2)
     assert_like_clean(name)
     assert_like_clean(name, sheet="data")
@@ -142,6 +147,7 @@ def test_parts_in_any_format_and_column_order():
     )
     FRAME[20:].to_parquet("parts/p10.parquet")
     saved("", "parts/_SUCCESS")
+    saved("", "parts/p3.csv")
     assert_like_clean("parts")
     assert_like_clean("parts/p*")
     saved("a,y\n1,2\n", "parts/p11.csv")
@@ -197,6 +203,8 @@ def test_one_unusual_word_far_down_is_decoded(word, tiny_blocks):
         (["1,5", "1,234", "1.000,25", "2 000"], [1.5, 1.234, 1000.25, 2000]),
         (["1,234", "12,34,567", "1'000.5"], [1234, 1234567, 1000.5]),
         (["TRUE", "false", ""], [1, 0, np.nan]),
+        (["$1.50", " $-   "], [1.5, 0]),
+        (["1970-01-02T00:00:00+01:00", "1970-01-02T12:00Z"], [1, 1.5]),
         (["1", "NA", "N/a", "nan", "NULL", "?", "-", "..", "***", "#DIV/0!"], [1, *[np.nan] * 9]),
         (
             ["1970-01-02", "3 Jan 1970", "Jan 4, 1970", "19700105T120000", "1970/1/6 6:00 PM"],
@@ -280,10 +288,19 @@ def test_errors_give_the_physical_line(row, message, blocks, request):
         ("a,a ,y\n1,2,3\n", 'named "a"'),
         (bytes(range(256)) * 9, "binary"),
         (CLEAN + "1,2,Total,3\n", "do not add up"),
+        (HEADER + TOTALS.format("Total") + BODY, "line 2: this row is called a total"),
+        (
+            CLEAN + TOTALS.format("Total") + "30,30,Count,30\n",
+            "line 32: this row is called a total",
+        ),
+        ('x,y\n"1,200",12\n"2,500",26\n950,9\n"12,50",13\n', 'line 5.*"12,50"'),
+        ('x,k,y\n1.125,"1,2",3\n2.375,3,4\n3.125,4,6\n', "line 2.*--decimal"),
+        ("x,y\n1,5,20\n2,5,30\n", "line 2: this row has 3 values"),
+        ('n,x,y\nA,1,20\n",2,30\n",3,40\nB,4,50\n', "line 3: a quote opens"),
         ("x,y\n" + "1" * 17_000_000, "longer than the limit"),
         (",".join(["y", *(f"c{i}" for i in range(20_000))]) + "\n", "limit is 20,000"),
     ],
-    ids=range(8),
+    ids=range(14),
 )
 def test_unusable_files(content, message):
     with pytest.raises(regress.DataError, match=message):
@@ -319,3 +336,10 @@ def test_a_mangled_file_gives_a_result_or_one_of_our_errors(seed):
             except regress.RegressError as error:
                 outcomes.add(type(error))
     assert {regress.Result, pd.DataFrame, regress.DataError} <= outcomes
+
+
+def test_durations_are_seconds_in_any_unit():
+    waits = pd.to_timedelta(np.arange(5, 35), "s")
+    for unit in ("s", "ns"):
+        frame = pd.DataFrame({"wait": waits.as_unit(unit), "y": 2.0 * np.arange(30)})
+        assert_allclose(estimates(regress.fit(frame, "y")), [-10, 2])

@@ -125,10 +125,8 @@ def test_ridge_on_many_terms_equals_scikit_learn(shape):
 
 def test_spoiling_the_test_rows_changes_no_choice():
     frame = linear_data(labels=4, gaps=0.2)
-    spoilt, test = (
-        frame.copy(),
-        selection.train_test_split(frame, test_size=0.2, random_state=42)[1],
-    )
+    spoilt = frame.copy()
+    test = selection.train_test_split(frame, test_size=0.2, random_state=42)[1]
     spoilt.loc[test.index, ["x0", "x2", "y"]] *= -1000
     spoilt.loc[test.index, "g"] = "a new label"
     clean, other = (regress.tune(each, "y") for each in (frame, spoilt))
@@ -259,3 +257,15 @@ def test_fit_without_alpha_is_the_same_search():
 def test_too_few_rows_or_groups_for_the_folds(options):
     with pytest.raises(regress.DataError, match="Too few rows or groups"):
         regress.tune(linear_data(22, labels=3), "y", **options)
+
+
+def test_an_unscaled_lasso_does_not_lose_a_small_column_beside_a_huge_one():
+    frame = linear_data(features=2).assign(x0=lambda f: f.x0 * 1e11, x1=lambda f: f.x1 / 1000)
+    truth = Lasso(1e-4, **TIGHT).fit(frame[["x0", "x1"]], frame.y)
+    result = regress.fit(frame, "y", model="lasso", alpha=1e-4, no_scale=True, test_size=0)
+    assert_allclose(estimates(result)[1:], truth.coef_, 1e-6)
+
+
+def test_the_engines_agree_when_a_fold_has_no_terms():
+    frame = linear_data(60).assign(g=["a"] * 20 + ["a", "b"] * 20, t=range(60))
+    assert_engines_agree(frame, features="g", time="t")

@@ -17,19 +17,23 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     for output in outputs:
         if output.is_file() and any(output.samefile(path) for path in existing):
             raise UsageError(f"{output} is an input of this command.", "Choose another output.")
-        if output.resolve() in seen:
+        if _real(output) in seen:
             raise UsageError(f"{output} is named as two different outputs.")
         if output.is_dir():
             raise UsageError(f"{output} is a folder.", "Give the name of a file.")
-        if not output.resolve().parent.is_dir():
+        if not _real(output).parent.is_dir():
             raise DataError(f"Cannot write {output}: its folder does not exist.")
-        seen.add(output.resolve())
+        seen.add(_real(output))
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, and rename over it only when the block ends well."""
-    target = path.resolve()
+    target = _real(path)
     draft = target.with_name(f".regress-{os.urandom(6).hex()}.tmp")
     try:
         if path.exists() and not path.is_file():  # a pipe or a device cannot be renamed over

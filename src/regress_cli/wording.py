@@ -50,12 +50,12 @@ def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}" + ("" if amount == 1 else "s")
 
 
-def listing(items: Iterable[object], most: int = 6) -> str:
+def listing(items: Iterable[object], most: int = 6, last: str = "and") -> str:
     """`a, b and c`, or `a, b and 7 more`."""
     names = [str(item) for item in items]
     if len(names) > most:
         names[most - 1 :] = [f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def linear_sum(parts: Iterable[tuple[float, str]], digits: int = 4) -> str:

@@ -5,6 +5,7 @@ m <- lm(sales ~ tv + radio + print + region, d)
 w <- lm(sales ~ tv + radio + region, d, weights = print)
 f <- lm(sales ~ poly(tv, 2, raw = TRUE) + radio * region + log(print), d)
 z <- lm(sales ~ region + tv - 1, d)
+q <- quantreg::rq(sales ~ tv + radio + print, 0.8, d)
 new <- data.frame(tv = 100, radio = 20, print = 30, region = "south")
 se <- function(v) sqrt(diag(v))
 values <- list(
@@ -27,7 +28,7 @@ values <- list(
   checks = c(lmtest::resettest(m)$statistic, lmtest::bptest(m)$statistic,
              lmtest::dwtest(m)$statistic, lmtest::bgtest(m)$statistic),
   huber = coef(MASS::rlm(formula(m), d, acc = 1e-12, maxit = 200)),
-  quantile = coef(quantreg::rq(sales ~ tv + radio + print, 0.8, d))
+  quantile = coef(q), quantile_se = summary(q, se = "ker")$coefficients[, 2]
 )
 rows <- data.frame(name = rep(names(values), lengths(values)), value = sprintf("%.15g", unlist(values)))
 write.csv(rows, "tests/reference/r_values.csv", row.names = FALSE, quote = FALSE)

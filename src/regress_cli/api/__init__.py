@@ -1,7 +1,7 @@
 """The commands, for Python. Options have the command line's names, with _ for -."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from regress_cli.errors import UsageError
 from regress_cli.jobs.analysing import analyse
 from regress_cli.jobs.predicting import start_predicting
 from regress_cli.model.file import load_model
+from regress_cli.model.frames import with_lost_labels
 from regress_cli.model.saved import Model
 from regress_cli.records.request import Request, build_request
 from regress_cli.workflows.outcome import Outcome
@@ -55,7 +56,8 @@ def predict(model: ModelLike, data: Data | None = None, **options: Any) -> pd.Da
             f"predict returns a DataFrame, so it has no {refused[0]}.", "Use its to_csv."
         )
     ((name, saved),) = _named([model]).items()
-    return predictions_frame(start_predicting(_request("predict", options), name, saved, data))
+    job = start_predicting(_request("predict", options), name, saved, _as_trained(data, [saved]))
+    return predictions_frame(job, data if isinstance(data, pd.DataFrame) else None)
 
 
 def load(path: str | os.PathLike[str]) -> Result:
@@ -70,10 +72,17 @@ def _request(command: str, options: dict[str, Any]) -> Request:
 
 
 def _analyse(command: str, models: Sequence[Any], data: Any, /, **options: Any) -> Result:
-    finished = analyse(_request(command, options), _named(models), data)
+    named = _named(models)
+    finished = analyse(_request(command, options), named, _as_trained(data, named.values()))
     if finished.failure:
         raise finished.failure
     return Result(finished.outcome)
+
+
+def _as_trained(data: Any, models: Iterable[Model]) -> Any:
+    for model in models if isinstance(data, pd.DataFrame) else ():
+        data = with_lost_labels(data, model.predictor.blueprint)
+    return data
 
 
 def _named(models: Sequence[Any]) -> dict[str, Model]:

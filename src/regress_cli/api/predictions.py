@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from regress_cli.jobs.predicting import Predicting
 from regress_cli.report.rows import STATUS_NAMES
@@ -13,10 +14,9 @@ from regress_cli.tables.spelling import matches
 from regress_cli.workflows.predict import Counts
 
 
-def predictions_frame(job: Predicting) -> pd.DataFrame:
+def predictions_frame(job: Predicting, given: pd.DataFrame | None) -> pd.DataFrame:
     """A DataFrame keeps its columns and index. A file's cells are text unless plain numbers."""
     predictions, passing = job.predictions, job.predictions.passing
-    given = job.data if isinstance(job.data, pd.DataFrame) else None
     if given is not None:
         fetch = replace(predictions.plan.fetch, passing=())
         predictions = replace(predictions, plan=replace(predictions.plan, fetch=fetch))
@@ -40,8 +40,6 @@ def predictions_frame(job: Predicting) -> pd.DataFrame:
 
 
 def _typed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    import pyarrow.compute as pc
-
     filled = pc.if_else(pc.equal(cells, ""), None, cells)
     for kind in (pa.int64(), pa.float64()):
         with suppress(pa.ArrowInvalid):

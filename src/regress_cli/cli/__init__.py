@@ -11,9 +11,11 @@ def main() -> None:
     gc.set_threshold(200_000)
     # NumPy and SciPy each bring a BLAS, whose idle threads would spin and starve the other's.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
-    from regress_cli.cli.app import build_app
-
     try:
+        from regress_cli.cli.app import build_app
+
         build_app(sys.argv[1] if sys.argv[1:] else None)(prog_name="regress")
+    except KeyboardInterrupt:
+        sys.exit(130)
     finally:
         gc.freeze()

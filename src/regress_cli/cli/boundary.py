@@ -7,12 +7,20 @@ import os
 import signal
 import sys
 import traceback
+from pathlib import Path
 from typing import Any, NoReturn
 
 from regress_cli.errors import DataError, RegressError
 from regress_cli.wording import printable
 
 INTERRUPTED, CLOSED_PIPE, TERMINATED = 130, 141, 143
+
+# What loading a library and starting a thread say when memory is capped.
+_OUT_OF_MEMORY = (
+    "failed to map segment",
+    "can't start new thread",
+    "Failed to launch worker thread",
+)
 
 
 class _Terminated(KeyboardInterrupt):
@@ -21,6 +29,9 @@ class _Terminated(KeyboardInterrupt):
 
 def run_guarded(command: str, arguments: str, paths: list[str], options: dict[str, Any]) -> int:
     signal.signal(signal.SIGTERM, _terminate)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
@@ -37,12 +48,14 @@ def run_guarded(command: str, arguments: str, paths: list[str], options: dict[st
         code = TERMINATED if isinstance(stop, _Terminated) else INTERRUPTED
         # joblib has killed its workers by now, and needs an orderly exit to release their locks.
         return code if "regress_cli.search.grid" in sys.modules else _leave(code)
-    except MemoryError:
-        return _report(DataError("Out of memory.", "Lower --memory or --jobs, or use fewer terms."))
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         _leave(_report(DataError(f"{where}{error.strerror or error}.")))
-    except Exception:
+    except Exception as error:
+        if isinstance(error, MemoryError) or any(sign in str(error) for sign in _OUT_OF_MEMORY):
+            return _report(
+                DataError("Out of memory.", "Lower --memory or --jobs, or use fewer terms.")
+            )
         lines = traceback.format_exc().splitlines()
         print(
             *map(printable, lines),

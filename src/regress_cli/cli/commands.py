@@ -45,18 +45,14 @@ def _analyse(request: Request, paths: list[str]) -> None:
     _print_report(request, finished.outcome.report, _ROWS_SHOWN)
     written = [name for name in (output.report, output.plots, request.diagnose.row_stats) if name]
     notes = [f"Wrote {name}" for name in written]
-    if finished.saved:
-        model = quote(str(finished.saved))
-        data = "DATA" if paths[-1] == "-" else quote(paths[-1])
+    notes += [f"Saved {finished.saved}"] if finished.saved else []
+    if finished.saved and not output.json:
+        model, data = quote(str(finished.saved)), "DATA" if paths[-1] == "-" else quote(paths[-1])
         notes += [
-            f"Saved {model}. Next:",
-            f"  regress diagnose {model} {data}",
-            f"  regress predict {model} NEW_DATA",
+            f"Next: regress diagnose {model} {data}",
+            f"      regress predict {model} NEW_DATA",
         ]
-    _note(
-        request,
-        [""] * bool(notes and not output.json) + notes[: len(written) + 1 if output.json else None],
-    )
+    _note(request, [""] * bool(notes and not output.json) + notes)
     if finished.failure:
         raise finished.failure
 
@@ -64,8 +60,9 @@ def _analyse(request: Request, paths: list[str]) -> None:
 def _show(request: Request, paths: list[str]) -> None:
     from regress_cli.diagnostics.model_charts import model_charts
 
-    report = replace(load_model(Path(paths[0])).report, command="show")
-    _print_report(request, replace(report, charts=tuple(model_charts(report))), sys.maxsize)
+    model = load_model(Path(paths[0]))
+    charts = tuple(model_charts(model.report, model.predictor.blueprint))
+    _print_report(request, replace(model.report, command="show", charts=charts), sys.maxsize)
 
 
 def _predict(request: Request, paths: list[str]) -> None:

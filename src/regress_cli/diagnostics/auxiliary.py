@@ -80,10 +80,8 @@ def auxiliary(case: Case, weighted: bool) -> Auxiliary:
     assert summary is not None
     terms = blueprint.contrasts if blueprint.effects else np.array([len(summary.mean) + FIT])
     basis = find_basis(summary, terms, centred)
-    added, explained = (
-        summary.root(centred)[:, blueprint.size :],
-        basis.coordinates[:, blueprint.size :],
-    )
+    added = summary.root(centred)[:, blueprint.size :]
+    explained = basis.coordinates[:, blueprint.size :]
     total = added.T @ added
     return Auxiliary(
         rows=rows,

@@ -1,12 +1,12 @@
 """What the residual checks share: each row's fit, from one pass."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from shlex import quote
 
 import numpy as np
 
+from regress_cli.diagnostics.trials import Trials
 from regress_cli.errors import DataError
 from regress_cli.fitting.covariance import Whitener
 from regress_cli.linear import Floats, Ints, Mask
@@ -78,8 +78,7 @@ class Case:
     fits: RowFits
     # The rows in time order if there is one, else in file order.
     order: Ints
-    # Cross-validated RMSE without and with --log-target. Costly, so asked only when needed.
-    compare_log: Callable[[], tuple[float, float] | None]
+    trials: Trials
 
     @property
     def se(self) -> str | None:
@@ -88,12 +87,8 @@ class Case:
         return inference.se if inference and self.model.candidate.model == "ols" else None
 
     def log_advice(self) -> str:
-        compared = self.compare_log()
-        if compared is None or compared[1] >= 0.99 * compared[0]:
-            return ""
-        return (
-            f" --log-target lowers the cross-validated RMSE by {1 - compared[1] / compared[0]:.0%}."
-        )
+        gain = self.trials.log_gain
+        return f" --log-target lowers the cross-validated RMSE by {gain:.0%}." if gain else ""
 
     @property
     def formula_names(self) -> list[str]:
@@ -142,7 +137,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Verdict:
     checks: tuple[Check, ...] = ()
     finding: Finding | None = None
 

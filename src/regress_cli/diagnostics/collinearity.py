@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from regress_cli.features.blueprint import Blueprint
-from regress_cli.fitting.estimates import in_plain_terms
+from regress_cli.fitting.estimates import relations
 from regress_cli.linear import Ints, finite
 from regress_cli.linear.collinearity import Inflation, variance_inflation
 from regress_cli.linear.least_squares import Basis
-from regress_cli.linear.solution import through_means
 from regress_cli.linear.summary import Summary
 from regress_cli.records.findings import Finding, severity
 from regress_cli.records.results import Vif
@@ -64,8 +63,8 @@ def collinearity(overlap: Overlap | None, threshold: float, penalised: bool) -> 
     advice = (
         "The penalty keeps the fit steady, but how it shares their effect is partly arbitrary."
         if penalised
-        else "Predictions are fine, but these coefficients cannot be told apart. "
-        f"Try --drop {typed(worst)}, or --model ridge."
+        else "Predictions are fine, but these coefficients are hard to tell apart. "
+        f"If you need to read them, try --drop {typed(worst)} or --model ridge."
     )
     columns = dict.fromkeys([*(vifs[i].term for i in high), partner])
     return Finding("collinearity", severity(not penalised), message, advice, tuple(columns))
@@ -74,9 +73,9 @@ def collinearity(overlap: Overlap | None, threshold: float, penalised: bool) -> 
 def aliased_terms(blueprint: Blueprint, summary: Summary, basis: Basis | None) -> Finding | None:
     if basis is None or not len(basis.aliased):
         return None
-    relations = [_relation(blueprint, summary, basis, t) for t in basis.aliased[:_SPELLED_OUT]]
+    spelled = [_relation(blueprint, summary, basis, t) for t in basis.aliased[:_SPELLED_OUT]]
     if len(basis.aliased) > _SPELLED_OUT:
-        relations.append(f"and {len(basis.aliased) - _SPELLED_OUT:,} more")
+        spelled.append(f"and {len(basis.aliased) - _SPELLED_OUT:,} more")
     aliased = set(basis.aliased.tolist())
     columns = dict.fromkeys(
         column
@@ -90,7 +89,7 @@ def aliased_terms(blueprint: Blueprint, summary: Summary, basis: Basis | None) -
     return Finding(
         "aliased_term",
         "warning",
-        f"{count(len(aliased), 'term')} cannot be estimated: {'; '.join(relations)}.",
+        f"{count(len(aliased), 'term')} cannot be estimated: {'; '.join(spelled)}.",
         "Predictions are unaffected, and the earlier terms take the whole effect."
         + (f" To be rid of it: --drop {typed(*whole[:5])}." if whole else ""),
         tuple(columns),
@@ -99,17 +98,7 @@ def aliased_terms(blueprint: Blueprint, summary: Summary, basis: Basis | None) -
 
 def _relation(blueprint: Blueprint, summary: Summary, basis: Basis, term: int) -> str:
     """Such as `total = a + b`."""
-    slopes = basis.regression_of(term)
-    root = summary.root(basis.intercept)
-    lengths = np.sqrt(np.einsum("ij,ij->j", root, root))
-    slopes[abs(slopes) * lengths[:-1] <= 1e-7 * lengths[term]] = 0
-    explained = through_means(
-        summary.select([*range(blueprint.size), term]), slopes, basis.intercept
-    )
-    slopes[term] = -1
-    relation = in_plain_terms(
-        blueprint, explained.centre, np.r_[explained.level - explained.centre[term], slopes]
-    )
+    relation = relations(blueprint, summary, basis, np.array([term]))[:, 0]
     sizes = abs(relation) * np.r_[1, np.maximum(abs(summary.low), abs(summary.high))[:-1]]
     relation[sizes <= 1e-9 * sizes.max()] = 0
     relation[term + 1] = 0

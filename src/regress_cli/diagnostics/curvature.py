@@ -1,7 +1,7 @@
 """Ramsey's RESET, and which feature bends."""
 
 from regress_cli.diagnostics.auxiliary import FIT_CUBED, FIT_SQUARED, Auxiliary
-from regress_cli.diagnostics.case import Case, Outcome, matters
+from regress_cli.diagnostics.case import Case, Verdict, matters
 from regress_cli.linear import finite, ratio
 from regress_cli.linear.inference import f_p_value
 from regress_cli.records.findings import Finding
@@ -11,7 +11,7 @@ from regress_cli.records.results import Check
 _LEAST_GAIN = 0.05
 
 
-def check_curvature(case: Case, aux: Auxiliary) -> Outcome:
+def check_curvature(case: Case, aux: Auxiliary) -> Verdict:
     gain, f, p_value = _test(aux, [FIT_SQUARED, FIT_CUBED])
     tests = [_test(aux, [index]) for index in range(len(aux.bends))]
     best = max(range(len(tests)), key=lambda index: tests[index][0], default=None)
@@ -22,24 +22,25 @@ def check_curvature(case: Case, aux: Auxiliary) -> Outcome:
     verdict = "curved" if curved else "straight" if p_value is not None else "cannot tell"
     check = Check("reset", f, p_value, gain, f"{gain:.0%} of the error", verdict)
     if not curved:
-        return Outcome((check,))
-    model = case.model
+        return Verdict((check,))
     message = f"A curve would remove {gain:.0%} of the remaining squared error."
-    advice = f"Try --degree {model.candidate.degree + 1}, which adds powers and products."
     columns: tuple[str, ...] = ()
-    if best is not None and bent and own_gain > 0.6 * gain:
+    advice, degree = "", case.model.candidate.degree
+    if best is not None and bent:
         left, right = (part.variable for part in aux.bends[best])
-        variables, written = model.predictor.blueprint.variables, case.formula_names
+        variables, written = case.model.predictor.blueprint.variables, case.formula_names
         columns = tuple(dict.fromkeys(variables[index].column for index in (left, right)))
         cause, extra = f"{columns[0]} bends: its square", f"poly({written[left]}, 2)"
         if left != right:
             cause = f"The effect of {columns[-1]} depends on {columns[0]}: their product"
             extra = f"{written[left]}:{written[right]}"
         message = f"{cause} would remove {own_gain:.0%} of the remaining squared error."
-        advice = f"Try {case.formula_with(extra)}"
-        advice += "." if model.candidate.degree == 1 else ", in place of --degree."
-    finding = Finding("nonlinearity", "warning", message, advice + case.log_advice(), columns)
-    return Outcome((check,), finding)
+        advice = f" Try {case.formula_with(extra)}" + ("." if degree == 1 else " without --degree.")
+    if own_gain * bent < 0.6 * gain and (saved := case.trials.degree_gain):
+        advice += f" --degree {degree + 1} lowers the cross-validated RMSE by {saved:.0%}."
+    advice = (advice + case.log_advice()).strip()
+    advice = advice or "Try powers, logs or interactions in a --formula, and compare with evaluate."
+    return Verdict((check,), Finding("nonlinearity", "warning", message, advice, columns))
 
 
 def _test(aux: Auxiliary, columns: list[int]) -> tuple[float, float | None, float | None]:

@@ -8,7 +8,7 @@ from regress_cli.fitting.fitted import Fitted
 from regress_cli.linear.inference import f_p_value
 from regress_cli.records.findings import Finding, severity
 from regress_cli.records.results import Metrics
-from regress_cli.wording import brief, count
+from regress_cli.wording import brief, count, listing, typed
 
 SMALL_FILE = 20
 
@@ -18,7 +18,11 @@ def held_out(metrics: Mapping[str, Metrics]) -> Metrics | None:
 
 
 def overfitting(
-    train: Metrics | None, held: Metrics | None, penalised: bool, later: bool = False
+    train: Metrics | None,
+    held: Metrics | None,
+    penalised: bool,
+    later: bool = False,
+    how: str = "held out",
 ) -> Finding | None:
     """`later` says that the held-out rows come from after the training rows."""
     if not train or not held or train.r2 is None or held.mse <= 1.5 * train.mse:
@@ -35,8 +39,8 @@ def overfitting(
     return Finding(
         "overfitting",
         "warning",
-        f"RMSE is {brief(train.rmse)} on training rows but {brief(held.rmse)} on held-out ones.",
-        advice + (" The relation may also have changed over time." if later else ""),
+        f"RMSE is {brief(train.rmse)} on training rows but {brief(held.rmse)} on rows {how}.",
+        "Those are the latest rows, so the relation may have drifted. " * later + advice,
     )
 
 
@@ -67,6 +71,26 @@ def too_few_rows(fitted: Fitted) -> Finding | None:
         f"{count(rows, 'training row')} for {count(parameters, 'coefficient')} is thin.",
         "Get more rows"
         + (", use fewer features, or use --model ridge." if thin else " if you can."),
+    )
+
+
+def rare_references(fitted: Fitted) -> Finding | None:
+    labelled = [each for each in fitted.blueprint.variables if each.is_labels]
+    rare = [v for v in labelled if v.counts[v.reference_level] < min(10, 0.02 * sum(v.counts))]
+    if fitted.candidate.kind.penalised or not rare:
+        return None
+    rare.sort(key=lambda each: each.counts[each.reference_level])
+    names = (
+        f"{v.name}[{v.levels[v.reference_level]}] ({count(v.counts[v.reference_level], 'row')})"
+        for v in rare
+    )
+    usual = f"{rare[0].column}={rare[0].levels[int(rare[0].shares.argmax())]}"
+    return Finding(
+        "too_few_rows",
+        "note",
+        f"Next to a rare reference, every label can look strong: {listing(names, most=4)}.",
+        f"Choose a common one, as with --reference {typed(usual)}.",
+        tuple(each.column for each in rare),
     )
 
 

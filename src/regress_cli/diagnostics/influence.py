@@ -77,7 +77,7 @@ def influential_rows(
     finding = Finding(
         "influential_rows",
         severity(rank.max() > _SERIOUS or dominant),
-        f"The fit leans on {count(len(flagged), 'row')}: {listing(shown, most=4)}.",
+        f"{count(len(flagged), 'row')} far from the rest: {listing(shown, most=4)}.",
         "Check them in the file. If they are right, compare with --model huber.",
         lines=tuple(part_and_line(place)[1] for place in places[flagged]),
     )
@@ -108,10 +108,8 @@ def _describe(
     )
     moves = np.nan_to_num(ratio(abs(whitened @ back.T), np.linalg.norm(back, axis=1)))
     moves[:, 0] *= not blueprint.size
-    names, position = (
-        [INTERCEPT, *blueprint.term_names],
-        {r: i for i, r in enumerate(sorted(listed))},
-    )
+    names = [INTERCEPT, *blueprint.term_names]
+    position = {r: i for i, r in enumerate(sorted(listed))}
     records = []
     for row in listed:
         part, line = part_and_line(case.fits.places[row])

@@ -27,12 +27,16 @@ def linear_leak(
     if not blueprint.size or summary.rows < 2 + _SPARE_ROWS:
         return None
     x, y, sd = summary.factor[:, :-1], summary.factor[:, -1], summary.sd
+    # Without its farthest row, or one giant row that any line can reach would look like a leak.
+    farthest = max(summary.high[-1] - summary.mean[-1], summary.mean[-1] - summary.low[-1])
+    rest = 1 - farthest**2 / (sd[-1] ** 2 * (summary.rows - 1))
+    allowed = UNEXPLAINED * max(rest, 1e-6)
     strengths = np.nan_to_num(ratio(y @ x, summary.weight * sd[:-1] * sd[-1])) ** 2
-    if strengths.max() >= 1 - UNEXPLAINED:
-        guilty = strengths >= 1 - UNEXPLAINED
+    if strengths.max() >= 1 - allowed:
+        guilty = strengths >= 1 - allowed
     elif summary.rows > len(blueprint.contrasts) + _SPARE_ROWS:
         basis = basis or find_basis(summary, blueprint.contrasts, intercept=True)
-        if basis.residual_squares > UNEXPLAINED * (y @ y):
+        if basis.residual_squares > allowed * (y @ y):
             return None
         guilty = abs(basis.regression_of(-1)) * sd[:-1] > UNEXPLAINED**0.5 * sd[-1]
     else:
@@ -42,8 +46,8 @@ def linear_leak(
         n for effect, span in effects if guilty[span].any() for n in blueprint.columns_in(effect)
     ]
     names = list(dict.fromkeys(names))
-    how = "together reproduce" if names[1:] and strengths.max() < 1 - UNEXPLAINED else "reproduces"
-    how = "each reproduce" if names[1:] and how == "reproduces" else how
+    together = strengths.max() < 1 - allowed
+    how = "reproduces" if not names[1:] else "together reproduce" if together else "each reproduce"
     return _leak(names, f"{listing(names)} {how} {target} almost exactly.") if names else None
 
 
@@ -98,6 +102,6 @@ def _ranks_alike(x: Floats, y: Floats) -> bool:
 def _leak(names: list[str], message: str) -> Finding:
     advice = (
         "If that is known only once the target is, these scores will not hold in use: "
-        f"--drop {typed(*names[:10])}."
+        f"--drop {typed(*names)}."
     )
     return Finding("target_leak", "warning", message, advice, tuple(names))

@@ -5,6 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from regress_cli.diagnostics.reading import own_effects
+from regress_cli.features.blueprint import Blueprint
 from regress_cli.fitting.trainer import Trainer
 from regress_cli.records.charts import Chart, Series
 from regress_cli.records.kinds import Candidate
@@ -14,8 +16,8 @@ from regress_cli.search.scores import candidate_of
 _TERMS_SHOWN, _PATHS_NAMED, _EPOCHS_MARKED = 20, 8, 40
 
 
-def model_charts(report: Report) -> list[Chart]:
-    charts = [_coefficients(report), _correlations(report)]
+def model_charts(report: Report, blueprint: Blueprint) -> list[Chart]:
+    charts = [_coefficients(report, blueprint), _correlations(report)]
     if report.search:
         charts += [_error_curve(report.search), _degree_curve(report.search)]
     if report.descent:
@@ -23,8 +25,14 @@ def model_charts(report: Report) -> list[Chart]:
     return [chart for chart in charts if chart]
 
 
-def _coefficients(report: Report) -> Chart | None:
-    terms = [each for each in report.coefficients or () if each.standardized and each.estimate]
+def _coefficients(report: Report, blueprint: Blueprint) -> Chart | None:
+    effects = own_effects(blueprint, report.coefficients or (), report.effects_at_means)
+    terms = [
+        term
+        for each in effects
+        for term in each.terms
+        if term and term.standardized and term.estimate
+    ]
     terms = sorted(terms, key=lambda each: abs(each.standardized or 0))[-_TERMS_SHOWN:]
     if not terms or not report.model:
         return None
@@ -37,6 +45,9 @@ def _coefficients(report: Report) -> Chart | None:
     ]
     target = f"log({report.model.target})" if report.model.log_target else report.model.target
     caption = "The change that goes with one standard deviation of each term, others held fixed."
+    caption += " Where features bend or interact, it is at average values." * any(
+        e.at_means for e in effects
+    )
     return Chart(
         "coefficients",
         "Strongest coefficients",
@@ -81,7 +92,7 @@ def _error_curve(search: Search) -> Chart | None:
     return Chart(
         "cv-curve",
         f"Error over alpha: {candidate_of(best).family.title}",
-        "A larger alpha is a simpler model. The mark is the chosen one.",
+        "A larger alpha is a simpler model. The mark is the best of this path.",
         "alpha",
         metric,
         (
@@ -114,16 +125,14 @@ def coefficient_path(search: Search, trainer: Trainer) -> list[Chart]:
         return []
     best, path = found
     chosen: Candidate = candidate_of(best)
-    sd, names = (
-        trainer.summaries(chosen).training[None].sd[:-1],
-        trainer.blueprints.get(chosen).term_names,
-    )
+    sd = trainer.summaries(chosen).training[None].sd[:-1]
+    names = trainer.blueprints.get(chosen).term_names
     sizes = np.array([trainer.solution(replace(chosen, alpha=t.alpha)).slopes * sd for t in path])
     order = np.argsort(-abs(trainer.solution(chosen).slopes * sd))[:_PATHS_NAMED]
     alphas = [trial.alpha or 0 for trial in path]
     lines = [Series("line", alphas, sizes[:, term].tolist(), names[term]) for term in order]
     guide = Series("guide", [best.alpha or 0] * 2, [sizes[:, order].min(), sizes[:, order].max()])
-    caption = "How the strongest terms shrink as alpha grows. The upright line is the chosen alpha."
+    caption = "How the strongest terms shrink as alpha grows. The upright line is the best alpha."
     title = f"Coefficient path: {chosen.family.title}"
     return [
         Chart(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regress_cli.diagnostics.auxiliary import Auxiliary
-from regress_cli.diagnostics.case import Case, Outcome, matters
+from regress_cli.diagnostics.case import Case, Verdict, matters
 from regress_cli.linear import Floats, finite
 from regress_cli.linear.inference import chi2_p_value
 from regress_cli.records.findings import Finding, severity
@@ -25,7 +25,7 @@ def moments(residuals: Floats) -> Residuals:
     )
 
 
-def check_normality(case: Case, aux: Auxiliary) -> Outcome:
+def check_normality(case: Case, aux: Auxiliary) -> Verdict:
     shape = moments(case.fits.residuals)
     skew, excess = shape.skew or 0.0, (shape.kurtosis or 3.0) - 3
     statistic = aux.rows / 6 * (skew**2 + excess**2 / 4)
@@ -37,7 +37,7 @@ def check_normality(case: Case, aux: Auxiliary) -> Outcome:
     effect = f"kurtosis {excess + 3:.1f}" if odd and kind != "skewed" else f"skew {skew:.2f}"
     check = Check("jarque_bera", statistic, p_value, skew, effect, kind if odd else "near normal")
     if not odd:
-        return Outcome((check,))
+        return Verdict((check,))
     advice = "Neither predictions nor this model's intervals assume that they are normal."
     if case.se:
         advice = (
@@ -46,6 +46,6 @@ def check_normality(case: Case, aux: Auxiliary) -> Outcome:
         )
     advice += case.log_advice() if skew >= _LEAST_SKEW else ""
     message = f"The errors are {kind} (skew {skew:.2f}, kurtosis {excess + 3:.1f})."
-    return Outcome(
+    return Verdict(
         (check,), Finding("non_normal_residuals", severity(bool(case.se)), message, advice)
     )

@@ -1,5 +1,6 @@
 """Rows unlike the training rows: new labels, and values out of range."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,7 @@ from regress_cli.features.variables import UNSEEN
 from regress_cli.linear import Ints, Mask
 from regress_cli.records.findings import MOST_LINES, Finding, severity
 from regress_cli.tables.chunk import Chunk, part_and_line
+from regress_cli.tables.names import loose
 from regress_cli.tables.table import Table
 from regress_cli.wording import brief, count, listing, quoted
 
@@ -19,12 +21,12 @@ _MANY, _FAR = 0.05, 0.25
 def unseen_levels(table: Table, blueprint: Blueprint, rows: Mask) -> Finding | None:
     if not rows.any() or not any(variable.is_labels for variable in blueprint.variables):
         return None
-    found = table.gather("Looking for new labels", partial(_unseen, blueprint), rows)
+    found = table.gather("Looking for new labels", partial(unseen_in, blueprint), rows)
     places = np.concatenate([places for places, _ in found])
     if not len(places):
         return None
     labels = sorted({pair for _, pairs in found for pair in pairs})
-    examples = listing((f"{name} {quoted(label)}" for name, label in labels), most=4)
+    examples = spell_unseen(blueprint, labels)
     return Finding(
         "unseen_level",
         severity(len(places) > max(2, _MANY * rows.sum())),
@@ -35,7 +37,9 @@ def unseen_levels(table: Table, blueprint: Blueprint, rows: Mask) -> Finding | N
     )
 
 
-def _unseen(blueprint: Blueprint, chunk: Chunk, rows: Mask) -> tuple[Ints, set[tuple[str, str]]]:
+def unseen_in(blueprint: Blueprint, chunk: Chunk, rows: Mask) -> tuple[Ints, set[tuple[str, str]]]:
+    if not rows.any():
+        return chunk.places[:0], set()
     chunk, pairs = chunk.take(rows), set()
     affected = np.zeros(len(chunk), bool)
     for variable in filter(lambda each: each.is_labels, blueprint.variables):
@@ -44,6 +48,18 @@ def _unseen(blueprint: Blueprint, chunk: Chunk, rows: Mask) -> tuple[Ints, set[t
             pairs |= {(variable.column, labels[code]) for code in np.unique(codes[unseen])[:100]}
             affected |= unseen
     return chunk.places[affected], pairs
+
+
+def spell_unseen(blueprint: Blueprint, pairs: Iterable[tuple[str, str]]) -> str:
+    """Each (column, label), with the known label that it may be a slip for."""
+    known = {(v.column, loose(label)): label for v in blueprint.variables for label in v.levels}
+    examples = []
+    for name, label in sorted(pairs):
+        meant = known.get((name, loose(label)))
+        examples.append(
+            f"{name} {quoted(label)}" + (f" (training has {quoted(meant)})" if meant else "")
+        )
+    return listing(examples, most=4)
 
 
 def extrapolation(table: Table, blueprint: Blueprint, rows: Mask) -> Finding | None:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from regress_cli.diagnostics.auxiliary import Auxiliary
-from regress_cli.diagnostics.case import Case, Outcome, matters
+from regress_cli.diagnostics.case import Case, Verdict, matters
 from regress_cli.features.roles import MOST_LABELS
 from regress_cli.linear import Floats, Mask
 from regress_cli.linear.inference import f_p_value
@@ -17,7 +17,7 @@ from regress_cli.wording import listing, typed
 _LEAST_GAIN = 0.1
 
 
-def check_numeric_labels(case: Case, aux: Auxiliary) -> Outcome:
+def check_numeric_labels(case: Case, aux: Auxiliary) -> Verdict:
     """The residuals' means by value give a lower bound on what labels would gain."""
     names = [
         variable.column
@@ -27,7 +27,7 @@ def check_numeric_labels(case: Case, aux: Auxiliary) -> Outcome:
         and profile.evidence.extent.whole
     ]
     if not names:
-        return Outcome()
+        return Verdict()
     errors = np.zeros(len(case.rows))
     errors[case.rows] = (
         case.fits.residuals - case.fits.residuals.mean()
@@ -45,12 +45,12 @@ def check_numeric_labels(case: Case, aux: Auxiliary) -> Outcome:
             if matters((p_value or 0) * 5 * len(names), gain, _LEAST_GAIN):
                 gains[name] = gain
     if not gains:
-        return Outcome()
+        return Verdict()
     ranked = sorted(gains, key=lambda name: -gains[name])
     shares = listing(f"{name} ({gains[name]:.0%})" for name in ranked)
     message = f"As labels, these would remove at least this share of the squared error: {shares}."
     advice = f"Try --categorical {typed(*ranked[:3])}."
-    return Outcome((), Finding("numeric_labels", "warning", message, advice, tuple(ranked)))
+    return Verdict((), Finding("numeric_labels", "warning", message, advice, tuple(ranked)))
 
 
 def _by_value(names: list[str], chunk: Chunk, rows: Mask, errors: Floats) -> dict[str, Floats]:

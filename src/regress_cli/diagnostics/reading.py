@@ -1,8 +1,11 @@
-"""The strongest coefficient, as one plain sentence."""
+"""Each feature's own effect, and the strongest as one plain sentence."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 from regress_cli.features.blueprint import Blueprint
 from regress_cli.features.response import Response
@@ -13,49 +16,68 @@ from regress_cli.wording import brief
 _CAVEAT = "That is an association, not proof of a cause."
 
 
+@dataclass(frozen=True)
+class OwnEffect:
+    variable: Variable
+    # One for a number. For labels one each, and None for the reference.
+    terms: list[Coefficient | None]
+    at_means: bool
+
+
+def own_effects(
+    blueprint: Blueprint,
+    coefficients: Sequence[Coefficient],
+    at_means: Sequence[Coefficient] | None,
+) -> list[OwnEffect]:
+    """A coefficient beside its own powers or products is an effect at zero, which misleads.
+
+    Such a feature is given by its effect at the means, or not at all.
+    """
+    plain, centred = ({each.term: each for each in rows or ()} for rows in (coefficients, at_means))
+    effects = Counter(index for effect in blueprint.effects for index, _ in effect)
+    forms = Counter(variable.column for variable in blueprint.variables)
+    found = []
+    for index, variable in enumerate(blueprint.variables):
+        names = [f"{variable.name}[{label}]" for label in variable.levels] or [variable.name]
+        is_plain = effects[index] == 1 and not centred.keys() & names
+        terms = [(plain if is_plain else centred).get(name) for name in names]
+        if any(terms) and forms[variable.column] == 1:
+            found.append(OwnEffect(variable, terms, not is_plain))
+    return found
+
+
 def plain_reading(
-    blueprint: Blueprint, coefficients: Sequence[Coefficient], response: Response
+    blueprint: Blueprint, effects: Sequence[OwnEffect], response: Response
 ) -> str | None:
-    by_name = {each.term: each for each in coefficients}
-    sizes = [abs(by_name[n].standardized or 0) if n in by_name else 0 for n in blueprint.term_names]
-    if not any(sizes):
+    readings = [(*_strongest(effect, blueprint), effect.at_means) for effect in effects]
+    strength, cause, change, at_means = max(readings, default=(0.0, "", 0.0, False))
+    if not strength:
         return None
-    term = sizes.index(max(sizes))
-    effect, span = next(
-        (e, span)
-        for e, span in zip(blueprint.effects, blueprint.spans, strict=True)
-        if term < span.stop
-    )
-    variable = blueprint.variables[effect[0][0]]
-    appearances = Counter(name for each in blueprint.effects for name in blueprint.columns_in(each))
-    if len(effect) > 1 or effect[0][1] > 1 or appearances[variable.column] > 1:
-        return (
-            f"The strongest term is {blueprint.term_names[term]}. {variable.column} is in several "
-            "terms that move together, so no one coefficient gives its effect."
-        )
-    estimates = [
-        (by_name[n].estimate or 0) if n in by_name else 0 for n in blueprint.term_names[span]
-    ]
-    if variable.is_labels:
-        own = term - span.start
-        every_label = all(name in by_name for name in blueprint.term_names[span])
-        farthest = max(
-            range(len(estimates)), key=lambda level: abs(estimates[level] - estimates[own])
-        )
-        other = farthest if every_label else variable.reference_level
-        cause = f"{variable.name} {variable.levels[own]}, compared with {variable.levels[other]},"
-        change = estimates[own] - estimates[other]
-    else:
-        cause, step = _step(variable, blueprint)
-        change = estimates[0] * step
     size = (
         f"{brief(100 * abs(math.expm1(min(change, 500))), 3)}%"
         if response.log
         else brief(abs(change), 3)
     )
-    fixed = "With the other columns held fixed, " if blueprint.inputs[1:] else "In these rows, "
+    opening = "With the other columns held fixed" if blueprint.inputs[1:] else "In these rows"
+    opening += " and at average values" * at_means
     direction = "higher" if change > 0 else "lower"
-    return f"{fixed}{cause} goes with {response.target} being {size} {direction}. {_CAVEAT}"
+    return f"{opening}, {cause} goes with {response.target} being {size} {direction}. {_CAVEAT}"
+
+
+def _strongest(effect: OwnEffect, blueprint: Blueprint) -> tuple[float, str, float]:
+    """Its size per standard deviation, a change in words, and what goes with that change."""
+    variable = effect.variable
+    estimates = np.array([(term and term.estimate) or 0.0 for term in effect.terms])
+    if not variable.is_labels:
+        cause, step = _step(variable, blueprint)
+        return abs(sum(t.standardized or 0 for t in effect.terms if t)), cause, estimates[0] * step
+    # Against the commonest label, since the reference may be one odd row.
+    shares, usual = variable.shares, int(variable.shares.argmax())
+    gaps = estimates - estimates[usual]
+    sizes = abs(gaps) * np.sqrt(shares * (1 - shares))
+    own = int(sizes.argmax())
+    cause = f'{variable.name} "{variable.levels[own]}" in place of "{variable.levels[usual]}"'
+    return float(sizes[own]), cause, float(gaps[own])
 
 
 def _step(variable: Variable, blueprint: Blueprint) -> tuple[str, float]:

@@ -10,7 +10,7 @@ from regress_cli.diagnostics.influence import RowInfluence
 from regress_cli.features.variables import Variable
 from regress_cli.linear import Floats, Ints, Mask
 from regress_cli.model.saved import Model
-from regress_cli.records.charts import Chart, Series
+from regress_cli.records.charts import Chart, Series, Style
 from regress_cli.tables.chunk import Chunk
 from regress_cli.tables.table import Table
 
@@ -137,11 +137,11 @@ def _sampled(shown: Ints, fits: RowFits) -> str:
 
 
 def _series(
-    style: str, x: Floats | list[float], y: Floats | list[float], label: str = ""
+    style: Style, x: Floats | list[float], y: Floats | list[float], label: str = ""
 ) -> Series:
     points = np.array([x, y], float)
     across, up = points[:, np.isfinite(points).all(axis=0)].tolist()
-    return Series(style, across, up, label)  # type: ignore[arg-type]
+    return Series(style, across, up, label)
 
 
 def _smoother(x: Floats, y: Floats) -> list[Series]:

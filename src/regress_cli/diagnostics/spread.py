@@ -1,7 +1,7 @@
 """Changing spread: Koenker's form of the Breusch-Pagan test."""
 
 from regress_cli.diagnostics.auxiliary import SQUARED, Auxiliary, auxiliary
-from regress_cli.diagnostics.case import Case, Outcome, matters
+from regress_cli.diagnostics.case import Case, Verdict, matters
 from regress_cli.linear import finite, ratio
 from regress_cli.linear.inference import chi2_p_value
 from regress_cli.records.findings import Finding, severity
@@ -11,7 +11,7 @@ from regress_cli.records.results import Check
 _LEAST_SWING = 0.3
 
 
-def check_spread(case: Case, aux: Auxiliary) -> Outcome:
+def check_spread(case: Case, aux: Auxiliary) -> Verdict:
     if case.model.response.weights or not case.model.settings.intercept:
         aux = auxiliary(case, weighted=False)  # this regression is always a plain one
     total = aux.total[SQUARED, SQUARED]
@@ -24,7 +24,7 @@ def check_spread(case: Case, aux: Auxiliary) -> Outcome:
     verdict = "changing" if changing else "steady" if p_value is not None else "cannot tell"
     check = Check("breusch_pagan", finite(statistic), p_value, swing, effect, verdict)
     if not changing:
-        return Outcome((check,))
+        return Verdict((check,))
     advice = "Intervals are too wide for some rows and too narrow for others."
     if case.se == "classical":
         advice = (
@@ -32,8 +32,8 @@ def check_spread(case: Case, aux: Auxiliary) -> Outcome:
         )
     elif case.se:
         advice = f"The standard errors allow for it. {advice}"
-    message = f"The errors' variance swings by about {swing:.0%} with the features."
+    message = f"The errors' variance moves with the features, by about {swing:.0%} of its average."
     finding = Finding(
         "heteroscedasticity", severity(case.se == "classical"), message, advice + case.log_advice()
     )
-    return Outcome((check,), finding)
+    return Verdict((check,), finding)

@@ -50,7 +50,7 @@ def _variable(factor: Factor, kind: str, labelled: bool) -> Variable:
     name = quoted(factor.column)
     if factor.transform in CALENDAR and kind != "date":
         raise UsageError(
-            f"{factor.transform}() needs dates, but {name} holds {kind}s.".replace("texts", "text"),
+            f"{factor.transform}() needs dates, and {name} was not read as dates.",
             "If they are dates, give their --date-format.",
         )
     if factor.transform == "labels" or kind == "text" or (labelled and factor.transform == "none"):

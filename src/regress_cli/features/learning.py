@@ -17,6 +17,8 @@ from regress_cli.wording import listing, quoted, typed
 
 # Squares of these, summed over any number of rows, are still ordinary floats.
 LARGEST, SMALLEST = 1e100, 1e-100
+# For a column that is all gaps in a fold, and so constant there. Every function takes this value.
+ARBITRARY_FILL = 1.0
 
 
 @dataclass(frozen=True)

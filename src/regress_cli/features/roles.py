@@ -64,10 +64,10 @@ def _reason(table: Table, profile: Profile, labelled: bool) -> str:
 def _set_aside(names: list[str], reason: str) -> Finding:
     first = names[0]
     if reason in _TOO_VARIED:
-        advice = f"Bring it back with --categorical {typed(first)}."
+        advice = f"To use it, add --categorical {typed(first)}."
     elif reason == "holds dates":
         advice = f"Split by it with --time {typed(first)}, or name it in --features or --formula."
     else:
-        advice = "" if reason == "is empty" else "Name it in --features to bring it back."
+        advice = "" if reason == "is empty" else "To use it, list it with the others in --features."
     subject = listing(names, most=8) + (": each" if names[1:] else "")
     return Finding("column_set_aside", "note", f"{subject} {reason}.", advice, tuple(names))

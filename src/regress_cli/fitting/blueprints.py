@@ -8,7 +8,14 @@ import numpy as np
 
 from regress_cli.features.blueprint import Blueprint
 from regress_cli.features.design import with_degree
-from regress_cli.features.learning import Observations, check_references, for_fold, learn, observe
+from regress_cli.features.learning import (
+    ARBITRARY_FILL,
+    Observations,
+    check_references,
+    for_fold,
+    learn,
+    observe,
+)
 from regress_cli.features.shifting import with_shifts
 from regress_cli.fitting.task import Task
 from regress_cli.linear import Floats, Ints
@@ -71,8 +78,8 @@ class Blueprints:
             for block in fills if seen.gaps[index] else [None]:
                 blocks = folds.training(np.arange(folds.blocks), block)
                 present = seen.present[blocks, index].sum()
-                if not present:  # the column is constant in this fold, at any value
-                    fills[block][name] = 1.0
+                if not present:
+                    fills[block][name] = ARBITRARY_FILL
                 elif task.missing == "median":
                     values = columns[index % step][folds.training(roles, block)]
                     fills[block][name] = float(np.nanmedian(values))

@@ -43,19 +43,19 @@ def fit_by_descent(
 ) -> Descent:
     task, blueprint = trainer.task, trainer.blueprints.get(candidate, block)
     rows = task.split.folds.training(task.split.roles, block)
+    terms = blueprint.terms_for(candidate.kind.penalised)
     if options.solver == "gd" or fits_exactly(task.split.train_rows, blueprint.size):
         summary = trainer.summaries(candidate).training[block]
+        terms = terms if candidate.kind.penalised else trainer.basis(candidate, block).kept
     else:
         summary = summarise_rows(task.table, blueprint, task.response, rows, spread_only=True)
-    terms, scale = blueprint.terms_for(candidate.kind.penalised), scales(summary, True)
+    scale = scales(summary, True)
     l1, l2 = penalties(candidate, summary.weight)
     if options.solver == "gd":
         x, y, _ = scaled_problem(summary, task.settings)
         x = x[:, terms]
-        objective, steps_an_epoch = (
-            Objective(len(terms), l1, l2, partial(_measure, x, y), lambda: [x]),
-            1,
-        )
+        objective = Objective(len(terms), l1, l2, partial(_measure, x, y), lambda: [x])
+        steps_an_epoch = 1
     else:
         centre = summary.mean * task.settings.intercept
         scaled = _Scaled(blueprint, task.response, terms, centre, scale[terms], summary)

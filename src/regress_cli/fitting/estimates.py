@@ -9,6 +9,8 @@ from regress_cli.features.shifting import plain_spreads, unshifted
 from regress_cli.fitting.fitted import Fitted
 from regress_cli.linear import Floats, Ints, finite, ratio
 from regress_cli.linear.inference import f_p_value, information_criteria, t_tests, wald_f
+from regress_cli.linear.least_squares import Basis
+from regress_cli.linear.summary import Summary
 from regress_cli.records.results import Coefficient, Inference, TermTest
 
 _MOST_EFFECTS_AT_MEANS = 200
@@ -21,19 +23,35 @@ def in_plain_terms(blueprint: Blueprint, centre: Floats, centred: Floats) -> Flo
     return unshifted(blueprint, plain)
 
 
+def relations(blueprint: Blueprint, summary: Summary, basis: Basis, terms: Ints) -> Floats:
+    """A column for each aliased term: (intercept, slopes) of plain powers that give zero."""
+    root, centre = summary.root(basis.intercept), summary.mean[:-1] * basis.intercept
+    lengths = np.sqrt(np.einsum("ij,ij->j", root, root))
+    slopes = np.column_stack([basis.regression_of(term) for term in terms])
+    slopes[abs(slopes) * lengths[:-1, None] <= 1e-7 * lengths[terms]] = 0
+    slopes[terms, np.arange(len(terms))] = -1
+    return in_plain_terms(blueprint, centre, np.vstack([np.zeros(len(terms)), slopes]))
+
+
+def _reported(fitted: Fitted, centred: Floats) -> Floats:
+    """In plain terms, and NaN for the aliased ones."""
+    blueprint, basis = fitted.blueprint, fitted.basis
+    plain = in_plain_terms(blueprint, fitted.solution.centre, centred).astype(float)
+    if basis is not None and len(aliased := basis.aliased + 1):
+        if plain[aliased].any():  # a shifted power put weight on one; its relation takes that off
+            zeros = relations(blueprint, fitted.summary, basis, basis.aliased)
+            plain -= zeros @ np.linalg.solve(zeros[aliased], plain[aliased])
+        plain[aliased] = np.nan
+    return plain
+
+
 def coefficients(fitted: Fitted, confidence: float) -> tuple[Coefficient, ...]:
     blueprint, solution, summary = fitted.blueprint, fitted.solution, fitted.summary
-    centred = np.r_[np.longdouble(solution.level), solution.slopes]
-    estimates = in_plain_terms(blueprint, solution.centre, centred).astype(float)
+    estimates = _reported(fitted, np.r_[np.longdouble(solution.level), solution.slopes])
+    root = None if fitted.root is None else _reported(fitted, fitted.root)
     sds = np.r_[np.nan, plain_spreads(blueprint, summary.factor) / np.sqrt(summary.weight)]
     if not fitted.has_cross_products and any(each.shift for each in blueprint.variables):
         sds[:] = np.nan
-    if fitted.basis is not None:
-        aliased = fitted.basis.aliased + 1
-        estimates[aliased[estimates[aliased] == 0]] = np.nan
-    root = None if fitted.root is None else in_plain_terms(blueprint, solution.centre, fitted.root)
-    if root is not None:
-        root[np.isnan(estimates)] = np.nan
     table = t_tests([INTERCEPT, *blueprint.term_names], estimates, sds, root, fitted.df, confidence)
     shown = [0] * blueprint.intercept + (
         blueprint.terms_for(fitted.candidate.kind.penalised) + 1
@@ -44,7 +62,7 @@ def coefficients(fitted: Fitted, confidence: float) -> tuple[Coefficient, ...]:
 def inference(fitted: Fitted, se: str) -> Inference | None:
     """For unpenalised fits. Sums of squares say something only of OLS."""
     basis, summary = fitted.basis, fitted.summary
-    if basis is None:
+    if basis is None or fitted.steps:
         return None
     df_resid, df_model = summary.rows - basis.parameters, len(basis.kept)
     result = Inference(se, df_resid, terms=_term_tests(fitted, basis.kept))
@@ -100,10 +118,10 @@ def _term_tests(fitted: Fitted, kept: Ints) -> tuple[TermTest, ...]:
 
 
 def effects_at_means(fitted: Fitted, confidence: float) -> tuple[Coefficient, ...] | None:
-    """For each feature in an interaction: its slope, or its labels' gaps from the reference."""
+    """For each feature in a power or product: its slope, or its labels' gaps from the reference."""
     blueprint, names, contrasts = fitted.blueprint, [], []
     crossed = {
-        i for effect in blueprint.effects if blueprint.columns_in(effect)[1:] for i, _ in effect
+        i for effect in blueprint.effects if effect[1:] or effect[0][1] > 1 for i, _ in effect
     }
     for index in sorted(crossed):
         variable, values = blueprint.variables[index], blueprint.values_at_means()
@@ -123,5 +141,7 @@ def effects_at_means(fitted: Fitted, confidence: float) -> tuple[Coefficient, ..
         return None
     matrix = np.array(contrasts)
     root = None if fitted.root is None else matrix @ fitted.root[1:]
-    estimates, no_sds = matrix @ fitted.predictor.solution.slopes, np.full(len(names), np.nan)
-    return tuple(t_tests(names, estimates, no_sds, root, fitted.df, confidence))
+    by_term = dict(zip(blueprint.term_names, fitted.summary.sd, strict=False))
+    estimates = matrix @ fitted.predictor.solution.slopes
+    sds = np.array([by_term.get(name, np.nan) for name in names])
+    return tuple(t_tests(names, estimates, sds, root, fitted.df, confidence))

@@ -24,7 +24,7 @@ from regress_cli.records.options import ModelOptions
 from regress_cli.records.results import Step
 
 # Where every fold is a costly fit, one fold of this many rows is enough to size intervals.
-_ENOUGH_TO_CALIBRATE = 2000
+_ENOUGH_TO_CALIBRATE = 400
 
 
 @dataclass(frozen=True)
@@ -87,50 +87,57 @@ def fit_candidate(trainer: Trainer, candidate: Candidate, method: Method) -> Fit
     fitted = replace(
         fitted, predictor=_in_units(trainer, candidate, {None: fitted.predictor})[None]
     )
-    if fitted.residual_squares is not None and not method.cross_validate:
+    return _with_held_out_errors(trainer, fitted, method)
+
+
+def _with_held_out_errors(trainer: Trainer, fitted: Fitted, method: Method) -> Fitted:
+    """They give the cross-validated scores, and the intervals of every model but exact OLS."""
+    task, candidate = trainer.task, fitted.candidate
+    is_exact_ols = fitted.residual_squares is not None
+    blocks = list(task.split.folds.validated)
+    if not method.cross_validate and (is_exact_ols or not blocks):
         return fitted
-    held_out, whole = cross_validate(trainer, candidate, method)
-    calibrate = held_out is not None and fitted.residual_squares is None
-    conformal = Conformal.of(held_out.errors) if held_out and calibrate else None
-    return replace(fitted, conformal=conformal, held_out=held_out if whole else None)
+    costly = method.options.solver == "sgd" or not candidate.kind.squared_error
+    one_will_do = task.split.train_rows > _ENOUGH_TO_CALIBRATE * len(blocks)
+    some = blocks[-1:] if costly and one_will_do and not method.cross_validate else blocks
+    if method.options.solver == "exact" and some == blocks:
+        held_out = cross_validate(trainer, candidate)
+    else:
+        held_out = _held_out(
+            trainer, candidate, {b: _solve(trainer, candidate, b, method) for b in some}
+        )
+    conformal = None if is_exact_ols else Conformal.of(held_out.errors)
+    return replace(fitted, conformal=conformal, held_out=held_out if some == blocks else None)
 
 
-def cross_validate(
-    trainer: Trainer, candidate: Candidate, method: Method | None = None
-) -> tuple[HeldOut | None, bool]:
-    """The held-out errors, and whether they are from every fold."""
-    task = trainer.task
+def _solve(trainer: Trainer, candidate: Candidate, block: int, method: Method) -> Solution:
+    if method.options.solver == "exact":
+        return trainer.solution(candidate, block)
+    return fit_by_descent(trainer, candidate, block, method.options, method.seed).solution
+
+
+def cross_validate(trainer: Trainer, candidate: Candidate) -> HeldOut:
+    """Exact fits, on every fold."""
+    task, blocks = trainer.task, trainer.task.split.folds.validated
     if task.by_leverage:
         predictor = Predictor.of(
             trainer.blueprints.get(candidate), trainer.solution(candidate), False
         )
         weight = trainer.summaries(candidate).training[None].weight
         whiten = Whitener(predictor, task.response, trainer.basis(candidate), weight)
-        return held_out_by_leverage(task, whiten), True
-    blocks = list(task.split.folds.validated)
-    if not blocks:
-        return None, False
-    solver = method.options.solver if method else "exact"
-    costly = (
-        method
-        and not method.cross_validate
-        and (solver == "sgd" or not candidate.kind.squared_error)
-    )
-    whole = not (costly and task.split.train_rows > _ENOUGH_TO_CALIBRATE * len(blocks))
-    blocks = blocks if whole else blocks[-1:]
-    if method and solver != "exact":
-        solutions = [
-            fit_by_descent(trainer, candidate, b, method.options, method.seed).solution
-            for b in blocks
-        ]
-    else:
-        trainer.solve([candidate], blocks)
-        solutions = [trainer.solution(candidate, block) for block in blocks]
+        return held_out_by_leverage(task, whiten)
+    trainer.solve([candidate], blocks)
+    return _held_out(trainer, candidate, {b: trainer.solution(candidate, b) for b in blocks})
+
+
+def _held_out(trainer: Trainer, candidate: Candidate, solutions: dict[int, Solution]) -> HeldOut:
     predictors: dict[int | None, Predictor] = {
-        block: Predictor.of(trainer.blueprints.get(candidate, block), solution, task.response.log)
-        for block, solution in zip(blocks, solutions, strict=True)
+        block: Predictor.of(
+            trainer.blueprints.get(candidate, block), each, trainer.task.response.log
+        )
+        for block, each in solutions.items()
     }
-    return held_out_by_folds(task, _in_units(trainer, candidate, predictors)), whole
+    return held_out_by_folds(trainer.task, _in_units(trainer, candidate, predictors))
 
 
 def _in_units(
@@ -155,7 +162,7 @@ def _least_squares(trainer: Trainer, candidate: Candidate, errors: Errors) -> Fi
         return fitted
     sigma = (squares / df_resid) ** 0.5
     root, df = covariance_root(task, fitted.predictor, summary, basis, sigma, errors)
-    return replace(fitted, root=root, df=df, analytic=Analytic.of(root, sigma, df))
+    return replace(fitted, root=root, df=df, analytic=Analytic.of(root, sigma, df_resid, df))
 
 
 def _robust(trainer: Trainer, candidate: Candidate) -> Fitted:
@@ -175,4 +182,5 @@ def _by_descent(trainer: Trainer, candidate: Candidate, method: Method) -> Fitte
     root = summary.root(trainer.task.settings.intercept)
     gap = root[:, :-1] @ (solution.slopes - trainer.solution(candidate).slopes)
     distance = float(np.linalg.norm(gap) / np.linalg.norm(summary.factor[:, -1]))
-    return replace(fitted, distance_from_exact=distance)
+    basis = None if candidate.kind.penalised else trainer.basis(candidate)
+    return replace(fitted, basis=basis, distance_from_exact=distance)

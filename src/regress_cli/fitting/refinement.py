@@ -38,7 +38,10 @@ def refine(
         step = back @ along
         step[0] -= drift @ step[1:]
         current, squares = current + step, max(0.0, float(sums[0] - along @ along))
-    return Solution(solution.centre, current[0], current[1:]), squares
+    # Residuals the size of the target's own rounding mean an exact fit, with nothing to test.
+    rounding = np.finfo(float).eps * max(-summary.low[-1], summary.high[-1]) / 2
+    exact = squares <= summary.weight * rounding**2
+    return Solution(solution.centre, current[0], current[1:]), 0.0 if exact else squares
 
 
 def _residual_sums(

@@ -11,6 +11,7 @@ import numpy as np
 from regress_cli.errors import DataError
 from regress_cli.features.response import Response
 from regress_cli.fitting.covariance import FULL_LEVERAGE, Whitener
+from regress_cli.fitting.sets import SETS, TRAIN
 from regress_cli.fitting.task import Task
 from regress_cli.linear import Floats, Ints, Mask
 from regress_cli.linear.metrics import Tally, tally
@@ -48,22 +49,21 @@ class Scorer:
 
 
 def score_sets(
-    table: Table, scorer: Scorer, sets: Ints, names: Sequence[str], mean: float | None = None
+    table: Table, scorer: Scorer, sets: Ints, mean: float | None = None
 ) -> dict[str, Tally]:
-    """`sets` gives each row's index in `names`, or -1. The baseline `mean` gets the last set."""
-    look = partial(_score_sets, scorer, tuple(names), mean)
-    return table.reduce("Scoring", look, _add_each, sets)
+    """By name, for each set that has rows. The baseline `mean` is scored on the last of them."""
+    present = [index for index in range(len(SETS)) if (sets == index).any()]
+    return table.reduce("Scoring", partial(_score_sets, scorer, present, mean), _add_each, sets)
 
 
 def _score_sets(
-    scorer: Scorer, names: tuple[str, ...], mean: float | None, chunk: Chunk, sets: Ints
+    scorer: Scorer, present: list[int], mean: float | None, chunk: Chunk, sets: Ints
 ) -> dict[str, Tally]:
-    tallies, response = {}, scorer.response
-    for index, name in enumerate(names):
-        rows = chunk.take(sets == index)
-        tallies[name] = scorer.tally(rows, held_out=name != "train")
+    rows = {index: chunk.take(sets == index) for index in present}
+    tallies = {SETS[index]: scorer.tally(rows[index], held_out=index != TRAIN) for index in rows}
     if mean is not None:
-        tallies["baseline"] = tally(response.actual(rows), mean, response.weights_of(rows))
+        last, response = rows[present[-1]], scorer.response
+        tallies["baseline"] = tally(response.actual(last), mean, response.weights_of(last))
     return tallies
 
 

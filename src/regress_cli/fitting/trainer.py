@@ -29,8 +29,8 @@ class Trainer:
     def __init__(self, task: Task) -> None:
         self.task = task
         self.blueprints = Blueprints(task)
-        self._summaries: dict[Blueprint, FoldSummaries] = {}
-        self._summaries_by_id: dict[int, FoldSummaries] = {}
+        self._summaries: dict[tuple[int, bool], FoldSummaries] = {}
+        self._summarised: dict[tuple[int, bool], Blueprint] = {}
         self._bases: dict[tuple[int, int | None], Basis] = {}
         self._solutions: dict[tuple[Candidate, int | None], Solution] = {}
 
@@ -42,12 +42,16 @@ class Trainer:
         return Trainer(replace(self.task, design=design, response=response, settings=Settings()))
 
     def summaries(self, candidate: Candidate) -> FoldSummaries:
-        blueprint = self.blueprints.get(candidate)
-        if id(blueprint) not in self._summaries_by_id:  # hashing a wide blueprint takes a while
-            if blueprint not in self._summaries:
-                self._summaries[blueprint] = self._summarise(candidate, blueprint)
-            self._summaries_by_id[id(blueprint)] = self._summaries[blueprint]
-        return self._summaries_by_id[id(blueprint)]
+        """Penalised and unpenalised fits share them, unless the latter shift their powers."""
+        key = candidate.degree, candidate.kind.penalised
+        if key not in self._summaries:
+            blueprint = self.blueprints.get(candidate)
+            shared = (
+                self._summaries[k] for k, each in self._summarised.items() if each == blueprint
+            )
+            self._summaries[key] = next(shared, None) or self._summarise(candidate, blueprint)
+            self._summarised[key] = blueprint
+        return self._summaries[key]
 
     def _summarise(self, candidate: Candidate, blueprint: Blueprint) -> FoldSummaries:
         check_fits_exactly(self.task.split.train_rows, blueprint.size)
@@ -99,10 +103,8 @@ class Trainer:
 
     def _solve_path(self, path: list[Candidate], block: int | None) -> list[Solution]:
         first = path[0]
-        blueprint, summary = (
-            self.blueprints.get(first, block),
-            self.summaries(first).training[block],
-        )
+        blueprint = self.blueprints.get(first, block)
+        summary = self.summaries(first).training[block]
         if not first.kind.squared_error:
             solutions = [fit_robust(self.task, blueprint, first, block)[0]]
         elif first.kind.penalised:

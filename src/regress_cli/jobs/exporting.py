@@ -14,17 +14,14 @@ from regress_cli.workflows.refusals import checked
 def export(request: Request, name: str, model: Model) -> bytes:
     """Also written to --out, if there is one."""
     options = checked(request, fits=False).export
-    if options.to is None:
+    to = options.to or Path(request.output.out or "").suffix.lower()[1:]
+    if to not in ("sql", "json"):
         raise UsageError("Choose a format: --to sql or --to json.")
-    text = (
-        to_sql(model, options.table).encode()
-        if options.to == "sql"
-        else encode(model, sealed=False)
-    )
+    text = to_sql(model, options.table).encode() if to == "sql" else encode(model, sealed=False)
     if request.output.out:
         out = Path(request.output.out)
         check_outputs([out], [Path(name)])
-        if options.to == "json":
+        if to == "json":
             check_replaceable(out)
         write_bytes(out, text)
     return text

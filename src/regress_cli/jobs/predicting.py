@@ -98,10 +98,7 @@ class Predicting:
         if self.request.predict.strict and faults:
             raise GateError(f"--strict: {self.source.name} has {listing(faults)}.")
         notes = [f"Of {count(total, 'row')}: {listing(said.values())}."] if said else []
-        if counts.skipped:
-            lines = (f"{places.briefly(place)} ({why})" for place, why in sorted(counts.skipped))
-            notes.append(f"Skipped as not data: {listing(lines)}.")
-        return notes
+        return [*notes, *self.predictions.notes(counts)]
 
 
 def start_predicting(request: Request, name: str, model: Model, data: Any) -> Predicting:

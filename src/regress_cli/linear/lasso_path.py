@@ -47,15 +47,18 @@ class _Problem:
         self.gram = x.T @ x if x.shape[1] <= 2 * x.shape[0] + 100 else None
         self.terms = np.ascontiguousarray(x.T if self.gram is None else x.T[:0])
         self._inverse = cache(partial(_inverse, self.gram))
+        self.rounding = 1e-13 * np.sqrt(
+            np.einsum("ij,ij->j", x, x) * (y @ y)
+        )  # of each term's pull
         self.strongest = float(abs(self.xy).max())
 
     def solve(self, slopes: Floats, l1: float, l2: float) -> tuple[Floats, bool]:
-        slack = 1e-8 * l1 + 1e-13 * self.strongest
+        slack = 1e-8 * l1 + self.rounding
         for attempt in range(_ROUNDS):
             pull, active = self._pull(slopes) - l2 * slopes, np.flatnonzero(slopes)
             signs = np.sign(np.where(slopes != 0, slopes, pull))
             excess = np.where(slopes != 0, abs(pull - l1 * signs), abs(pull) - l1)
-            if excess.max() <= slack:
+            if (excess <= slack).all():
                 return slopes, True
             wanting = np.flatnonzero((excess > slack) & (slopes == 0))
             wanting = wanting[np.argsort(-excess[wanting], kind="stable")]

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.special import ndtri
-from statsmodels.regression.quantile_regression import QuantReg, hall_sheather, kernels
+from statsmodels.regression.quantile_regression import QuantReg, hall_sheather
 
 from regress_cli.linear import Floats, Mask
 
@@ -51,13 +51,15 @@ def _solve(x: Floats, y: Floats, q: float, tolerance: float) -> tuple[Floats, bo
 
 
 def quantile_covariance(x: Floats, residuals: Floats, q: float) -> Floats:
-    """QuantReg's kernel sandwich, which it would give only for the pooled rows."""
+    """Powell's sandwich, as summary.rq(se = "ker").
+
+    QuantReg's own has one density for all rows, and is far too small when the spread changes.
+    """
     width = hall_sheather(len(residuals), q)
     while not width < q < 1 - width:
         width /= 2
-    spread = np.subtract(*np.percentile(residuals, [75, 25])) / 1.34
+    spread = min(residuals.std(ddof=1), np.subtract(*np.percentile(residuals, [75, 25])) / 1.34)
     width = spread * (ndtri(q + width) - ndtri(q - width))
-    density = np.mean(kernels["epa"](residuals / width)) / width
-    scores = x * (np.where(residuals > 0, q, 1 - q) / density)[:, None]
-    bread = np.linalg.inv(x.T @ x)
-    return bread @ (scores.T @ scores) @ bread
+    density = np.exp(-((residuals / width) ** 2) / 2) / (width * np.sqrt(2 * np.pi))
+    bread = np.linalg.pinv((x.T * density) @ x) if width else np.nan * (x.T @ x)
+    return q * (1 - q) * bread @ (x.T @ x) @ bread

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from regress_cli.errors import RegressError
 from regress_cli.features.blueprint import Blueprint
-from regress_cli.features.learning import learn, observe
+from regress_cli.features.learning import ARBITRARY_FILL, learn, observe
 from regress_cli.features.shifting import with_shifts
 from regress_cli.linear import Floats
 from regress_cli.linear.least_squares import find_basis, solve
@@ -39,7 +39,10 @@ class Features(TransformerMixin, BaseEstimator):
         if self.missing != "drop":
             middle = np.nanmedian if self.missing == "median" else np.nanmean
             columns = {name: chunk.numbers(name) for name in names}
-            fills = {n: 1.0 if np.isnan(v).all() else float(middle(v)) for n, v in columns.items()}
+            fills = {
+                n: ARBITRARY_FILL if np.isnan(v).all() else float(middle(v))
+                for n, v in columns.items()
+            }
         blueprint = learn(self.design, seen, fills)
         self.blueprint_ = blueprint if self.penalised else with_shifts(blueprint)
         return self
@@ -47,7 +50,8 @@ class Features(TransformerMixin, BaseEstimator):
     def transform(self, X: pd.DataFrame) -> Floats:
         check_is_fitted(self)
         terms = self.blueprint_.matrix(self._chunk(X, self.blueprint_))
-        return terms if self.penalised else terms[:, self.blueprint_.contrasts]
+        terms = terms if self.penalised else terms[:, self.blueprint_.contrasts]
+        return terms if terms.shape[1] else np.zeros((len(X), 1))  # later steps need a column
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         names = np.array(self.blueprint_.term_names, dtype=object)
@@ -69,7 +73,7 @@ class Unpenalised(RegressorMixin, BaseEstimator):
         self.loss, self.quantile, self.fit_intercept = loss, quantile, fit_intercept
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        x, y = check_array(X, ensure_min_features=0), np.asarray(y, float)
+        x, y = check_array(X), np.asarray(y, float)
         weights = None if sample_weight is None else np.asarray(sample_weight, float)
         terms = np.arange(x.shape[1])
         if self.loss == "ols":
@@ -84,7 +88,7 @@ class Unpenalised(RegressorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return check_array(X, ensure_min_features=0) @ self.coef_ + self.intercept_
+        return check_array(X) @ self.coef_ + self.intercept_
 
 
 class LogTarget(RegressorMixin, BaseEstimator):

@@ -117,6 +117,8 @@ def _starts_as_model(start: bytes) -> bool:
 
 def is_model_file(path: Path) -> bool:
     try:
+        if not path.is_file():  # looking into a pipe would use it up
+            return False
         with path.open("rb") as stream:
             start = stream.read(200)
     except OSError:

@@ -1,5 +1,6 @@
 """A DataFrame as the chunk that a Blueprint reads."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ _LOST_LABELS = (BLANK, "NA", "None", "N/A", "n/a", "NULL", "null", "NaN", "nan")
 def chunk_of(frame: Any, blueprint: Blueprint, na: tuple[str, ...]) -> Chunk:
     if not isinstance(frame, pd.DataFrame):
         raise DataError("This model takes a DataFrame, since it finds its columns by name.")
+    frame = with_lost_labels(frame, blueprint)
     position = {str(name): index for index, name in enumerate(frame.columns)}
     found = Names(position, "The DataFrame").required(
         blueprint.input_named, "which the model needs"
@@ -34,8 +36,7 @@ def chunk_of(frame: Any, blueprint: Blueprint, na: tuple[str, ...]) -> Chunk:
     for source in blueprint.inputs:
         series = frame.iloc[:, position[found[source.name]]]
         if source.reading.kind == "text":
-            known = {x for v in blueprint.variables if v.column == source.name for x in v.levels}
-            columns[source.name] = _labels(series, known, na)
+            columns[source.name] = _labels(series, na)
         elif series.dtype.kind == "f" or (
             series.dtype.kind in "iub" and source.reading.kind == "number"
         ):
@@ -47,11 +48,31 @@ def chunk_of(frame: Any, blueprint: Blueprint, na: tuple[str, ...]) -> Chunk:
     return Chunk(np.arange(1, len(frame) + 1), columns)
 
 
-def _labels(series: "pd.Series[Any]", known: set[str], na: tuple[str, ...]) -> Text:
+def with_lost_labels(frame: pd.DataFrame, blueprint: Blueprint) -> pd.DataFrame:
+    """NaN in a text column becomes the label that the model knows and read_csv would have lost."""
+    names = Names(map(str, frame.columns), "")
+    for variable in blueprint.variables:
+        name = names.get(variable.column)
+        lost, *also = [label for label in _LOST_LABELS if label in variable.levels] or [BLANK]
+        if (
+            name not in frame
+            or (lost == BLANK and not also)
+            or not frame[name].isna().to_numpy().any()
+        ):
+            continue
+        if also:
+            message = f"NaN in {name} is taken for {lost}, but may have been {also[0]}."
+            warnings.warn(f"{message} Read the file with keep_default_na=False.", stacklevel=2)
+        if lost != BLANK:
+            frame = frame.copy(deep=False)
+            frame[name] = frame[name].astype(object).fillna(lost)
+    return frame
+
+
+def _labels(series: "pd.Series[Any]", na: tuple[str, ...]) -> Text:
     codes, distinct = pd.factorize(series)
-    lost = next((label for label in _LOST_LABELS if label in known), BLANK)
     labels = [BLANK if str(label) in na else str(label) for label in distinct]
-    return Text(np.where(codes < 0, len(labels), codes), Vocabulary(strings([*labels, lost])))
+    return Text(np.where(codes < 0, len(labels), codes), Vocabulary(strings([*labels, BLANK])))
 
 
 def _spelled(series: "pd.Series[Any]", source: Input, na: tuple[str, ...]) -> Floats:

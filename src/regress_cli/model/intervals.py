@@ -23,16 +23,20 @@ class Analytic:
     terms: list[int]
     sigma: float
     df: int
+    # Fewer, with clustered errors. A new row's own error is still estimated from all the rows.
+    df_of_mean: int
 
     @classmethod
-    def of(cls, root: Floats, sigma: float, df: int) -> "Analytic":
+    def of(cls, root: Floats, sigma: float, df: int, df_of_mean: int) -> "Analytic":
         """`root` has a row for the level, then one for every term."""
         terms = np.flatnonzero(root[1:].any(axis=1))
         rows = root[np.r_[0, terms + 1]]
         if np.tril(rows, -1).any() or rows.shape[0] != rows.shape[1]:
             rows = upper_factor(rows[::-1].T).T[::-1, ::-1]
         rows = np.hstack([np.zeros((len(rows), len(rows) - rows.shape[1])), rows])
-        return cls([row[i:].tolist() for i, row in enumerate(rows)], terms.tolist(), sigma, df)
+        return cls(
+            [row[i:].tolist() for i, row in enumerate(rows)], terms.tolist(), sigma, df, df_of_mean
+        )
 
     @cached_property
     def _root(self) -> Floats:
@@ -53,7 +57,7 @@ class Analytic:
             variances[rows] = np.einsum("ij,ij->i", spread, spread)
         if not mean:
             variances += self.sigma**2 / (1 if weights is None else weights)
-        return t_quantile(level, self.df) * np.sqrt(variances)
+        return t_quantile(level, self.df_of_mean if mean else self.df) * np.sqrt(variances)
 
 
 @dataclass(frozen=True)

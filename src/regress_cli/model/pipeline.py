@@ -23,7 +23,7 @@ def build_pipeline(
     steps: list[tuple[str, Any]] = [
         ("features", Features(design, missing, candidate.kind.penalised, na))
     ]
-    if settings.scale and design.effects:
+    if settings.scale:
         steps.append(("scaler", StandardScaler(with_mean=settings.intercept)))
     regressor = _regressor(candidate, settings)
     if settings.log_target:
@@ -52,15 +52,17 @@ def fitted_pipeline(model: Model) -> Pipeline:
     )
     pipeline["features"].blueprint_ = blueprint
     terms = blueprint.terms_for(model.candidate.kind.penalised)
-    scales, intercept = np.array(model.scales)[terms], solution.intercept
+    figures = np.array([solution.centre, model.scales, solution.slopes])[:, terms]
+    centre, scales, slopes = figures if len(terms) else np.array([[0.0], [1.0], [0.0]])
+    intercept = solution.intercept
     if scaler := pipeline.named_steps.get("scaler"):
-        scaler.mean_, scaler.scale_, scaler.var_ = solution.centre[terms], scales, scales**2
-        scaler.n_features_in_, scaler.n_samples_seen_ = len(terms), model.report.data.train_rows
+        scaler.mean_, scaler.scale_, scaler.var_ = centre, scales, scales**2
+        scaler.n_features_in_, scaler.n_samples_seen_ = len(slopes), model.report.data.train_rows
         intercept = solution.level
     regressor = pipeline["regressor"]
     if predictor.log_target:
         regressor.regressor_, regressor.smearing_ = clone(regressor.regressor), predictor.smearing
         regressor = regressor.regressor_
-    regressor.coef_, regressor.intercept_ = solution.slopes[terms] * scales, intercept
-    regressor.n_features_in_ = len(terms)
+    regressor.coef_, regressor.intercept_ = slopes * scales, intercept
+    regressor.n_features_in_ = len(slopes)
     return pipeline

@@ -15,16 +15,16 @@ class Fingerprint:
     """Enough to know a training file again, and to repeat its split."""
 
     rows: int
-    in_order: str
-    in_any_order: str
+    digest: str
     test_share: float
 
 
 @dataclass(frozen=True)
 class Provenance:
     fingerprints: tuple[Fingerprint, ...]
-    # The columns that the fingerprints hash.
+    # The columns that are hashed, and a few training rows' hashes, to notice them in other files.
     hashed: tuple[str, ...]
+    landmarks: tuple[str, ...]
     seed: int
     group: str | None
     time: str | None
@@ -34,6 +34,7 @@ class Provenance:
     na: tuple[str, ...]
     decimal: str
     target_mean: float
+    target_never_negative: bool
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from regress_cli.tables.cells import missing_codes
 from regress_cli.tables.chunk import BLANK
 
 _ALIAS = "source"
+_BOOLEANS = {word: ["true"] for word in ("yes", "y", "t", "true")}
+_BOOLEANS |= {word: ["false"] for word in ("no", "n", "f", "false")}
 _FUNCTIONS = {"log": "LN({})", "log1p": "LN(1 + {})", "sqrt": "SQRT({})"}
 
 
@@ -70,8 +72,9 @@ class _Writer:
             text = f"TRIM(CAST({_column(source)} AS TEXT))"
             if label == BLANK:
                 return f"COALESCE({text}, '') IN ({', '.join(map(_string, ['', *self.na]))})"
-            bare = as_number(label)  # a loader may have turned 020 into 20
+            bare = as_number(label)  # a loader may have turned 020 into 20, or yes into true
             also = [f"{bare:.15g}"] if isinstance(bare, float) else []
+            also += _BOOLEANS.get(label.lower(), [])
             spellings = [label, *(each for each in also if each not in variable.levels)]
             return f"{text} IN ({', '.join(map(_string, spellings))})"
         value = self._raw(source)

@@ -1,5 +1,7 @@
 """Whether a decoded model's parts fit together. Types are checked as it is decoded."""
 
+import re
+
 from regress_cli.features.blueprint import Blueprint
 from regress_cli.model.saved import Model
 from regress_cli.records import limits
@@ -20,22 +22,29 @@ def inconsistency(model: Model) -> str | None:
     if (analytic := model.analytic) and not (
         [len(row) for row in analytic.root] == list(range(len(analytic.terms) + 1, 0, -1))
         and all(0 <= term < blueprint.size for term in analytic.terms)
-        and analytic.df > 0
+        and min(analytic.df, analytic.df_of_mean) > 0
     ):
         return "its covariance does not match its terms"
     if model.conformal and not 0 < len(model.conformal.errors) <= model.conformal.rows:
         return "its table of errors is empty"
+    if model.response.weights == "" or model.response.log != predictor.log_target:
+        return "its target is not valid"
     origin = model.provenance
     known = {model.response.target, *blueprint.input_named, *origin.keys}
     if not (
         known >= {*origin.hashed, *filter(None, [origin.group, origin.time])}
         and all(each.rows > 0 and 0 <= each.test_share < 1 for each in origin.fingerprints)
+        and all(re.fullmatch("[0-9a-f]{16}", each) for each in origin.landmarks)
         and 0 <= origin.seed < 2**32
         and origin.decimal in (".", ",")
         and origin.missing in ("drop", "mean", "median")
     ):
         return "its record of the training file is not valid"
-    trials = (report.search.best, *report.search.leaders) if report.search else ()
+    trials = (
+        (report.search.best, *report.search.leaders, *report.search.candidates)
+        if report.search
+        else ()
+    )
     if any(t.model not in KINDS for t in trials) or any(
         f.code not in TITLES for f in report.findings
     ):

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+# A guide is a reference line. A range runs from x[2i] to x[2i + 1] at height y[2i].
+Style = Literal["points", "line", "guide", "bars", "ranges", "marks"]
+
 
 @dataclass(frozen=True)
 class Series:
-    # A guide is a reference line. A range runs from x[2i] to x[2i + 1] at height y[2i].
-    style: Literal["points", "line", "guide", "bars", "ranges", "marks"]
+    style: Style
     x: list[float]
     y: list[float]
     label: str = ""

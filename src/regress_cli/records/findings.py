@@ -33,6 +33,11 @@ TITLES = {
     "extrapolation": "Extrapolation",
 }
 
+FROM_DIAGNOSE_ONLY = {
+    *("nonlinearity", "heteroscedasticity", "non_normal_residuals", "autocorrelation"),
+    *("influential_rows", "numeric_labels"),
+}
+
 MOST_LINES = 100
 
 

@@ -116,7 +116,7 @@ class PredictOptions:
 class ExportOptions:
     """Export"""
 
-    to: str | None = option(None, "sql or json.", "FORMAT")
+    to: str | None = option(None, "sql or json. Default: from --out's extension.", "FORMAT")
     table: str = option("data", "The table that the SQL reads.", "NAME")
 
 

@@ -93,6 +93,8 @@ def _as_typed(option: Field[Any], value: Any) -> Any:
     several = isinstance(value, Iterable) and not isinstance(value, str)
     if option.default == ():
         return tuple(map(str, value)) if several else (str(value),)
+    if several and option.metadata["metavar"] == "COL":
+        raise UsageError(f"{option.name} takes a column's name, not a {type(value).__name__}.")
     if option.type in (str, str | None):
         return ",".join(map(str, value)) if several else str(value)
     for kind, abstract, noun in ((int, Integral, "whole number"), (float, Real, "number")):

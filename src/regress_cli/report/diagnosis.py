@@ -56,6 +56,9 @@ def blocks(report: Report, most: int) -> Iterator[Block]:
     yield from (chart for chart in report.charts if chart.name in ("residuals", "qq", "histogram"))
     if report.influence:
         yield Heading("Most influential rows")
+        flagged = {
+            line for f in report.findings if f.code == "influential_rows" for line in f.lines
+        }
         rows = [
             [
                 f"{row.file}:{row.line}" if row.file else str(row.line),
@@ -65,7 +68,8 @@ def blocks(report: Report, most: int) -> Iterator[Block]:
                 fixed(row.studentized_residual, 2),
                 row.moves_most or "",
             ]
-            for row in report.influence[: most // 4]
+            for rank, row in enumerate(report.influence)
+            if rank < most // 4 or row.line in flagged
         ]
         headers = ["Line", "Id", "Cook's D", "Leverage", "Studentised", "Moves most"]
         yield Grid(headers, rows, (0, 1, 5)).without_empty_columns()

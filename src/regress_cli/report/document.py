@@ -1,13 +1,16 @@
 """The report from the top: what was read, how good the model is, its terms, and the findings."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
+from pathlib import PurePath
 
+from regress_cli.records.findings import TITLES
 from regress_cli.records.kinds import Candidate
 from regress_cli.records.results import ColumnInfo, DataInfo, ModelInfo, Report
 from regress_cli.report import diagnosis, leaderboard, scores, terms
 from regress_cli.report.blocks import Block, Grid, Heading, Paragraph, fixed
-from regress_cli.wording import brief, count, listing
+from regress_cli.wording import brief, count, exact, listing
 
 _COLUMNS_NAMED = 12
 
@@ -26,9 +29,16 @@ def model_name(model: ModelInfo) -> str:
     return name if model.quantile is None else f"{brief(model.quantile)} {name}"
 
 
+def warning_titles(report: Report) -> list[str]:
+    codes = dict.fromkeys(each.code for each in report.findings if each.severity == "warning")
+    return [TITLES[code].lower() for code in codes]
+
+
 def document(report: Report, most: int) -> Iterator[Block]:
     """For a terminal, where the end is what stays in view. Long tables show `most` rows."""
     yield from _what_was_read(report.data)
+    if warned := warning_titles(report):
+        yield Paragraph(f"Warnings, explained at the end: {listing(warned)}.", "warning")
     yield from leaderboard.blocks(report)
     yield from scores.blocks(report)
     if report.command not in ("diagnose", "evaluate"):
@@ -37,14 +47,13 @@ def document(report: Report, most: int) -> Iterator[Block]:
     yield from _findings(report)
 
 
-def page_document(report: Report, most: int) -> Iterator[Block]:
-    """For a page, which is read from the top and may be all that its reader sees."""
-    yield from _what_was_read(report.data)
-    yield from scores.blocks(report)
-    yield from terms.coefficients(report, most)
-    yield from _findings(report)
-    yield from leaderboard.blocks(report)
-    yield from _details(report, most)
+def page_document(report: Report, most: int) -> tuple[list[Block], list[Block]]:
+    """What goes above a page's plots, for any reader, and what goes below, for a statistician."""
+    data = replace(report.data, source=PurePath(report.data.source).name)
+    above = [*_what_was_read(data), *scores.blocks(report)]
+    above += [Heading("The strongest effect"), Paragraph(report.reading)] if report.reading else []
+    below = [*terms.coefficients(replace(report, reading=None), most), *leaderboard.blocks(report)]
+    return [*above, *_findings(report)], [*below, *_details(report, most)]
 
 
 def _details(report: Report, most: int) -> Iterator[Block]:
@@ -117,4 +126,8 @@ def _values(column: ColumnInfo) -> str:
         return " to ".join(
             str(date(1970, 1, 1) + timedelta(days // 1)) for days in (column.low, column.high)
         )
-    return f"{brief(column.low)} to {brief(column.high)}"
+    ends = (
+        exact(end) if end % 1 == 0 and abs(end) < 1e12 else brief(end)
+        for end in (column.low, column.high)
+    )
+    return " to ".join(ends)

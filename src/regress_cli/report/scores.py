@@ -37,6 +37,10 @@ def blocks(report: Report) -> Iterator[Block]:
     yield Grid(["", *_HEADERS, "Coverage"], rows).without_empty_columns()
     if not compared:
         yield from _verdict(metrics)
+    if report.search and report.search.metric == "rmse":
+        yield Paragraph(
+            "Here the folds' errors are pooled; the search averages their RMSEs.", "quiet"
+        )
     if covered and report.model and any(each.coverage is not None for _, each in lines):
         level = percent(report.model.confidence)
         yield Paragraph(

@@ -1,5 +1,6 @@
 """Blocks in a terminal. Users' text is never read as markup, and never carries a control code."""
 
+import re
 from collections.abc import Iterable
 from typing import IO
 
@@ -17,6 +18,9 @@ from regress_cli.wording import printable
 
 _WIDEST = 110
 _NARROWEST_WORDS = 16
+_STYLES = {"quiet": "dim", "warning": "bold yellow"}
+# An option and its value stay on one line, ready to paste. Its spaces wait as this character.
+_OPTION, _GLUE = re.compile(r"--[a-z-]+ (?:'[^']{1,64}'|\S+)"), "\uf8f0"
 
 
 def render(title: str, blocks: Iterable[Block], stream: IO[str]) -> str:
@@ -34,7 +38,7 @@ def render(title: str, blocks: Iterable[Block], stream: IO[str]) -> str:
                 console.print()
             _print(console, block)
             previous = block
-    text = "".join(line.rstrip() + "\n" for line in capture.get().splitlines())
+    text = "".join(line.rstrip() + "\n" for line in capture.get().replace(_GLUE, " ").splitlines())
     return text.replace("R²", "R2").replace("±", "~") if console.options.ascii_only else text
 
 
@@ -49,7 +53,7 @@ def _print(console: Console, block: Block) -> None:
         case Paragraph(style="literal"):
             console.print(Padding(_text(block.text, "bold"), (0, 0, 0, 2), expand=False))
         case Paragraph():
-            console.print(_text(block.text, "dim" if block.style == "quiet" else ""))
+            console.print(_text(block.text, _STYLES.get(block.style, "")))
         case Grid():
             for index, grid in enumerate(_fitting(block, console.width)):
                 console.print(
@@ -73,9 +77,9 @@ def _finding(finding: Finding) -> Table:
     warning = finding.severity == "warning"
     text = _text(f"{TITLES[finding.code]}: ", "bold yellow" if warning else "bold")
     text = Text.assemble(text, _text(finding.message))
-    if finding.advice:
+    if advice := _OPTION.sub(lambda found: found[0].replace(" ", _GLUE), finding.advice):
         text = Text.assemble(
-            text, "\n" if warning else " ", _text(finding.advice, "" if warning else "dim")
+            text, "\n" if warning else " ", _text(advice, "" if warning else "dim")
         )
     table = Table.grid(padding=(0, 1, 0, 0))
     table.add_column(width=1)

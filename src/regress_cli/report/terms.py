@@ -22,7 +22,7 @@ _ERRORS = {
     "cluster": "clustered",
     "hac": "Newey-West",
     "huber": "Huber's",
-    "quantile": "kernel sandwich",
+    "quantile": "Powell's sandwich",
 }
 
 
@@ -53,7 +53,7 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
     if report.reading:
         yield Paragraph(report.reading)
     if effects := report.effects_at_means:
-        yield Heading("Effects with the other features at their means")
+        yield Heading("Effects with every feature at its mean")
         yield _table(effects[:most], model, 0)
         yield from rest_of(len(effects), most, "first", _SEE_ALL)
     if report.inference and (tests := [each for each in report.inference.terms if each.df > 1]):

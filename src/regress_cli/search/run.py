@@ -13,7 +13,7 @@ from regress_cli.records.findings import Finding
 from regress_cli.records.kinds import Candidate
 from regress_cli.records.options import SearchOptions
 from regress_cli.records.results import Search, Trial
-from regress_cli.search.alphas import Grid, default_grid
+from regress_cli.search.alphas import default_grid
 from regress_cli.search.choosing import by_degree, choose, standard_error
 from regress_cli.search.scores import FoldErrors, Yardstick, candidate_of
 from regress_cli.search.shortcut import score_by_shortcut
@@ -42,52 +42,58 @@ def run_search(
             "Use --model ridge,lasso, or fewer features.",
         )
     board = _Board(trainer, options)
-    grids: dict[Candidate, Grid] = {
-        family: default_grid(
-            family, trainer.summaries(family).training[None], trainer.task.settings
-        )
-        for family in families
-        if family.kind.penalised and not alphas
-    }
-    while True:
-        tried = {f: grids[f].alphas if f in grids else alphas for f in families if f.kind.penalised}
-        board.score([replace(f, alpha=alpha) for f in families for alpha in tried.get(f) or [None]])  # type: ignore[list-item]
-        wider = {f: grid.widened(board.best(board.path(f)).alpha or 0) for f, grid in grids.items()}
-        if wider == grids:
-            break
-        grids = wider
-    trials = [trial for family in families for trial in board.path(family)]
-    best = board.best(trials, options.rule)
-    models = dict.fromkeys(family.model for family in families)
-    leaders = [
-        board.best([t for t in trials if t.model == model], options.rule) for model in models
-    ]
-    ols = [trial for trial in leaders if trial.model == "ols" != best.model]
-    search = Search(
-        engine="grid" if board.by_grid else "shortcut",
-        metric=options.metric,
-        folds=board.folds,
-        rule=options.rule,
-        best=best,
-        baseline_score=board.baseline,
-        no_better_than_ols=any(
-            t.score <= best.score + standard_error(best, board.folds) for t in ols
-        ),
-        leaders=tuple(
-            sorted((best if t.model == best.model else t for t in leaders), key=lambda t: t.score)
-        ),
-        degrees=by_degree(trials, board.folds),
-        candidates=tuple(trials),
-    )
+    _explore(board, families, alphas)
+    search = _result(board, families)
     notes = []
     if left_out:
         names = listing(family.title for family in left_out)
         notes.append(f"Left out for having more terms than training rows: {names}.")
     if board.by_grid and options.search != "grid" and any(f.kind.squared_error for f in families):
         notes.append("The squared-error models were scored by the shortcut, on the same folds.")
-    path = board.path(candidate_of(best).family)
-    findings = [_at_edge(best, path, own_grid=bool(grids)), _unconverged(board, best)]
+    path = board.path(candidate_of(search.best).family)
+    findings = [_at_edge(search.best, path, own_grid=not alphas), _unconverged(board, search.best)]
     return Searched(search, tuple(filter(None, findings)), tuple(notes))
+
+
+def _explore(board: "_Board", families: Sequence[Candidate], alphas: Sequence[float]) -> None:
+    """Score every family, widening each default grid while its best alpha is at an end."""
+    trainer, penalised = board.trainer, [family for family in families if family.kind.penalised]
+    grids = {
+        family: default_grid(
+            family, trainer.summaries(family).training[None], trainer.task.settings
+        )
+        for family in ([] if alphas else penalised)
+    }
+    while True:
+        paths = {f: [replace(f, alpha=a) for a in alphas or grids[f].alphas] for f in penalised}
+        board.score([each for family in families for each in paths.get(family, [family])])
+        wider = {f: grid.widened(board.best(board.path(f)).alpha or 0) for f, grid in grids.items()}
+        if wider == grids:
+            return
+        grids = wider
+
+
+def _result(board: "_Board", families: Sequence[Candidate]) -> Search:
+    rule, trials = (
+        board.options.rule,
+        [trial for family in families for trial in board.path(family)],
+    )
+    best = board.best(trials, rule)
+    others = dict.fromkeys(family.model for family in families if family.model != best.model)
+    rivals = [board.best([t for t in trials if t.model == model], rule) for model in others]
+    within_noise = best.score + standard_error(best, board.folds)
+    return Search(
+        engine="grid" if board.by_grid else "shortcut",
+        metric=board.options.metric,
+        folds=board.folds,
+        rule=rule,
+        best=best,
+        baseline_score=board.baseline,
+        no_better_than_ols=any(t.model == "ols" and t.score <= within_noise for t in rivals),
+        leaders=tuple(sorted([best, *rivals], key=lambda trial: trial.score)),
+        degrees=by_degree(trials, board.folds),
+        candidates=tuple(trials),
+    )
 
 
 class _Board:
@@ -101,8 +107,7 @@ class _Board:
         split, mean = trainer.task.split, Candidate()
         self.folds = split.train_rows if options.cv == "loo" else len(split.folds.validated)
         errors = score_by_shortcut(trainer.baseline, [mean], options.metric)[mean]
-        held_out, _ = cross_validate(trainer.baseline, mean)
-        assert held_out is not None
+        held_out = cross_validate(trainer.baseline, mean)
         spreads = held_out.tally.spread, float(errors.training.squared.sum())
         self.yardstick = Yardstick(options.metric, options.cv == "loo", *spreads)
         self.baseline = self.yardstick.score(errors.held_out)[0]

@@ -11,8 +11,10 @@ from regress_cli.features.blueprint import Blueprint
 from regress_cli.features.response import Response
 from regress_cli.fitting.fitted import cross_validate
 from regress_cli.fitting.scoring import Scorer, score_sets
+from regress_cli.fitting.sets import sets_of
 from regress_cli.fitting.trainer import Trainer
 from regress_cli.linear import Floats, Ints
+from regress_cli.linear.metrics import Tally
 from regress_cli.linear.solution import Solution, squared_errors
 from regress_cli.model.predictor import Predictor
 from regress_cli.records.kinds import Candidate
@@ -133,9 +135,11 @@ def _error_sums(
 def _by_leverage(trainer: Trainer, candidate: Candidate) -> FoldErrors:
     """All the rows as one fold. The training error is that of the fit to all of them."""
     task = trainer.task
-    held_out, _ = cross_validate(trainer, candidate)
-    assert held_out is not None
+    held_out = cross_validate(trainer, candidate)
     predictor = Predictor.of(trainer.blueprints.get(candidate), trainer.solution(candidate), False)
-    training = score_sets(task.table, Scorer(predictor, task.response), task.split.roles, ["train"])
-    sides = (held_out.tally, training["train"])
-    return FoldErrors(*(Sums(*np.array([[t.weight], [t.squared], [t.absolute]])) for t in sides))  # type: ignore[arg-type]
+    training = score_sets(task.table, Scorer(predictor, task.response), sets_of(task.split))
+    return FoldErrors(_one_fold(held_out.tally), _one_fold(training["train"]))
+
+
+def _one_fold(tally: Tally) -> Sums:
+    return Sums(np.array([tally.weight]), np.array([tally.squared]), np.array([tally.absolute]))

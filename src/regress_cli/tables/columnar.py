@@ -1,7 +1,7 @@
 """Tables whose columns already have types: Parquet files, DataFrames and --set."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from regress_cli.errors import DataError
 from regress_cli.records.options import FileOptions
-from regress_cli.tables.arrow import strings
+from regress_cli.tables.arrow import from_numpy, strings, to_numpy
 from regress_cli.tables.cells import as_text
 from regress_cli.tables.containers import Origin
 from regress_cli.tables.names import header_names
@@ -19,6 +19,8 @@ from regress_cli.tables.part import Cells, Dialect, Fetch, Piece
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_TICKS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
 
 # Given a number of rows, the table's columns in runs of that many.
 Batches = Callable[[int], Iterator[list[pa.Array]]]
@@ -32,6 +34,9 @@ class Columnar:
     labelled: frozenset[str]
     dialect: Dialect
     batches: Batches
+
+    def renamed(self, names: tuple[str, ...]) -> "Columnar":
+        return replace(self, names=names)
 
     def sample(self, rows: int = 1000) -> Cells:
         first = next(self.batches(rows), [strings([])] * len(self.names))
@@ -104,6 +109,10 @@ def _columnar(name: str, kind: str, schema: pa.Schema, batches: Batches) -> Colu
 def _simplified(array: pa.Array, labelled: bool) -> pa.Array:
     """Floats, whole numbers or strings."""
     kind = array.type
+    if pa.types.is_duration(kind):
+        return from_numpy(
+            to_numpy(array.cast(pa.int64()).cast(pa.float64(), safe=False)) / _TICKS[kind.unit]
+        )
     if not labelled and (pa.types.is_floating(kind) or pa.types.is_decimal(kind)):
         return pc.cast(array, pa.float64(), safe=False)
     return array if pa.types.is_integer(kind) else _as_written(array)

@@ -131,6 +131,7 @@ def data_paths(data: str) -> list[Path]:
         )
     if not (files := [each for each in found if each.is_file()]):
         raise DataError(f"No file matches {data}.")
+    files = [each for each in files if each.stat().st_size] or files  # jobs leave empty parts
     return sorted(files, key=lambda each: re.sub("[0-9]+", lambda n: n[0].zfill(20), str(each)))
 
 

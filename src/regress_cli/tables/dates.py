@@ -12,6 +12,7 @@ from regress_cli.tables.spelling import Form, classify, matches, pick, trimmed
 
 DAY_FIRST, MONTH_FIRST, NO_ORDER = "day first", "month first", "no order"
 
+_ZONE = "(:[0-9.]+ ?(?i:[ap]m)?) ?(?:Z|UTC|[-+][0-9:]+)$"
 _READABLE = {
     NO_ORDER: (Form.DATE,),
     DAY_FIRST: (Form.DATE, Form.DAY_FIRST, Form.DAY_OR_MONTH),
@@ -28,7 +29,10 @@ def to_days(cells: pa.Array, order: str) -> Floats:
         days[rows] = as_told(pick(cells, rows), order)
         return days
     rows = np.flatnonzero(np.isin(forms, _READABLE[order]))
-    spelled = _year_first(trimmed(pick(cells, rows)), order)
+    # The clock as written, whatever the zone: half past midnight is in that day and that month.
+    spelled = _year_first(
+        pc.replace_substring_regex(trimmed(pick(cells, rows)), _ZONE, r"\1"), order
+    )
     days[rows] = _parse(spelled, "ISO8601")
     if len(others := np.flatnonzero(np.isinf(days[rows]))):  # month names, or a 12-hour clock
         days[rows[others]] = _parse(pick(spelled, others), "mixed")

@@ -11,13 +11,14 @@ from regress_cli.linear import Floats
 from regress_cli.tables import spelling
 from regress_cli.tables.arrow import strings
 from regress_cli.tables.blocks import Block, line_ends
-from regress_cli.tables.layout import Layout, Row, read_rows
+from regress_cli.tables.layout import Layout
+from regress_cli.tables.names import PADDING
 from regress_cli.tables.part import Skipped
+from regress_cli.tables.rows import Row, read_rows
 
 _NOTE = re.compile(r"(sources?|notes?)\b.*:|data from |last updated|[©*†]+ ?\w|# |```|\x1a", re.I)
-_TOTAL = re.compile(
-    r"((grand|overall) )?(totals?|sum|average|mean|summe|gesamt|totale?|totaal)\W*( .*)?", re.I
-)
+_AVERAGE = r"average|avg|mean"
+_LABEL = rf"(grand |overall )?(totals?|sum|summe|gesamt|totale|totaal|{_AVERAGE})\W*"
 _COLUMNS_CHECKED = 8
 _ROWS_COMPARED = 50
 
@@ -79,13 +80,14 @@ def _last_rows(block: Block, ends: list[int], sep: str) -> list[Row]:
 
 def _is_note(rows: list[Row], index: int, layout: Layout) -> bool:
     row = rows[index]
-    text, width = row.cells[0].strip(), len(layout.names)
-    if not text or spelling.is_value(text) or spelling.is_gap(text):
+    column = next(index for index, cell in enumerate(row.cells) if cell.strip(PADDING))
+    text, width = row.cells[column].strip(), len(layout.names)
+    if spelling.is_value(text) or spelling.is_gap(text):
         return False
     short = len(row.cells) < width
     values = any(map(spelling.is_value, row.at(layout.typed)))
     if _NOTE.match(text):
-        return short or not values or 0 in layout.typed
+        return short or not values or (column in layout.typed and ":" in text)
     if width == 1 or (values and not (short and text.endswith(":"))):
         return False
     # A label with nothing beside it may be a real row, unless a blank line sets it apart.
@@ -96,11 +98,13 @@ def _is_note(rows: list[Row], index: int, layout: Layout) -> bool:
     apart = apart and not (start > 1 and rows[start - 1].line > rows[start - 2].line + 1)
     if short:
         return apart or " " in text or text.endswith(":")
-    return row.filled == 1 and (apart or (0 in layout.typed and text.count(" ") > 1))
+    return row.filled == 1 and (apart or (column in layout.typed and text.count(" ") > 1))
 
 
-def _is_labelled(row: Row) -> bool:
-    return any(_TOTAL.fullmatch(cell.strip()) for cell in row.cells if len(cell) < 40)
+def _is_labelled(row: Row, more: str = "( .*)?") -> bool:
+    return any(
+        re.fullmatch(_LABEL + more, cell.strip(), re.I) for cell in row.cells if len(cell) < 40
+    )
 
 
 def _says_only_total(row: Row, above: list[Row]) -> bool:
@@ -130,7 +134,7 @@ def _may_be_total(rows: list[Row], index: int, layout: Layout) -> bool:
         return False
     if _is_labelled(row):
         return sum(map(_is_labelled, above)) <= 3
-    if len(above) < 4:
+    if len(above) < (4 if len(columns) < len(layout.names) else 6):
         return False
     cells = ["".join(each.at([column])) for each in (*above, row) for column in columns]
     sizes = np.nan_to_num(abs(both_readings(cells))).reshape(2, -1, len(columns))
@@ -144,10 +148,17 @@ def _adds_up(row: Row, above: list[Row], block: Block, layout: Layout, add_up: A
     claimed = both_readings([row.cells[column] for column in columns])
     sums, means = add_up(block, columns)
     if _is_labelled(row):
-        averages = any(re.match("average|mean", cell.strip(), re.I) for cell in row.cells)
-        # What is shown may be rounded, row by row or in the total.
-        close = np.isclose(claimed, means if averages else sums, rtol=2e-3, atol=0)
-        return bool((close & (claimed != 0)).any())
+        averages = any(re.match(_AVERAGE, cell.strip(), re.I) for cell in row.cells)
+        # What is shown may be rounded, row by row or at the end.
+        truth = means if averages else sums
+        close = np.isclose(claimed, truth, rtol=2e-3, atol=0) | (claimed == truth.round())
+        agreeing = int((close & (claimed != 0)).any(axis=0).sum())
+        # "Total Energies" and "Mean Girls" need more proof than "Total" does.
+        return (
+            agreeing > 0
+            if _is_labelled(row, more="")
+            else 2 * agreeing > max(len(columns), 2 * (len(above) < 4))
+        )
     matching = int(
         (np.isclose(claimed, sums, rtol=1e-5, atol=0) & (claimed != 0)).any(axis=0).sum()
     )

@@ -33,21 +33,18 @@ def row_hashes(chunk: Chunk, names: Iterable[str]) -> Hashes:
 
 @dataclass(frozen=True)
 class Digest:
-    """Of a run of rows. `in_order` is a polynomial in their hashes, so that two runs join."""
+    """Of a run of rows. `value` is a polynomial in their hashes, so that two runs join."""
 
     rows: int
-    in_order: int
-    in_any_order: int
+    value: int
 
     @classmethod
     def of(cls, hashes: Hashes) -> "Digest":
-        powers = np.cumprod(np.full(len(hashes), _ODD))
-        return cls(len(hashes), int(hashes @ powers), int(hashes.sum()))
+        return cls(len(hashes), int(hashes @ np.cumprod(np.full(len(hashes), _ODD))))
 
     def __add__(self, later: "Digest") -> "Digest":
-        in_order = self.in_order + pow(int(_ODD), self.rows, _WORD) * later.in_order
-        in_any_order = self.in_any_order + later.in_any_order
-        return Digest(self.rows + later.rows, in_order % _WORD, in_any_order % _WORD)
+        value = self.value + pow(int(_ODD), self.rows, _WORD) * later.value
+        return Digest(self.rows + later.rows, value % _WORD)
 
 
 def _stir(hashes: Hashes) -> None:

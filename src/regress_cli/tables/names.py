@@ -18,7 +18,8 @@ def tidy(text: str) -> str:
 
 
 def loose(name: str) -> str:
-    return " ".join(tidy(name).casefold().split())
+    """Without case, spacing, or the comment mark that NumPy puts before a header."""
+    return " ".join(tidy(name).removeprefix("# ").casefold().split())
 
 
 def header_names(cells: Sequence[str], where: str) -> tuple[tuple[str, ...], frozenset[str]]:
@@ -106,4 +107,4 @@ class Names:
         nearest = nearest or [key for key in free if len(name) > 2 and loose(name) in key]
         if nearest:
             return f"Did you mean {' or '.join(map(quoted, self.loose[nearest[0]]))}?"
-        return f"Its columns are {listing(map(quoted, self.exact), most=12)}."
+        return f"The columns there are {listing(map(quoted, self.exact), most=12)}."

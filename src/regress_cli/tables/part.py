@@ -68,6 +68,7 @@ class Part(Protocol):
 
     @property
     def dialect(self) -> Dialect: ...
+    def renamed(self, names: tuple[str, ...]) -> "Part": ...
     def sample(self) -> Cells:
         """The first rows."""
 

@@ -108,13 +108,13 @@ def decide(
     evidence: Mapping[str, Evidence], sep: str, options: FileOptions, wishes: Wishes
 ) -> dict[str, Reading]:
     kinds = {name: _kind(name, each, wishes) for name, each in evidence.items()}
-    own = {name: _own_mark(evidence[name]) for name in evidence if kinds[name] == "number"}
+    own = {name: _own_mark(evidence[name], sep) for name in evidence if kinds[name] == "number"}
     shown = set(own.values()) - {None}
     shared = shown.pop() if len(shown) == 1 else None
     readings = {}
     for name, kind in kinds.items():
         if kind == "number":
-            mark = options.decimal or own[name] or shared or _customary(evidence[name], sep)
+            mark = options.decimal or own[name] or _presumed_mark(evidence[name], sep, shared)
             readings[name] = Reading(kind, mark)
         elif kind == "date":
             order = _date_order(evidence[name], options, wishes.known.get(name))
@@ -136,15 +136,21 @@ def _kind(name: str, evidence: Evidence, wishes: Wishes) -> str:
     return "date" if 2 * dates > filled else "number" if 2 * numbers > filled else "text"
 
 
-def _own_mark(evidence: Evidence) -> str | None:
+def _own_mark(evidence: Evidence, sep: str) -> str | None:
     dots, commas = evidence.count(Form.DOT), evidence.count(Form.COMMA)
-    return None if not dots + commas else "." if dots >= commas else ","
+    if not dots + commas:
+        return None
+    # Between commas a dot is the custom, so one slip such as 12,50 cannot overturn many a 1,200.
+    return "." if dots + (sep == ",") * evidence.count(Form.DOT_OR_COMMA) >= commas else ","
 
 
-def _customary(evidence: Evidence, sep: str) -> str | None:
-    """Commas between fields mean dots in numbers; semicolons are where 1.234 may be whole."""
+def _presumed_mark(evidence: Evidence, sep: str, shared: str | None) -> str | None:
+    """For a column that does not show its own. `shared` is the mark of the file's other columns."""
     unsure = evidence.first.get(Form.DOT_OR_COMMA)
-    return "." if sep == "," or (sep != ";" and unsure and "." in unsure.text) else None
+    if sep == ",":
+        return None if shared == "," else "."
+    # Between semicolons, 1.234 may well be a whole number.
+    return shared or ("." if sep != ";" and unsure and "." in unsure.text else None)
 
 
 def _date_order(evidence: Evidence, options: FileOptions, trained: Reading | None) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -72,4 +72,4 @@ def _like(first: Part, part: Part) -> Part:
             f"{listing(map(quoted, odd))}.",
             "Name just the matching files, with a quoted glob.",
         )
-    return replace(part, names=names)  # type: ignore[type-var]
+    return part.renamed(names)

@@ -73,6 +73,7 @@ def _number(mark: str, thousands: str) -> str:
 
 _WITH_DOT, _WITH_COMMA = _number(".", ","), _number(",", ".")
 _PLAIN = "^[-+]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]+)?$"
+_ACCOUNTING_ZERO = f"^(?:{_CURRENCY} *-|- *{_CURRENCY})$"
 _THOUSANDS_OR_DOT = "^[-+]?[1-9][0-9]{0,2}[.][0-9]{3}$"
 
 _TIME = "(?:(?:T|,? +)[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.][0-9]+)?)? ?(?i:[ap]m)?"
@@ -126,6 +127,7 @@ def _classify_unusual(cells: pa.Array) -> Ints:
     forms[is_in(lower, _LOWER_GAPS)] = Form.GAP
     forms[is_in(lower, [""])] = Form.BLANK
     forms[is_in(lower, ["true", "false"])] = Form.WHOLE
+    forms[matches(cells, _ACCOUNTING_ZERO)] = Form.WHOLE
     rows = np.flatnonzero(matches(cells, "[0-9]") & (forms == Form.WORD))
     if len(rows):
         some = pick(cells, rows)
@@ -163,13 +165,13 @@ def _read(cells: pa.Array, mark: str) -> Floats:
     if not len(rows):
         return to_numpy(pc.cast(cells, pa.float64()))
     negative = matches(cells, f"^[^0-9]*(?:[(]|{_MINUS})|{_MINUS}$")
-    cells = pc.utf8_lower(cells)
+    cells = pc.utf8_lower(pc.replace_substring_regex(cells, _ACCOUNTING_ZERO, "0"))
     for old, new in (("true", "1"), ("false", "0"), ("−", "-"), *((s, "") for s in f"'’{_SPACES}")):
         if pc.any(pc.match_substring(cells, old)).as_py():
             cells = pc.replace_substring(cells, old, new)
     cells = pc.utf8_trim(cells, "abcdefghijklmnopqrstuvwxyz$€£¥₹₩₽₺₪₫฿¢%()+-–")
     values = to_numpy(pc.cast(cells, pa.float64()))
-    return np.where(negative, -values, values)
+    return np.where(negative, 0 - values, values)
 
 
 @cache

@@ -10,7 +10,7 @@ from regress_cli.errors import DataError
 from regress_cli.linear import Floats, Ints, Mask
 from regress_cli.wording import count
 
-DROPPED, TEST = -2, -1
+DROPPED, HELD_OUT = -2, -1
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,6 @@ class Split:
     @property
     def train_rows(self) -> int:
         return int(np.count_nonzero(self.roles >= 0))
-
-    @property
-    def test_rows(self) -> int:
-        return int(np.count_nonzero(self.roles == TEST))
 
 
 @dataclass(frozen=True)
@@ -89,7 +85,7 @@ class Splitter:
                 "Lower --cv, or use --test-size 0.",
             )
         roles = np.full(size, DROPPED, np.int8 if folds < 127 else np.int16)
-        roles[test] = TEST
+        roles[test] = HELD_OUT
         roles[train] = self._blocks(train, folds) if folds else 0
         forward = bool(folds) and self.times is not None
         return Split(roles, Folds(max(folds, 1) + forward, forward))

@@ -15,6 +15,7 @@ from regress_cli.tables.containers import Origin
 from regress_cli.tables.delimited import Delimited, open_delimited
 from regress_cli.tables.names import loose
 from regress_cli.tables.part import Dialect
+from regress_cli.tables.spelling import is_number
 from regress_cli.wording import exact, listing, quoted
 
 
@@ -72,13 +73,21 @@ def _sheet(
         if (sheet.end[0] + 1) * (sheet.end[1] + 1) > limits.WORKBOOK_CELLS:
             raise DataError(f"{name}: the sheet spans over {limits.WORKBOOK_CELLS:,} cells.")
         chosen = chosen or sheet
-        top = {loose(str(cell)) for row in sheet.to_python(nrows=100) for cell in row}
-        if not names or names & top:
+        if not names or _heads_a_column(sheet.to_python(nrows=100), names):
             chosen = sheet
             break
     if chosen is None:
         raise DataError(f"{name} is empty.")
     return chosen.name, chosen.to_python(skip_empty_area=False)
+
+
+def _heads_a_column(rows: list[list[Any]], names: set[str]) -> bool:
+    """One of the names has a number under it, which in a codebook it would not."""
+    for column in zip(*rows, strict=False):
+        start = next((i for i, cell in enumerate(column) if loose(str(cell)) in names), len(column))
+        if any(is_number(str(cell)) for cell in column[start + 1 :]):
+            return True
+    return False
 
 
 def _text(cell: Any, mark: str) -> str:

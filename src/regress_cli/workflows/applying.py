@@ -8,7 +8,8 @@ import numpy as np
 
 from regress_cli.errors import DataError, UsageError
 from regress_cli.features.usable import find_usable
-from regress_cli.linear import Ints
+from regress_cli.fitting.sets import NEW, TEST, TRAIN, UNUSED
+from regress_cli.linear import Ints, Mask
 from regress_cli.model.saved import Model
 from regress_cli.records.findings import Finding
 from regress_cli.records.request import Request
@@ -18,10 +19,8 @@ from regress_cli.tables.reading import Machine, read_table
 from regress_cli.tables.table import Table
 from regress_cli.wording import listing, quoted
 from regress_cli.workflows.columns import check_numbers, open_like
-from regress_cli.workflows.splitting import fingerprint, splitter_for
-
-SETS = ("train", "test", "data")
-UNUSED, TRAIN, TEST, NEW = -1, 0, 1, 2
+from regress_cli.workflows.provenance import fingerprint, training_rows_among
+from regress_cli.workflows.splitting import splitter_for
 
 
 @dataclass(frozen=True)
@@ -58,12 +57,10 @@ def read_for(request: Request, models: Sequence[Model], data: Any, machine: Mach
 
 
 def apply_model(table: Table, model: Model, name: str) -> Applied:
-    response, origin, blueprint, notes = (
-        model.response,
-        model.provenance,
-        model.predictor.blueprint,
-        [],
-    )
+    response = model.response
+    origin = model.provenance
+    blueprint = model.predictor.blueprint
+    notes = []
     if response.weights and response.weights not in table.profiles:
         notes.append(f"There is no {response.weights} column, so the scores are unweighted.")
         model = replace(
@@ -76,26 +73,27 @@ def apply_model(table: Table, model: Model, name: str) -> Applied:
         why = " ".join(finding.message for finding in usable.findings)
         raise DataError(f"{name} can score no row of {table.source.name}: {why}")
     sets = np.where(usable.rows, np.int8(NEW), np.int8(UNUSED))
-    if not set(origin.keys) <= set(table.profiles):
-        return Applied(model, sets, usable.findings, tuple(notes))
-    keyed = (
-        find_usable(table, blueprint, scored, list(origin.keys), origin.missing)
-        if origin.keys
-        else usable
-    )
-    for seen in (each for each in origin.fingerprints if each.rows <= table.rows):
-        found = fingerprint(table, origin.hashed, keyed.rows[: seen.rows], seen.test_share)
-        if found == seen:
+    _mark_known_rows(sets, table, model, usable.rows)
+    overlap = training_rows_among(table, origin, sets == NEW, name)
+    return Applied(model, sets, (*usable.findings, *filter(None, [overlap])), tuple(notes))
+
+
+def _mark_known_rows(sets: Ints, table: Table, model: Model, usable: Mask) -> None:
+    """If the table starts with a training file, repeat that file's split."""
+    origin = model.provenance
+    columns = [*origin.hashed, *filter(None, [origin.group, origin.time])]
+    if not set(columns) <= set(table.profiles):
+        return
+    if keys := [name for name in origin.keys if name in table.profiles]:
+        response = replace(model.response, log=False)
+        usable = find_usable(table, model.predictor.blueprint, response, keys, origin.missing).rows
+    for seen in origin.fingerprints:
+        if seen.rows <= table.rows and seen == fingerprint(
+            table, columns, usable[: seen.rows], seen.test_share
+        ):
             splitter = splitter_for(table, origin.seed, origin.group, origin.time)
-            train, test = splitter.hold_out(keyed.rows[: seen.rows], seen.test_share)
+            train, test = splitter.hold_out(usable[: seen.rows], seen.test_share)
             sets[: seen.rows], sets[train], sets[test] = UNUSED, TRAIN, TEST
-        elif found.in_any_order == seen.in_any_order:
-            raise DataError(
-                f"{table.source.name} holds the rows that {name} was fitted on, in another order, "
-                "so its training rows cannot be told from its test rows.",
-                "Use the file in its first order, or rows that the model has not seen.",
-            )
-    return Applied(model, sets, usable.findings, tuple(notes))
 
 
 def roles_of(table: Table, models: Sequence[Model]) -> Mapping[str, str]:

@@ -20,13 +20,19 @@ from regress_cli.tables.spelling import Form
 from regress_cli.tables.table import Places, Table
 from regress_cli.wording import listing, quoted
 
+_NEEDED = "which the model needs"
+
 
 def open_like(
-    data: Any, readings: Mapping[str, Reading], options: FileOptions, optional: Iterable[str] = ()
+    data: Any,
+    readings: Mapping[str, Reading],
+    options: FileOptions,
+    optional: Iterable[str] = (),
+    why: str = _NEEDED,
 ) -> tuple[Source, dict[str, str], Wishes]:
     """Data that should have these columns, its spelling of each, and how to read them."""
     return find_like(
-        open_source(data, like_options(readings, options), list(readings)), readings, optional
+        open_source(data, like_options(readings, options), list(readings)), readings, optional, why
     )
 
 
@@ -36,12 +42,13 @@ def like_options(readings: Mapping[str, Reading], options: FileOptions) -> FileO
 
 
 def find_like(
-    source: Source, readings: Mapping[str, Reading], optional: Iterable[str] = ()
+    source: Source,
+    readings: Mapping[str, Reading],
+    optional: Iterable[str] = (),
+    why: str = _NEEDED,
 ) -> tuple[Source, dict[str, str], Wishes]:
     absent = {name for name in optional if source.names.get(name) is None}
-    spelled = source.names.required(
-        (n for n in readings if n not in absent), "which the model needs"
-    )
+    spelled = source.names.required((n for n in readings if n not in absent), why)
     return source, spelled, Wishes(known={own: readings[name] for name, own in spelled.items()})
 
 

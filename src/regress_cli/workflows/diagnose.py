@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,37 +20,33 @@ from regress_cli.diagnostics.influence import (
     influential_rows,
     row_influence,
 )
-from regress_cli.diagnostics.log_trial import compare_log
 from regress_cli.diagnostics.model_charts import model_charts
 from regress_cli.diagnostics.normality import check_normality, moments
 from regress_cli.diagnostics.numeric_labels import check_numeric_labels
 from regress_cli.diagnostics.row_charts import fit_charts, residual_charts
 from regress_cli.diagnostics.row_stats import row_stats
 from regress_cli.diagnostics.spread import check_spread
+from regress_cli.diagnostics.trials import Trials
 from regress_cli.fitting.covariance import Whitener
+from regress_cli.fitting.sets import NEW, SETS, TRAIN, UNUSED, set_sizes, sets_of
 from regress_cli.fitting.summaries import fits_exactly, summarise_rows
-from regress_cli.linear import Ints, finite
+from regress_cli.linear import Ints, Mask, finite
 from regress_cli.linear.least_squares import find_basis
 from regress_cli.linear.summary import Summary
 from regress_cli.model.saved import Model
+from regress_cli.records.charts import Chart
 from regress_cli.records.findings import Finding, in_order
 from regress_cli.records.request import Request
-from regress_cli.records.results import Check, Report
-from regress_cli.tables import split
+from regress_cli.records.results import Report
 from regress_cli.tables.reading import Machine
 from regress_cli.tables.table import Table
 from regress_cli.workflows.applying import (
-    NEW,
-    SETS,
-    TEST,
-    TRAIN,
-    UNUSED,
     apply_model,
     read_for,
     roles_of,
 )
 from regress_cli.workflows.columns import check_numbers, data_info, skipped_lines
-from regress_cli.workflows.evaluate import about_new_rows, score, scorer_of, set_sizes
+from regress_cli.workflows.evaluate import about_new_rows, score, scorer_of
 from regress_cli.workflows.fit import train
 from regress_cli.workflows.outcome import Outcome, wants_all_charts
 
@@ -86,89 +82,98 @@ class _Subject:
 
 def diagnose(request: Request, models: Mapping[str, Model], data: Any, machine: Machine) -> Outcome:
     subject = _saved(request, models, data, machine) if models else _new(request, data, machine)
-    table, model, sets, report = subject.table, subject.model, subject.sets, subject.report
+    table, model, sets = subject.table, subject.model, subject.sets
+    blueprint, response = model.predictor.blueprint, model.response
     own = TRAIN if (sets == TRAIN).any() else NEW
     rows = has_residual(table, model, sets == own)
-    blueprint, response, penalised = (
-        model.predictor.blueprint,
-        model.response,
-        model.candidate.kind.penalised,
-    )
-    findings: list[Finding | None] = [
-        *report.findings,
-        duplicate_rows(table, model, sets != UNUSED),
-    ]
-    notes, whiten = list(report.notes), None
+    report = _with(subject.report, duplicate_rows(table, model, sets != UNUSED))
 
+    whiten = None
     if fits_exactly(int(rows.sum()), blueprint.size):
         summary = subject.summary or summarise_rows(table, blueprint, response, rows)
-        overlap = measure_overlap(blueprint, summary, not request.diagnose.uncentered_vif)
-        findings.append(collinearity(overlap, request.diagnose.vif_threshold, penalised))
-        report = replace(
-            report,
-            vif=overlap.vifs if overlap else None,
-            condition_number=finite(overlap.inflation.condition_number) if overlap else None,
-            correlations=correlations(blueprint, summary, response),
-        )
+        report = _with_overlap(report, request, model, summary)
         if own == TRAIN and model.candidate.model == "ols":
             basis = find_basis(summary, blueprint.contrasts, blueprint.intercept)
             whiten = Whitener(model.predictor, response, basis, summary.weight)
 
     fits = fit_rows(table, model, rows, whiten)
-    time = model.provenance.time if model.provenance.time in table.profiles else None
-    order = (
-        np.argsort(table.keys(time)[rows], kind="stable") if time else np.arange(len(fits.places))
-    )
-    case = Case(table, model, rows, fits, order, cache(partial(compare_log, table, model, rows)))
-    checks: list[Check] = []
-    if fits.is_exact or len(order) < _FEWEST_ROWS:
-        notes.append(
-            "There are too few rows to test."
-            if len(order) < _FEWEST_ROWS
-            else "The fit is exact, so there are no errors to test."
-        )
-    else:
-        aux = auxiliary(case, weighted=True)
-        for outcome in (check(case, aux) for check in CHECKS):
-            checks += outcome.checks
-            findings.append(outcome.finding)
+    case = Case(table, model, rows, fits, _order(table, model, rows), Trials(table, model, rows))
+    report, influence = _with_influence(_with_checks(report, case), case, whiten)
 
-    influence = None
-    if whiten:
-        influence = row_influence(fits, whiten.basis.parameters)
-        listed, finding = influential_rows(case, influence, whiten)
-        report = replace(report, influence=listed)
-        findings += [finding, _overfitting_by_leverage(report, fits, influence)]
-    else:
-        why = "a model's own training rows" if model.candidate.model == "ols" else "OLS"
-        notes.append(f"Leverage and Cook's distance hold only for {why}, and are left out.")
-
-    by_set = {own: fits}
-    for index in {TEST, NEW} - {own}:
+    by_set = {SETS[own]: fits}
+    for index in range(own + 1, len(SETS)):
         if (sets == index).any():
-            by_set[index] = fit_rows(table, model, has_residual(table, model, sets == index))
+            by_set[SETS[index]] = fit_rows(table, model, has_residual(table, model, sets == index))
+    residuals = {name: moments(each.residuals) for name, each in by_set.items()}
+    report = replace(report, residuals=residuals, charts=_charts(request, report, case, influence))
+    return Outcome(report, row_stats=partial(row_stats, table, model, by_set, influence))
+
+
+def _with(report: Report, *findings: Finding | None, note: str = "") -> Report:
+    notes = (*report.notes, note) if note else report.notes
+    return replace(report, findings=in_order([*report.findings, *findings]), notes=notes)
+
+
+def _order(table: Table, model: Model, rows: Mask) -> Ints:
+    time = model.provenance.time
+    if time and time in table.profiles:
+        return np.argsort(table.keys(time)[rows], kind="stable")
+    return np.arange(np.count_nonzero(rows))
+
+
+def _with_overlap(report: Report, request: Request, model: Model, summary: Summary) -> Report:
+    blueprint, options = model.predictor.blueprint, request.diagnose
+    report = replace(report, correlations=correlations(blueprint, summary, model.response))
+    if not (overlap := measure_overlap(blueprint, summary, not options.uncentered_vif)):
+        return report
     report = replace(
-        report,
-        checks=tuple(checks),
-        residuals={SETS[index]: moments(each.residuals) for index, each in sorted(by_set.items())},
-        notes=tuple(notes),
-        findings=in_order(findings),
+        report, vif=overlap.vifs, condition_number=finite(overlap.inflation.condition_number)
     )
-    charts = []
-    if wants_all_charts(request) or not (request.output.json or request.output.quiet):
-        charts = residual_charts(fits, model)
-    if wants_all_charts(request):
-        charts += [*model_charts(report), *fit_charts(table, model, rows, fits, influence)]
-    stats = partial(
-        row_stats, table, model, {SETS[i]: each for i, each in by_set.items()}, influence
+    return _with(
+        report, collinearity(overlap, options.vif_threshold, model.candidate.kind.penalised)
     )
-    return Outcome(replace(report, charts=tuple(charts)), row_stats=stats)
+
+
+def _with_checks(report: Report, case: Case) -> Report:
+    if len(case.order) < _FEWEST_ROWS:
+        return _with(replace(report, checks=()), note="There are too few rows to test.")
+    if case.fits.is_exact:
+        return _with(
+            replace(report, checks=()), note="The fit is exact, so it has no errors to test."
+        )
+    aux = auxiliary(case, weighted=True)
+    verdicts = [check(case, aux) for check in CHECKS]
+    report = replace(report, checks=tuple(check for each in verdicts for check in each.checks))
+    return _with(report, *(each.finding for each in verdicts))
+
+
+def _with_influence(
+    report: Report, case: Case, whiten: Whitener | None
+) -> tuple[Report, RowInfluence | None]:
+    if whiten is None:
+        why = "a model's own training rows" if case.model.candidate.model == "ols" else "OLS"
+        note = f"Leverage and Cook's distance hold only for {why}, and are left out."
+        return _with(report, note=note), None
+    influence = row_influence(case.fits, whiten.basis.parameters)
+    listed, finding = influential_rows(case, influence, whiten)
+    overfit = _overfitting_by_leverage(report, case.fits, influence)
+    return _with(replace(report, influence=listed), finding, overfit), influence
+
+
+def _charts(
+    request: Request, report: Report, case: Case, influence: RowInfluence | None
+) -> tuple[Chart, ...]:
+    model, in_terminal = case.model, not (request.output.json or request.output.quiet)
+    if not wants_all_charts(request):
+        return tuple(residual_charts(case.fits, model)) if in_terminal else ()
+    predicted, *of_rows = fit_charts(case.table, model, case.rows, case.fits, influence)
+    of_model = model_charts(report, model.predictor.blueprint)
+    return (predicted, *of_model, *residual_charts(case.fits, model), *of_rows)
 
 
 def _new(request: Request, data: Any, machine: Machine) -> _Subject:
     trained = train(request, data, machine)
-    roles, fitted = trained.trainer.task.split.roles, trained.fitted
-    sets = np.select([roles >= 0, roles == split.TEST], [TRAIN, TEST], UNUSED).astype(np.int8)
+    sets, fitted = sets_of(trained.trainer.task.split), trained.fitted
     summary = fitted.summary if fitted.has_cross_products else None
     return _Subject(trained.prepared.table, trained.model, sets, trained.model.report, summary)
 
@@ -215,4 +220,4 @@ def _overfitting_by_leverage(
     growth = np.mean((fits.residuals[free] / (1 - influence.leverage[free]) / fits.rms) ** 2)
     train = metrics["train"]
     held = replace(train, mse=float(train.mse * growth), rmse=float(train.rmse * growth**0.5))
-    return overfitting(train, held, penalised=False)
+    return overfitting(train, held, penalised=False, how="left out one at a time")

@@ -14,6 +14,7 @@ from regress_cli.features.equation import as_blueprint, parse_equation
 from regress_cli.features.response import Response
 from regress_cli.features.usable import find_usable
 from regress_cli.fitting.scoring import Scorer, score_sets
+from regress_cli.fitting.sets import NEW, TRAIN, UNUSED, set_sizes
 from regress_cli.linear import Ints
 from regress_cli.model.predictor import Predictor
 from regress_cli.model.saved import Model
@@ -25,11 +26,6 @@ from regress_cli.tables.reading import Machine, read_table
 from regress_cli.tables.source import open_source
 from regress_cli.tables.table import Table
 from regress_cli.workflows.applying import (
-    NEW,
-    SETS,
-    TEST,
-    TRAIN,
-    UNUSED,
     Applied,
     apply_model,
     read_for,
@@ -150,23 +146,11 @@ def scorer_of(model: Model, request: Request) -> Scorer:
 
 def score(table: Table, scorer: Scorer, sets: Ints, mean: float | None) -> dict[str, Metrics]:
     """Without a training mean, the baseline is the mean of these very rows."""
-    present = [index for index in (TRAIN, TEST, NEW) if (sets == index).any()]
-    if not present:
+    if not (sets != UNUSED).any():
         raise DataError(f"{table.source.name} has no row with a target and all the inputs.")
-    names = [SETS[index] for index in present]
-    renumbered = np.where(sets == UNUSED, UNUSED, np.searchsorted(present, sets)).astype(np.int8)
     if mean is None:
-        mean = score_sets(table, scorer, renumbered, names)[names[-1]].mean
-    return {
-        n: tally.metrics()
-        for n, tally in score_sets(table, scorer, renumbered, names, mean).items()
-    }
-
-
-def set_sizes(sets: Ints) -> tuple[int, int | None, int | None]:
-    """Rows used, and of them training and test rows if the model knows the file."""
-    train, test, new = (int(np.count_nonzero(sets == index)) for index in (TRAIN, TEST, NEW))
-    return (train + test + new, train, test) if train + test else (new, None, None)
+        mean = score_sets(table, scorer, sets)["data"].mean
+    return {name: tally.metrics() for name, tally in score_sets(table, scorer, sets, mean).items()}
 
 
 def about_new_rows(
@@ -181,6 +165,9 @@ def about_new_rows(
         *suspected_missing_codes(table, numbers),
         generalisation.no_better_than_baseline(metrics) if aims_at_middle else None,
         generalisation.overfitting(
-            metrics.get("train"), metrics.get("test"), model.candidate.kind.penalised
+            metrics.get("train"),
+            metrics.get("test"),
+            model.candidate.kind.penalised,
+            bool(model.provenance.time),
         ),
     ]

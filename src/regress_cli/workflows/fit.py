@@ -3,23 +3,24 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from regress_cli.errors import DataError
 from regress_cli.fitting.covariance import Errors
 from regress_cli.fitting.fitted import Fitted, Method, cross_validate, fit_candidate
 from regress_cli.fitting.scoring import Scorer, score_sets
+from regress_cli.fitting.sets import set_sizes, sets_of
 from regress_cli.fitting.task import Task
 from regress_cli.fitting.trainer import Trainer
 from regress_cli.linear import Ints
 from regress_cli.linear.solution import scales
-from regress_cli.model.saved import Model, Provenance
+from regress_cli.linear.summary import Summary
+from regress_cli.model.saved import Model
 from regress_cli.records.kinds import Candidate, Settings
+from regress_cli.records.options import SearchOptions
 from regress_cli.records.request import Request
-from regress_cli.records.results import Metrics
+from regress_cli.records.results import DataInfo, Metrics, Report
 from regress_cli.search.run import run_search
 from regress_cli.tables.reading import Machine
-from regress_cli.tables.split import TEST, Splitter
+from regress_cli.tables.split import Splitter
 from regress_cli.wording import quoted
 from regress_cli.workflows import settings, splitting
 from regress_cli.workflows.columns import data_info
@@ -28,9 +29,7 @@ from regress_cli.workflows.gates import parse_gates
 from regress_cli.workflows.machine import jobs
 from regress_cli.workflows.outcome import Outcome, with_charts
 from regress_cli.workflows.preparing import Prepared, prepare
-
-# Features hashed beside the target: enough to know a file again.
-_FEATURES_HASHED = 2
+from regress_cli.workflows.provenance import provenance
 
 
 @dataclass(frozen=True)
@@ -57,11 +56,11 @@ def train(request: Request, data: Any, machine: Machine) -> Trained:
     splitter = splitting.splitter_for(
         prepared.table, request.split.seed, special.get("group"), special.get("time")
     )
-    train_rows, test_rows = splitting.hold_out(prepared, splitter, share)
-    wants_cv = request.command == "evaluate" or request.search.cv is not None or searching
+    wants_cv = searching or request.command == "evaluate" or request.search.cv is not None
     wants_cv = wants_cv or any(gate.set == "cv" for gate in parse_gates(request.gates))
-    trainer = _trainer(request, prepared, splitter, train_rows, test_rows, wants_cv)
-    mean = _training_mean(trainer)
+    trainer = _trainer(
+        request, prepared, splitter, *splitting.hold_out(prepared, splitter, share), wants_cv
+    )
 
     families, searched = settings.families(request), None
     candidate = replace(families[0], alpha=request.model.alpha)
@@ -72,40 +71,29 @@ def train(request: Request, data: Any, machine: Machine) -> Trained:
         request.model.se, special.get("cluster"), request.model.hac, special.get("time")
     )
     method = Method(request.model, errors, request.split.seed, wants_cv)
-    fitted = fit_candidate(trainer, candidate, method)
-    metrics = _score(trainer, fitted, mean, request.model.confidence)
-    roles = dict.fromkeys(prepared.design.input_named, "feature") | {
-        prepared.response.target: "target"
-    }
-    info = data_info(
-        prepared.table,
-        {name: role for role, name in special.items()} | roles,
-        len(train_rows) + len(test_rows),
-        len(train_rows),
-        len(test_rows),
-        splitting.describe_split(request, prepared, share),
+    scored = final = trainer, fit_candidate(trainer, candidate, method)
+    metrics = _score(*scored, request.model.confidence)
+    if request.split.refit and "test" in metrics:
+        final = _refit(request, prepared, splitter, candidate, method)
+
+    info = _data_info(prepared, trainer, splitting.describe_split(request, prepared, share))
+    report = fit_report(request, prepared, info, metrics, searched, scored, final[1], errors.name)
+    return Trained(
+        _model(request, prepared, *final, share if final is scored else 0.0, report),
+        prepared,
+        *final,
     )
-    scored, refit = (trainer, fitted), request.split.refit and bool(len(test_rows))
-    if refit:
-        share, everything = 0.0, splitter.hold_out(prepared.usable.rows, 0)
-        trainer = _trainer(
-            replace(request, search=type(request.search)()), prepared, splitter, *everything, False
-        )
-        fitted = fit_candidate(trainer, candidate, replace(method, cross_validate=False))
-        mean = _training_mean(trainer)
-    report = fit_report(request, prepared, info, metrics, searched, scored, fitted, errors.name)
-    model = Model(
-        candidate,
-        trainer.task.settings,
-        prepared.response,
-        fitted.predictor,
-        scales(fitted.summary, trainer.task.settings.scale).tolist(),
-        fitted.analytic,
-        fitted.conformal,
-        _provenance(request, prepared, share, refit, mean),
-        report,
+
+
+def _refit(
+    request: Request, prepared: Prepared, splitter: Splitter, candidate: Candidate, method: Method
+) -> tuple[Trainer, Fitted]:
+    """On all the rows, with folds only to size the intervals."""
+    everything = splitter.hold_out(prepared.usable.rows, 0)
+    trainer = _trainer(
+        replace(request, search=SearchOptions()), prepared, splitter, *everything, False
     )
-    return Trained(model, prepared, trainer, fitted)
+    return trainer, fit_candidate(trainer, candidate, replace(method, cross_validate=False))
 
 
 def _trainer(
@@ -131,55 +119,60 @@ def _trainer(
         jobs(request.scale),
         by_leverage,
     )
-    return Trainer(task)
-
-
-def _training_mean(trainer: Trainer) -> float:
-    summary = trainer.baseline.summaries(Candidate()).training[None]
-    if not summary.varies[-1]:
+    trainer = Trainer(task)
+    if not (target := _target_summary(trainer)).varies[-1]:
         raise DataError(
-            f"The target {quoted(trainer.task.response.target)} is constant: it is "
-            f"{summary.low[-1]:g} in every training row, so there is nothing to explain."
+            f"The target {quoted(response.target)} is constant: it is {target.low[-1]:g} in every "
+            "training row, so there is nothing to explain."
         )
-    return float(summary.mean[-1])
+    return trainer
 
 
-def _score(trainer: Trainer, fitted: Fitted, mean: float, confidence: float) -> dict[str, Metrics]:
-    task, roles = trainer.task, trainer.task.split.roles
-    sets = np.select([roles >= 0, roles == TEST], [np.int8(0), np.int8(1)], np.int8(-1))
-    names = ["train", "test"] if task.split.test_rows else ["train"]
+def _target_summary(trainer: Trainer) -> Summary:
+    return trainer.baseline.summaries(Candidate()).training[None]
+
+
+def _score(trainer: Trainer, fitted: Fitted, confidence: float) -> dict[str, Metrics]:
+    task, mean = trainer.task, float(_target_summary(trainer).mean[-1])
     scorer = Scorer(
         fitted.predictor, task.response, fitted.analytic or fitted.conformal, confidence
     )
-    tallies = score_sets(task.table, scorer, sets, names, mean)
+    tallies = score_sets(task.table, scorer, sets_of(task.split), mean)
     baseline = tallies.pop("baseline")
     if fitted.held_out:
         tallies["cv"] = fitted.held_out.tally
-        if "test" not in tallies and (by_mean := cross_validate(trainer.baseline, Candidate())[0]):
-            baseline = by_mean.tally
+        if "test" not in tallies:
+            baseline = cross_validate(trainer.baseline, Candidate()).tally
     return {name: tally.metrics() for name, tally in (tallies | {"baseline": baseline}).items()}
 
 
-def _provenance(
-    request: Request, prepared: Prepared, share: float, refit: bool, mean: float
-) -> Provenance:
-    table, named = prepared.table, prepared.named
-    features = sorted(prepared.design.input_named)[:_FEATURES_HASHED]
-    hashed = (named.target, *features, *named.keys)
-    fingerprints = tuple(
-        splitting.fingerprint(each, hashed, usable.rows, share)
-        for each, usable in prepared.files[: 2 if refit else 1]
-    )
-    marks = [table.profiles[name].reading.decimal for name in (named.target, *features)]
-    return Provenance(
-        fingerprints=fingerprints,
-        hashed=hashed,
-        seed=request.split.seed,
-        group=named.special.get("group"),
-        time=named.special.get("time"),
-        keys={name: table.profiles[name].reading for name in named.keys},
-        missing=prepared.usable.policy,
-        na=request.file.na,
-        decimal="," if "," in marks else ".",
-        target_mean=mean,
+def _data_info(prepared: Prepared, trainer: Trainer, split: str) -> DataInfo:
+    roles = {name: role for role, name in prepared.named.special.items()}
+    roles |= dict.fromkeys(prepared.design.input_named, "feature") | {
+        prepared.response.target: "target"
+    }
+    return data_info(prepared.table, roles, *set_sizes(sets_of(trainer.task.split)), split)
+
+
+def _model(
+    request: Request,
+    prepared: Prepared,
+    trainer: Trainer,
+    fitted: Fitted,
+    share: float,
+    report: Report,
+) -> Model:
+    task = trainer.task
+    return Model(
+        candidate=fitted.candidate,
+        settings=task.settings,
+        response=task.response,
+        predictor=fitted.predictor,
+        scales=scales(fitted.summary, task.settings.scale).tolist(),
+        analytic=fitted.analytic,
+        conformal=fitted.conformal,
+        provenance=provenance(
+            request, prepared, task.split.roles >= 0, share, _target_summary(trainer)
+        ),
+        report=report,
     )

@@ -9,7 +9,7 @@ from regress_cli.diagnostics.collinearity import aliased_terms, collinearity, me
 from regress_cli.diagnostics.leaks import linear_leak, rank_leak
 from regress_cli.diagnostics.missing_codes import suspected_missing_codes
 from regress_cli.diagnostics.novelty import unseen_levels
-from regress_cli.diagnostics.reading import plain_reading
+from regress_cli.diagnostics.reading import own_effects, plain_reading
 from regress_cli.diagnostics.similar_labels import similar_labels
 from regress_cli.fitting.estimates import coefficients, effects_at_means, inference
 from regress_cli.fitting.fitted import Fitted
@@ -19,7 +19,7 @@ from regress_cli.records.findings import Finding, in_order
 from regress_cli.records.request import Request
 from regress_cli.records.results import Coefficient, DataInfo, Metrics, ModelInfo, Report
 from regress_cli.search.run import Searched
-from regress_cli.tables.split import TEST
+from regress_cli.tables.split import HELD_OUT
 from regress_cli.workflows.preparing import Prepared
 
 
@@ -38,14 +38,14 @@ def fit_report(
     table = coefficients(fitted, confidence)
     if searched and fitted.candidate.lasso_share:
         table = _with_folds_kept(table, scored[0], fitted)
-    overlap = None
+    at_means, overlap = effects_at_means(fitted, confidence), None
     if fitted.has_cross_products:
         overlap = measure_overlap(blueprint, fitted.summary, not request.diagnose.uncentered_vif)
     findings = [
         *prepared.findings,
         *(searched.findings if searched else ()),
         *_about_data(prepared, fitted),
-        unseen_levels(prepared.table, scored[1].blueprint, scored[0].task.split.roles == TEST),
+        unseen_levels(prepared.table, scored[1].blueprint, scored[0].task.split.roles == HELD_OUT),
         collinearity(overlap, request.diagnose.vif_threshold, kind.penalised),
         aliased_terms(blueprint, fitted.summary, fitted.basis),
         *_about_scores(request, fitted, metrics),
@@ -62,13 +62,15 @@ def fit_report(
         data=data,
         model=_model_info(request, prepared, fitted, refit=fitted is not scored[1]),
         coefficients=table,
-        effects_at_means=effects_at_means(fitted, confidence),
+        effects_at_means=at_means,
         inference=inference(fitted, se),
         metrics=metrics,
         vif=overlap.vifs if overlap else None,
         search=searched.search if searched else None,
         descent=fitted.steps,
-        reading=plain_reading(blueprint, table, prepared.response),
+        reading=plain_reading(
+            blueprint, own_effects(blueprint, table, at_means), prepared.response
+        ),
         notes=tuple(notes),
         findings=in_order(findings),
     )
@@ -135,7 +137,7 @@ def _about_scores(
             metrics["train"], generalisation.held_out(metrics), penalised, later
         ),
         generalisation.no_better_than_baseline(metrics) if aims_at_middle else None,
-        generalisation.too_few_rows(fitted),
+        generalisation.too_few_rows(fitted) or generalisation.rare_references(fitted),
         generalisation.all_terms_zero(fitted),
         generalisation.not_converged(fitted),
     ]

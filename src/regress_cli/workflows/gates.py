@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from regress_cli.errors import UsageError
-from regress_cli.records.findings import TITLES
+from regress_cli.records.findings import FROM_DIAGNOSE_ONLY, TITLES
 from regress_cli.records.options import GateOptions
 from regress_cli.records.results import Metrics, Report, Scored
 from regress_cli.wording import brief, listing, quoted
@@ -57,8 +57,12 @@ def _codes(options: GateOptions) -> set[str]:
     return {code.strip() for text in options.fail_on for code in text.split(",")}
 
 
-def check_gates(options: GateOptions) -> None:
+def check_gates(options: GateOptions, command: str) -> None:
     parse_gates(options)
+    if command != "diagnose" and (unchecked := _codes(options) & FROM_DIAGNOSE_ONLY):
+        raise UsageError(
+            f"--fail-on: {command} does not check {min(unchecked)}.", "regress diagnose does."
+        )
     if unknown := _codes(options) - {"warning", *TITLES}:
         raise UsageError(
             f"--fail-on: {quoted(min(unknown))} is not a finding.",

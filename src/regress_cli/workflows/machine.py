@@ -13,10 +13,13 @@ from regress_cli.tables.reading import Machine, ThisMachine
 from regress_cli.tables.workers import usable_cores
 from regress_cli.workflows.settings import memory_bytes
 
+_STANDARD_INPUT = Path("/dev/stdin")
+
 
 def input_paths(*inputs: Any) -> list[Path]:
     named = [os.fspath(each) for each in inputs if isinstance(each, str | os.PathLike)]
-    return [path for name in named for path in data_paths(name)]
+    # Standard input may be redirected from a file, which an output must not replace.
+    return [path for name in named for path in data_paths(name) or [_STANDARD_INPUT]]
 
 
 def jobs(options: ScaleOptions) -> int:
@@ -31,7 +34,7 @@ def open_machine(options: ScaleOptions, inputs: Sequence[Any]) -> Iterator[Machi
     from regress_cli.tables.cluster import connect
 
     paths = [input_paths(each) for each in inputs if each is not None]
-    if not all(each and all(path.is_file() for path in each) for each in paths):
+    if not all(each and all(p != _STANDARD_INPUT and p.is_file() for p in each) for each in paths):
         raise UsageError(
             "--scheduler needs data in files that exist and that its workers can open."
         )

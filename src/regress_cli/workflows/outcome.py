@@ -35,7 +35,7 @@ def with_charts(
     rows: Mask,
     trainer: Trainer | None = None,
 ) -> Report:
-    charts = model_charts(report)
+    charts = model_charts(report, model.predictor.blueprint)
     if wants_all_charts(request):
         if report.search and trainer and not (report.model and report.model.refit):
             charts += coefficient_path(report.search, trainer)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from regress_cli.diagnostics.novelty import spell_unseen, unseen_in
 from regress_cli.errors import DataError, UsageError
 from regress_cli.linear import Floats, Ints
 from regress_cli.model.predictor import Status
@@ -16,6 +17,7 @@ from regress_cli.records.request import Request
 from regress_cli.tables.cells import Plan
 from regress_cli.tables.chunk import Chunk
 from regress_cli.tables.columnar import open_row
+from regress_cli.tables.dates import DAY_FIRST, MONTH_FIRST
 from regress_cli.tables.names import Names, free_name
 from regress_cli.tables.part import Cells, Part, Piece, Skipped
 from regress_cli.tables.profile import Profile, Reading
@@ -23,6 +25,7 @@ from regress_cli.tables.reading import parse_piece, piece_calls, propose
 from regress_cli.tables.source import Source, source_of
 from regress_cli.tables.table import Places, View
 from regress_cli.tables.workers import Runner
+from regress_cli.wording import count, listing
 from regress_cli.workflows.columns import find_like, like_options, open_like
 
 T = TypeVar("T")
@@ -43,12 +46,17 @@ class Counts:
     rows: tuple[int, ...] = (0,) * len(Status)
     first: tuple[int | None, ...] = (None,) * len(Status)
     skipped: tuple[Skipped, ...] = ()
+    negative: int = 0
+    # Some (column, label) pairs that training never saw.
+    unseen: tuple[tuple[str, str], ...] = ()
 
     def __add__(self, later: "Counts") -> "Counts":
         return Counts(
             tuple(a + b for a, b in zip(self.rows, later.rows, strict=True)),
             tuple(b if a is None else a for a, b in zip(self.first, later.first, strict=True)),
             self.skipped + later.skipped,
+            self.negative + later.negative,
+            tuple(sorted({*self.unseen, *later.unseen}))[:100],
         )
 
 
@@ -64,6 +72,23 @@ class Predictions:
     # The new columns: those of numbers, then the status.
     added: tuple[str, ...]
     decimal: str
+
+    def notes(self, counts: Counts) -> Iterator[str]:
+        blueprint, target = self.model.predictor.blueprint, self.model.response.target
+        if counts.unseen:
+            yield f"Labels that training never saw: {spell_unseen(blueprint, counts.unseen)}."
+        if counts.negative and self.model.provenance.target_never_negative:
+            some = count(counts.negative, "prediction")
+            yield f"{some} below zero, which {target} never was in training."
+        if counts.skipped:
+            lines = (
+                f"{self.places.briefly(place)} ({why})" for place, why in sorted(counts.skipped)
+            )
+            yield f"Skipped as not data: {listing(lines)}."
+        for name, order in self.view.date_orders.items():
+            trained = blueprint.input_named[name].reading.date_order
+            if {order, trained} == {DAY_FIRST, MONTH_FIRST}:
+                yield f"Dates in {name} are read {order}, though in training they were {trained}."
 
     @property
     def passing(self) -> tuple[str, ...]:
@@ -89,14 +114,24 @@ class Predictions:
             if problem := Profile(name, plan.readings[name], evidence).ambiguity():
                 raise self.places.fault(name, problem)
         numbers, statuses = np.empty((len(self.added) - 1, 0)), np.empty(0, np.int8)
+        unseen: set[tuple[str, str]] = set()
         if len(parsed.chunk):
-            numbers, statuses = self._predict(self.view.of(parsed.chunk))
+            numbers, statuses = self._predict(chunk := self.view.of(parsed.chunk))
+            unseen = unseen_in(
+                self.model.predictor.blueprint, chunk, statuses == Status.UNSEEN_LEVEL
+            )[1]
         rows = np.bincount(statuses, minlength=len(Status)).tolist()
         first = (
             int(parsed.chunk.places[np.argmax(statuses == s)]) if rows[s] else None for s in Status
         )
         batch = Batch(parsed.cells, dict(zip(self.added, numbers, strict=False)), statuses)
-        return render(batch), Counts(tuple(rows), tuple(first), tuple(parsed.skipped))
+        return render(batch), Counts(
+            tuple(rows),
+            tuple(first),
+            tuple(parsed.skipped),
+            int((numbers[0] < 0).sum()),
+            tuple(unseen),
+        )
 
     def _predict(self, chunk: Chunk) -> tuple[Floats, Ints]:
         statuses = self.model.predictor.statuses(chunk)
@@ -109,11 +144,9 @@ class Predictions:
         return numbers, statuses
 
     def _columns(self, chunk: Chunk) -> Floats:
-        predictor, level, of_mean = (
-            self.model.predictor,
-            self.options.interval,
-            self.options.interval_kind == "mean",
-        )
+        predictor = self.model.predictor
+        level = self.options.interval
+        of_mean = self.options.interval_kind == "mean"
         linear = predictor.linear(chunk)
         columns = [predictor.in_units(linear)]
         if level and self.model.intervals:
@@ -148,13 +181,18 @@ def open_predictions(request: Request, model: Model, data: Any) -> tuple[Source,
         model.response.weights if options.interval and options.interval_kind != "mean" else None
     )
     readings |= {weights: Reading("number")} if weights else {}
+    why = "which the model needs" + (
+        f" (--interval needs the weights, {weights})" if weights else ""
+    )
     file = replace(request.file, na=(*request.file.na, *model.provenance.na))
     if options.set:
         names = Names((each.name for each in model.report.data.columns), "the model")
         row = open_row(dict(names.assignment(text, "--set") for text in options.set))
-        source, spelled, wishes = find_like(source_of(row, like_options(readings, file)), readings)
+        source, spelled, wishes = find_like(
+            source_of(row, like_options(readings, file)), readings, why=why
+        )
     else:
-        source, spelled, wishes = open_like(data, readings, file)
+        source, spelled, wishes = open_like(data, readings, file, why=why)
     plan = propose(source, wishes)
     passing = (
         tuple(source.names.several(options.keep, "--keep")) if options.keep else source.first.names

@@ -19,6 +19,7 @@ from regress_cli.tables.profile import Reading, Wishes
 from regress_cli.tables.reading import Machine, read_table
 from regress_cli.tables.source import open_source
 from regress_cli.tables.table import Table
+from regress_cli.tables.totals import refuse_total_row
 from regress_cli.wording import listing, quoted
 from regress_cli.workflows.columns import check_numbers, read_like, skipped_lines
 
@@ -59,8 +60,8 @@ def prepare(request: Request, data: Any, machine: Machine) -> Prepared:
     wanted = [formula.target if formula else options.target or "", *options.features]
     source = open_source(data, request.file, wanted)
     named = _name_columns(request, formula, source.names)
-    grouping = {named.special.get("group"), named.special.get("cluster")} - {None}
-    table = read_table(source, Wishes(named.labelled | grouping), machine)  # type: ignore[arg-type]
+    grouping = {name for role, name in named.special.items() if role in ("group", "cluster")}
+    table = read_table(source, Wishes(named.labelled | grouping), machine)
     named = replace(named, labelled=named.labelled | source.first.labelled)
     log = request.model.log_target or bool(formula and formula.log_target)
     response = Response(named.target, log, named.special.get("weights"))
@@ -68,6 +69,8 @@ def prepare(request: Request, data: Any, machine: Machine) -> Prepared:
     used = [named.target, *blueprint.input_named, *named.special.values()]
     table = table.using(used)
     check_numbers(table, response, blueprint, named.special.get("time"))
+    if request.file.skip_footer is None:
+        refuse_total_row(table, named.target)
     usable = find_usable(table, blueprint, response, named.keys, options.missing)
     files = [(table, usable)]
     if request.split.test_data is not None:
@@ -75,6 +78,12 @@ def prepare(request: Request, data: Any, machine: Machine) -> Prepared:
         test = read_like(request.split.test_data, readings, request.file, machine, table.places)
         check_numbers(test, response, blueprint, None)
         policy = "error" if options.missing == "error" else usable.policy
+        if options.missing == "auto" and not usable.gappy:  # filling cannot change the fit
+            policy = (
+                "mean"
+                if any(test.profiles[i.name].gaps for i in blueprint.numeric_inputs)
+                else policy
+            )
         tested = find_usable(test, blueprint, response, named.keys, policy)
         files.append((test, tested))
         table, usable = table.followed_by(test), _joined(usable, tested)
@@ -87,9 +96,9 @@ def prepare(request: Request, data: Any, machine: Machine) -> Prepared:
 
 
 def _joined(train: Usable, test: Usable) -> Usable:
-    theirs = (replace(each, message=f"In the test data, {each.message}") for each in test.findings)
+    theirs = (replace(each, message=f"Test data: {each.message}") for each in test.findings)
     rows = np.concatenate([train.rows, test.rows])
-    return Usable(rows, train.policy, train.gappy | test.gappy, (*train.findings, *theirs))
+    return Usable(rows, test.policy, train.gappy | test.gappy, (*train.findings, *theirs))
 
 
 def _name_columns(request: Request, formula: Formula | None, names: Names) -> Named:

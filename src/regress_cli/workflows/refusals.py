@@ -24,7 +24,7 @@ def checked(request: Request, *, fits: bool) -> Request:
     file = request.file
     request = replace(request, file=replace(file, sep=_SEPARATORS.get(file.sep or "", file.sep)))
     _enforce(_ranges(request))
-    check_gates(request.gates)
+    check_gates(request.gates, request.command)
     _enforce(_fitting(request) if fits else _not_fitting(request))
     if request.scale.scheduler and fits:
         _enforce(_on_a_cluster(request))
@@ -38,7 +38,7 @@ def _enforce(rules: Iterable[Rule]) -> None:
 
 
 def _one_of(option: str, value: str | None, *allowed: str) -> Rule:
-    choices = listing(allowed, most=9).replace(" and ", " or ")
+    choices = listing(allowed, len(allowed), "or")
     return value not in (*allowed, None), f"{option} takes {choices}, not {quoted(value or '')}."
 
 
@@ -130,7 +130,10 @@ def _not_fitting(request: Request) -> Iterator[Rule]:
         for name in request.changed("columns", "model", "split", "search")
         if name not in allowed
     ]
-    yield idle, f"{listing(idle)} would shape a new fit, and here nothing is fitted."
+    yield (
+        idle,
+        f"{listing(idle)} shapes a new fit. Leave out the MODEL or --equation, and add --target.",
+    )
 
 
 def _fitting(request: Request) -> Iterator[Rule]:
@@ -171,8 +174,8 @@ def _fitting(request: Request) -> Iterator[Rule]:
     yield model.l1_ratio and "elasticnet" not in kinds, "--l1-ratio is for --model elasticnet."
     yield model.quantile and "quantile" not in kinds, "--quantile is for --model quantile."
     yield (
-        model.quantile not in (None, 0.5) and len(kinds) > 1,
-        "--quantile aims away from the middle, so it cannot be compared with other models.",
+        model.quantile not in (None, 0.5) and families[1:],
+        "--quantile aims away from the middle, so RMSE and MAE cannot choose among candidates.",
     )
     yield (
         columns.reference and all(penalised),

@@ -32,7 +32,7 @@ def values(
 def families(request: Request) -> list[Candidate]:
     """Every combination of model, l1 ratio and degree. Only `tune` may have more than one."""
     tuning, options = request.command == "tune", request.model
-    kinds = listing(KINDS, most=len(KINDS)).replace(" and ", " or ")
+    kinds = listing(KINDS, len(KINDS), "or")
     models = values(
         options.model or (_TUNED if tuning else "ols"),
         "--model",

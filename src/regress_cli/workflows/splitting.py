@@ -1,19 +1,12 @@
-"""The split that a request asks for, and the fingerprint by which it can be repeated."""
-
-from collections.abc import Sequence
-from functools import partial
-from operator import add
+"""The split that a request asks for."""
 
 import numpy as np
 
 from regress_cli.diagnostics.generalisation import SMALL_FILE
 from regress_cli.errors import UsageError
-from regress_cli.linear import Ints, Mask
-from regress_cli.model.saved import Fingerprint
+from regress_cli.linear import Ints
 from regress_cli.records import limits
 from regress_cli.records.request import Request
-from regress_cli.tables.chunk import Chunk
-from regress_cli.tables.hashing import Digest, row_hashes
 from regress_cli.tables.split import Split, Splitter
 from regress_cli.tables.table import Table
 from regress_cli.workflows import settings
@@ -66,7 +59,8 @@ def assign_folds(
         if not plain or fills or by_folds or prepared.response.log:
             raise UsageError(
                 f"--cv loo would refit {len(train):,} times here, and is refused above "
-                f"{limits.LEAVE_ONE_OUT_REFITS} rows. Only plain OLS has a formula for it.",
+                f"{limits.LEAVE_ONE_OUT_REFITS} rows. Its formula serves OLS alone, without filled "
+                "gaps, --log-target, --rule 1se or --search grid.",
                 "Use --cv 10.",
             )
         folds = 0
@@ -76,15 +70,3 @@ def assign_folds(
         folds = 0 if plain else min(folds, splitter.most_folds(train))
         folds = folds if folds > 1 else 0
     return splitter.assign(prepared.table.rows, train, test, folds), by_leverage
-
-
-def fingerprint(table: Table, columns: Sequence[str], usable: Mask, share: float) -> Fingerprint:
-    """Of the table's first rows, as many as `usable` covers."""
-    marks = np.full(table.rows, -1, np.int8)
-    marks[: len(usable)] = usable
-    digest = table.reduce("Fingerprinting", partial(_digest, list(columns)), add, marks)
-    return Fingerprint(digest.rows, f"{digest.in_order:016x}", f"{digest.in_any_order:016x}", share)
-
-
-def _digest(columns: list[str], chunk: Chunk, marks: Ints) -> Digest:
-    return Digest.of((row_hashes(chunk, columns) + (marks > 0))[marks >= 0])

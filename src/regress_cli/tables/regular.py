@@ -1,0 +1,105 @@
+"""A block in which every line is one record of the usual length, parsed by Arrow."""
+
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from regress_cli.linear import Ints
+from regress_cli.tables import arrow, spelling
+from regress_cli.tables.blocks import Block, line_ends
+from regress_cli.tables.layout import Layout
+from regress_cli.tables.part import Cells, Fetch
+from regress_cli.tables.rows import quotes_follow_spaces
+
+
+def parse_regular(layout: Layout, block: Block, fetch: Fetch) -> Cells | None:
+    """None unless each filled line is one record of the usual length."""
+    if not block.data or quotes_follow_spaces(block.data, layout.sep):
+        return None
+    verbatim = fetch.passing == layout.names and fetch.passing_sep == layout.sep
+    verbatim = verbatim and layout.fields == len(layout.names)
+    passing = () if verbatim else fetch.passing
+    if (columns := _columns(layout, block.data, fetch, passing)) is None:
+        return None
+    records = arrow.slices(block.data, line_ends(block.data))
+    lines, parsed = np.arange(len(records)), len(next(iter(columns.values())))
+    if parsed < len(lines):
+        lines = np.flatnonzero(arrow.to_numpy(pc.binary_length(_without_ends(records))))
+    if parsed != len(lines):  # some record has several lines
+        return None
+    if len(blank := _blank_rows(layout, columns, records, lines)):
+        filled = np.delete(np.arange(parsed), blank)
+        columns = {name: spelling.pick(array, filled) for name, array in columns.items()}
+        lines = lines[filled]
+    whole = _without_ends(spelling.pick(records, lines)) if verbatim else None
+    passed = {name: columns[name] for name in passing}
+    return Cells(lines + block.line, columns, (), fetch.decimal, whole, passed)
+
+
+def _without_ends(records: pa.Array) -> pa.Array:
+    return pc.ascii_rtrim(records, "\r\n")
+
+
+def _columns(
+    layout: Layout, data: bytes, fetch: Fetch, passing: tuple[str, ...]
+) -> dict[str, pa.Array] | None:
+    """With the plain columns as numbers if they all are, and else all as text."""
+    spare = [f"\n{index}" for index in range(len(layout.names), layout.fields)]
+    texts = dict.fromkeys([*fetch.columns, *passing, *spare], pa.string())
+    plain = {name: kind for name, kind in fetch.plain.items() if name not in passing}
+    columns = _arrow(layout, data, spare, texts | plain, fetch.decimal) if plain else None
+    if columns is None:
+        columns = _arrow(layout, data, spare, texts, fetch.decimal)
+        if columns is None or _may_repeat_header(layout, columns):
+            return None
+    return None if any(spelling.matches(columns[n], r"\S").any() for n in spare) else columns
+
+
+def _may_repeat_header(layout: Layout, columns: dict[str, pa.Array]) -> bool:
+    named = [name for name in layout.names if name in columns and name not in layout.unnamed]
+    if not layout.header or not named:
+        return False
+    name, cells = named[-1].lower(), pc.utf8_lower(spelling.trimmed(columns[named[-1]]))
+    return bool(spelling.is_in(cells, [name, f'"{name}"']).any())
+
+
+def _arrow(
+    layout: Layout, data: bytes, spare: list[str], types: dict[str, pa.DataType], decimal: str
+) -> dict[str, pa.Array] | None:
+    with suppress(pa.ArrowInvalid):
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(data) + 1, column_names=[*layout.names, *spare]
+            ),
+            pyarrow.csv.ParseOptions(delimiter=layout.sep),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=types,
+                include_columns=list(types),
+                null_values=[*spelling.NULLS, *layout.na],
+                decimal_point=decimal,
+            ),
+        )
+        return {
+            name: column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+            for name, column in zip(table.column_names, table.columns, strict=True)
+        }
+    return None
+
+
+def _blank_rows(
+    layout: Layout, columns: dict[str, pa.Array], records: pa.Array, lines: Ints
+) -> Ints:
+    """Rows of bare separators. One column that is never empty rules them out at a glance."""
+    first = min(columns.values(), key=lambda array: (array.type == pa.string(), array.null_count))
+    empty = spelling.matches(first, r"^\s*$") if first.type == pa.string() else None
+    if empty is None and not first.null_count:
+        return lines[:0]
+    rows = np.flatnonzero(arrow.to_numpy(pc.is_null(first)) if empty is None else empty)
+    # In a lone column, "" is how a gap is told from a blank line.
+    bare = rf'^[\s"\x{{{ord(layout.sep):x}}}]*$' if layout.names[1:] else r"^\s*$"
+    return rows[spelling.matches(spelling.pick(records, lines[rows]), bare)]
