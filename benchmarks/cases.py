@@ -114,6 +114,12 @@ OTHERS = [
         "diagnose {data} -t y --plots plots",
         (Peer("R:diagnose_plots", SPREAD_TEST),),
     ),
+    Case(
+        "tune, AmesHousing",
+        (2930, 79, "ames"),
+        "tune {data} -t SalePrice",
+        (Peer("sklearn_ames", TEST_RMSE, 0.05),),
+    ),
     Case("Python API: fit", SMALL, "api_fit", SKLEARN),
     Case("Python API: fit", TALL, "api_fit", SKLEARN),
     Case("Python API: tune, lasso", MEDIUM, "api_tune", (LASSO_CV,)),

@@ -35,7 +35,9 @@ def table(rows: int, features: int, variant: str, seed: int) -> pa.Table:
 
 
 def dataset(rows: int, features: int, variant: str = "") -> Path:
-    """Variants: gaps, labels, commas (decimal), gzip and parquet."""
+    """Variants: gaps, labels, commas (decimal), gzip and parquet. "ames" is not generated."""
+    if variant == "ames":
+        return FOLDER / "AmesHousing.txt"
     suffix = {"gzip": ".csv.gz", "parquet": ".parquet"}.get(variant, ".csv")
     path = FOLDER / f"{rows}x{features}{variant}{suffix}"
     if path.exists():

@@ -88,6 +88,36 @@ def sklearn_labels(path: str) -> float:
     )
 
 
+def sklearn_ames(path: str) -> float:
+    """OLS, ridge, lasso and elastic net on five folds; the best one's test RMSE."""
+    from sklearn import linear_model as models
+    from sklearn.compose import make_column_selector, make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.metrics import root_mean_squared_error
+    from sklearn.model_selection import cross_val_score, train_test_split
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    frame = pd.read_csv(path, sep="\t").drop(columns=["Order", "PID"])
+    y = frame.pop("SalePrice")
+    x, x_test, y, y_test = train_test_split(frame, y, test_size=0.2, random_state=42)
+    labels = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    columns = make_column_transformer(
+        (labels, make_column_selector(dtype_exclude="number")), remainder=SimpleImputer()
+    )
+    terms = make_pipeline(columns, StandardScaler())
+    x, x_test = terms.fit_transform(x), terms.transform(x_test)
+    ridge = models.RidgeCV(np.logspace(-1, 5, 49)).fit(x, y)
+    net = models.ElasticNetCV(l1_ratio=[0.1, 0.5, 0.9, 1], alphas=49, cv=5, n_jobs=-1).fit(x, y)
+    ols = models.LinearRegression().fit(x, y)
+    errors = {
+        ridge: -ridge.best_score_,
+        net: net.mse_path_.mean(axis=-1).min(),
+        ols: -cross_val_score(ols, x, y, scoring="neg_mean_squared_error").mean(),
+    }
+    return root_mean_squared_error(y_test, min(errors, key=errors.get).predict(x_test))
+
+
 def joblib_predict(path: str) -> float:
     import joblib
 

@@ -75,8 +75,8 @@ def compare(case: Case, runs: int, folder: Path) -> str:
     piped, data = (path, "-") if " - " in case.command else (None, path)
     peers = [peer for peer in case.peers if shutil.which("Rscript") or peer.name[:2] != "R:"]
     label = f"| {case.title} | {case.shape[0]:,} x {case.shape[1]:,}"
-    if not peers:
-        return f"{label} | skipped: R is not installed | | | | | |"
+    if not peers or not path.exists():
+        return f"{label} | skipped: {path.name if peers else 'R'} is absent | | | | | |"
     if case.setup:
         timed(ours(case.setup[0], data), folder)
         timed(theirs(case.setup[1], data), folder)

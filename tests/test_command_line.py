@@ -226,3 +226,12 @@ def test_an_output_never_replaces_a_file_on_standard_input():
 @pytest.mark.parametrize("stream", [0, 1, 2])
 def test_a_closed_stream_is_no_bug(stream):
     assert run(*FIT, preexec_fn=lambda: os.close(stream)).returncode == 0
+
+
+def test_a_kill_during_a_save_leaves_the_earlier_model_whole():
+    run(*FIT)
+    before = Path("model.joblib").read_bytes()
+    dying = "import os; os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
+    script = dying + "from regress_cli.cli import main; main()"
+    assert subprocess.run([sys.executable, "-c", script, *FIT, "--drop", "tv"]).returncode == -9
+    assert Path("model.joblib").read_bytes() == before

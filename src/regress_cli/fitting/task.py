@@ -28,11 +28,11 @@ class Task:
 
 def check_memory(cells: int, who: str, advice: str) -> None:
     """Refuse work that needs this many numbers at once, if the machine cannot hold them."""
-    needed, present = 8 * cells, _machine_memory()
-    if needed > 0.8 * present:
+    needed, present = 8 * cells, 0.8 * _machine_memory()
+    if needed > present:
         raise DataError(
-            f"{who} needs all its rows in memory: about {needed / 1e9:.1f} GB, of "
-            f"{present / 1e9:.1f} GB here.",
+            f"{who} needs all its rows in memory: about {needed / 1e9:.1f} GB, where "
+            f"{present / 1e9:.1f} GB can be spared.",
             advice,
         )
 

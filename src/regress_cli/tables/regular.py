@@ -1,4 +1,4 @@
-"""A block in which every line is one record of the usual length, parsed by Arrow."""
+"""A block of well-formed records of the usual length, parsed by Arrow."""
 
 from contextlib import suppress
 
@@ -16,7 +16,7 @@ from regress_cli.tables.rows import quotes_follow_spaces
 
 
 def parse_regular(layout: Layout, block: Block, fetch: Fetch) -> Cells | None:
-    """None unless each filled line is one record of the usual length."""
+    """None for any other block."""
     if not block.data or quotes_follow_spaces(block.data, layout.sep):
         return None
     verbatim = fetch.passing == layout.names and fetch.passing_sep == layout.sep
@@ -24,19 +24,41 @@ def parse_regular(layout: Layout, block: Block, fetch: Fetch) -> Cells | None:
     passing = () if verbatim else fetch.passing
     if (columns := _columns(layout, block.data, fetch, passing)) is None:
         return None
-    records = arrow.slices(block.data, line_ends(block.data))
-    lines, parsed = np.arange(len(records)), len(next(iter(columns.values())))
-    if parsed < len(lines):
-        lines = np.flatnonzero(arrow.to_numpy(pc.binary_length(_without_ends(records))))
-    if parsed != len(lines):  # some record has several lines
+    parsed = len(next(iter(columns.values())))
+    if (found := _records(layout, block.data, parsed)) is None:
         return None
-    if len(blank := _blank_rows(layout, columns, records, lines)):
+    records, lines = found
+    if len(blank := _blank_rows(layout, columns, records)):
         filled = np.delete(np.arange(parsed), blank)
         columns = {name: spelling.pick(array, filled) for name, array in columns.items()}
-        lines = lines[filled]
-    whole = _without_ends(spelling.pick(records, lines)) if verbatim else None
+        records, lines = spelling.pick(records, filled), lines[filled]
     passed = {name: columns[name] for name in passing}
+    whole = _without_ends(records) if verbatim else None
     return Cells(lines + block.line, columns, (), fetch.decimal, whole, passed)
+
+
+def _records(layout: Layout, data: bytes, parsed: int) -> tuple[pa.Array, Ints] | None:
+    """Each record's text and first line, if they are the ones that Arrow found."""
+    ends = line_ends(data)
+    if parsed == len(ends):
+        return arrow.slices(data, ends), np.arange(parsed)
+    # Outside a quoted cell, an even number of quotes has gone by.
+    quotes = np.flatnonzero(np.frombuffer(data, np.uint8) == ord('"'))
+    last = np.flatnonzero(np.searchsorted(quotes, ends) % 2 == 0)
+    first, records = np.r_[0, last + 1][:-1], arrow.slices(data, ends[last])
+    filled = np.flatnonzero(arrow.to_numpy(pc.binary_length(_without_ends(records))))
+    several, sep = spelling.pick(records, np.flatnonzero(last > first)), _escaped(layout.sep)
+    cell = rf'(?:"(?:[^"{sep}]|"")(?:[^"]|"")*"|""|[^"{sep}\r\n]*)'
+    if (
+        len(filled) != parsed
+        or not spelling.matches(several, rf"^{cell}(?:{sep}{cell})*[\r\n]*$").all()
+    ):
+        return None
+    return spelling.pick(records, filled), first[filled]
+
+
+def _escaped(sep: str) -> str:
+    return rf"\x{{{ord(sep):x}}}"
 
 
 def _without_ends(records: pa.Array) -> pa.Array:
@@ -91,15 +113,13 @@ def _arrow(
     return None
 
 
-def _blank_rows(
-    layout: Layout, columns: dict[str, pa.Array], records: pa.Array, lines: Ints
-) -> Ints:
+def _blank_rows(layout: Layout, columns: dict[str, pa.Array], records: pa.Array) -> Ints:
     """Rows of bare separators. One column that is never empty rules them out at a glance."""
     first = min(columns.values(), key=lambda array: (array.type == pa.string(), array.null_count))
     empty = spelling.matches(first, r"^\s*$") if first.type == pa.string() else None
     if empty is None and not first.null_count:
-        return lines[:0]
+        return np.empty(0, np.intp)
     rows = np.flatnonzero(arrow.to_numpy(pc.is_null(first)) if empty is None else empty)
     # In a lone column, "" is how a gap is told from a blank line.
-    bare = rf'^[\s"\x{{{ord(layout.sep):x}}}]*$' if layout.names[1:] else r"^\s*$"
-    return rows[spelling.matches(spelling.pick(records, lines[rows]), bare)]
+    bare = rf'^[\s"{_escaped(layout.sep)}]*$' if layout.names[1:] else r"^\s*$"
+    return rows[spelling.matches(spelling.pick(records, rows), bare)]

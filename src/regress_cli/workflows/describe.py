@@ -90,5 +90,7 @@ def _correlations(table: Table, names: list[str], target: str | None) -> dict[st
 
 def _pairs(names: list[str], target: str, chunk: Chunk) -> list[Summary | None]:
     pairs = (np.array([chunk.numbers(name), chunk.numbers(target)]) for name in names)
-    known = (pair.compress((abs(pair) < LARGEST).all(axis=0), axis=1) for pair in pairs)
+    known = (
+        p if abs(p).max() < LARGEST else p.compress((abs(p) < LARGEST).all(0), 1) for p in pairs
+    )
     return [summarise(pair.T) if pair.size else None for pair in known]
