@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -26,6 +26,10 @@ class Block:
     line: int
     # None while everything has been ASCII.
     encoding: str | None
+
+    @cached_property
+    def lines(self) -> int:
+        return count_lines(self.data)
 
 
 def line_ends(data: bytes) -> Ints:
@@ -57,7 +61,7 @@ def read_blocks(
         cut = _last_record_end(pending, sep)
         if cut:
             block, pending = Block(pending[:cut], line, found), pending[cut:]
-            line += count_lines(block.data)
+            line += block.lines
             yield block
         if len(pending) > limits.LINE_BYTES:
             _check_quotes(origin, pending, line, sep)

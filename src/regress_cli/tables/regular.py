@@ -25,10 +25,15 @@ def parse_regular(layout: Layout, block: Block, fetch: Fetch) -> Cells | None:
     if (columns := _columns(layout, block.data, fetch, passing)) is None:
         return None
     parsed = len(next(iter(columns.values())))
+    suspects = _maybe_blank(columns)
+    if parsed == block.lines and not len(suspects) and not fetch.passing:
+        return Cells(np.arange(parsed) + block.line, columns, (), fetch.decimal)
     if (found := _records(layout, block.data, parsed)) is None:
         return None
     records, lines = found
-    if len(blank := _blank_rows(layout, columns, records)):
+    # In a lone column, "" is how a gap is told from a blank line.
+    bare = rf'^[\s"{_escaped(layout.sep)}]*$' if layout.names[1:] else r"^\s*$"
+    if len(blank := suspects[spelling.matches(spelling.pick(records, suspects), bare)]):
         filled = np.delete(np.arange(parsed), blank)
         columns = {name: spelling.pick(array, filled) for name, array in columns.items()}
         records, lines = spelling.pick(records, filled), lines[filled]
@@ -91,11 +96,13 @@ def _may_repeat_header(layout: Layout, columns: dict[str, pa.Array]) -> bool:
 def _arrow(
     layout: Layout, data: bytes, spare: list[str], types: dict[str, pa.DataType], decimal: str
 ) -> dict[str, pa.Array] | None:
+    # Arrow is quickest on pieces that fit the cache, but would cut one at a quoted line break.
+    at_once = len(data) + 1 if b'"' in data else max(1 << 20, 25_000 * layout.fields)
     with suppress(pa.ArrowInvalid):
         table = pyarrow.csv.read_csv(
             pa.py_buffer(data),
             pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=len(data) + 1, column_names=[*layout.names, *spare]
+                use_threads=False, block_size=at_once, column_names=[*layout.names, *spare]
             ),
             pyarrow.csv.ParseOptions(delimiter=layout.sep),
             pyarrow.csv.ConvertOptions(
@@ -113,13 +120,9 @@ def _arrow(
     return None
 
 
-def _blank_rows(layout: Layout, columns: dict[str, pa.Array], records: pa.Array) -> Ints:
-    """Rows of bare separators. One column that is never empty rules them out at a glance."""
-    first = min(columns.values(), key=lambda array: (array.type == pa.string(), array.null_count))
-    empty = spelling.matches(first, r"^\s*$") if first.type == pa.string() else None
-    if empty is None and not first.null_count:
-        return np.empty(0, np.intp)
-    rows = np.flatnonzero(arrow.to_numpy(pc.is_null(first)) if empty is None else empty)
-    # In a lone column, "" is how a gap is told from a blank line.
-    bare = rf'^[\s"{_escaped(layout.sep)}]*$' if layout.names[1:] else r"^\s*$"
-    return rows[spelling.matches(spelling.pick(records, rows), bare)]
+def _maybe_blank(columns: dict[str, pa.Array]) -> Ints:
+    """Rows that could be bare separators. One column that is never empty rules them out."""
+    fullest = min(columns.values(), key=lambda array: (array.type == pa.string(), array.null_count))
+    if fullest.type == pa.string():
+        return np.flatnonzero(spelling.matches(fullest, r"^\s*$"))
+    return np.flatnonzero(arrow.to_numpy(pc.is_null(fullest)) if fullest.null_count else [])
