@@ -12,7 +12,7 @@ from regress_cli.records.kinds import Candidate
 from regress_cli.tables.chunk import Chunk
 
 # Copies of the matrix that are alive at once, in our code and statsmodels'.
-_COPIES = 8
+_COPIES = 12
 
 
 def fit_robust(

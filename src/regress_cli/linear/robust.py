@@ -1,5 +1,6 @@
 """Huber and quantile regression, by statsmodels, on terms and a target without units."""
 
+import gc
 import warnings
 from collections.abc import Callable
 
@@ -10,6 +11,8 @@ from regress_cli.linear.least_squares import find_basis, solve, unwhitener, whit
 from regress_cli.linear.solution import Solution
 from regress_cli.linear.summary import summarise
 from regress_cli.records.kinds import Settings
+
+_LARGE_CELLS = 1_000_000
 
 # The coefficients, their covariance, and whether the iteration converged.
 Estimate = tuple[Floats, Floats, bool]
@@ -47,9 +50,17 @@ def solve_robust(
 def _huber(x: Floats, y: Floats, weights: Floats, settings: Settings) -> Estimate:
     """MASS::rlm's estimator: k = 1.345, with the MAD of the residuals as their scale."""
     from statsmodels.robust.robust_linear_model import RLM
+    from statsmodels.robust.scale import mad
+
+    def scale(model: object, residuals: Floats) -> float:
+        if x.size > _LARGE_CELLS:  # RLM leaves each iteration's copy of x in a reference cycle
+            gc.collect()
+        return float(mad(residuals, center=0))
 
     most, root = 500, np.sqrt(weights)
-    fit = RLM(y * root, x * root[:, None]).fit(conv="coefs", tol=1e-9, maxiter=most)
+    fit = RLM(y * root, x * root[:, None]).fit(
+        scale_est=scale, conv="coefs", tol=1e-9, maxiter=most
+    )
     return fit.params, fit.bcov_scaled, fit.fit_history["iteration"] < most
 
 
