@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/regress fit sample_data/sales.csv --target sales
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --dist loadgroup
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -166,7 +166,8 @@ def descendants(pid):
     return listed.stdout.split()
 
 
-def test_ctrl_c_stops_every_worker_and_leaves_no_file(tmp_path):
+@pytest.mark.parametrize("delay", [0.3, 3], ids=["as they start", "as they work"])
+def test_ctrl_c_stops_every_worker_and_leaves_no_file(tmp_path, delay):
     linear_data(20_000, 30).to_csv("f.csv", index=False)
     (tmp_path / "tmp").mkdir()
     command = [
@@ -184,9 +185,9 @@ def test_ctrl_c_stops_every_worker_and_leaves_no_file(tmp_path):
     ]
     env = os.environ | {"TMPDIR": str(tmp_path / "tmp")}
     process = subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True, env=env)
-    while len(descendants(process.pid)) < 4 and process.poll() is None:
+    while len(descendants(process.pid)) < 5 and process.poll() is None:
         time.sleep(0.1)
-    time.sleep(0.5)
+    time.sleep(delay)
     os.killpg(process.pid, signal.SIGINT)
     assert (process.communicate(timeout=30)[1], process.returncode) == (b"", 130)
     assert not descendants(process.pid)

@@ -1,6 +1,7 @@
 """Huber and quantile regression, by statsmodels, on terms and a target without units."""
 
 import gc
+import itertools
 import warnings
 from collections.abc import Callable
 
@@ -12,7 +13,7 @@ from regress_cli.linear.solution import Solution
 from regress_cli.linear.summary import summarise
 from regress_cli.records.kinds import Settings
 
-_LARGE_CELLS = 1_000_000
+_LEAKED_CELLS = 25_000_000
 
 # The coefficients, their covariance, and whether the iteration converged.
 Estimate = tuple[Floats, Floats, bool]
@@ -52,8 +53,11 @@ def _huber(x: Floats, y: Floats, weights: Floats, settings: Settings) -> Estimat
     from statsmodels.robust.robust_linear_model import RLM
     from statsmodels.robust.scale import mad
 
+    iterations = itertools.count(1)
+
     def scale(model: object, residuals: Floats) -> float:
-        if x.size > _LARGE_CELLS:  # RLM leaves each iteration's copy of x in a reference cycle
+        # RLM leaves each iteration's copy of x in a reference cycle.
+        if not next(iterations) % max(1, _LEAKED_CELLS // x.size):
             gc.collect()
         return float(mad(residuals, center=0))
 

@@ -1,8 +1,10 @@
 """scikit-learn's GridSearchCV over the real Pipeline. It defines the right answer."""
 
 import signal
+import threading
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -51,9 +53,10 @@ def score_by_grid(trainer: Trainer, candidates: Sequence[Candidate]) -> dict[Can
     work = len(candidates) * len(splits) * (1 + cells / _CELLS_A_SMALL_FIT)
     local = isinstance(task.table.runner, Threads)
     jobs = -1 if not local else task.jobs if work > _FITS_WORTH_PROCESSES else 1
+    _start_workers(jobs)
     errors: dict[Candidate, FoldErrors] = {}
     runs = np.array_split(np.arange(len(candidates)), min(len(candidates), _STEPS_OF_PROGRESS))
-    with warnings.catch_warnings(), _backend(local):
+    with warnings.catch_warnings(), nullcontext() if local else joblib.parallel_config("dask"):
         warnings.simplefilter("ignore")  # non-convergence becomes one finding
         for run in track(runs, "GridSearchCV", len(runs)):
             search = GridSearchCV(
@@ -73,13 +76,18 @@ def score_by_grid(trainer: Trainer, candidates: Sequence[Candidate]) -> dict[Can
     return errors
 
 
-def _backend(local: bool) -> Any:
-    if not local:
-        return joblib.parallel_config("dask")
-    # Ctrl-C reaches the workers too. We stop them, and they print no tracebacks of their own.
-    return joblib.parallel_config(
-        "loky", initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-    )
+def _start_workers(jobs: int) -> None:
+    """Ctrl-C reaches workers too. Started deaf to it, they print no tracebacks; we stop them."""
+    if jobs < 2 or threading.current_thread() is not threading.main_thread():
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        started = joblib.Parallel(jobs, return_as="generator")(
+            joblib.delayed(int)() for _ in range(jobs)
+        )
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    list(started)
 
 
 def _pipeline(task: Task, candidate: Candidate, tall: bool) -> Any:
