@@ -163,6 +163,7 @@ def test_notes_name_new_labels_and_impossible_signs(model):
     [
         ("n,a,g\nAnn,tbd,p\nBob,2,p\nCy,3,p\n", "invalid_input ok ok"),
         ("n,a,b,g\nShell,2,5,p\nBP,3,9,p\nTotal Energies,5,4,p\n", "ok ok ok"),
+        ("n,a,g\n-,-,-\nBob,2,p\n", "missing_input ok"),
         ("n,a,g\n1,2,p\n2,3,p\n*3,4,p\n", "ok ok ok"),
         ('a,g\n2.125,p\n3.375,p\n"2,5",p\n', "ok ok invalid_input"),
     ],

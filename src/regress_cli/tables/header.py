@@ -116,6 +116,6 @@ def _has_row_names(body: list[Row], quoted: bool) -> bool:
 
 
 def is_rule(row: Row) -> bool:
-    """A line drawn under the header."""
-    drawn = "".join(row.cells)
-    return ("---" in drawn or "===" in drawn) and not drawn.strip("-=+:| ")
+    """A line drawn under the header. Single dashes are gaps."""
+    drawn = any("---" in cell or "===" in cell for cell in row.cells)
+    return drawn and not "".join(row.cells).strip("-=+:| ")
