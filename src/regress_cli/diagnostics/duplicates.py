@@ -7,7 +7,7 @@ import numpy as np
 from regress_cli.linear import Mask
 from regress_cli.model.saved import Model
 from regress_cli.records.findings import MOST_LINES, Finding, severity
-from regress_cli.tables.chunk import Chunk, part_and_line
+from regress_cli.tables.chunk import Chunk, lines_of
 from regress_cli.tables.hashing import row_hashes
 from regress_cli.tables.table import Table
 from regress_cli.wording import count
@@ -36,7 +36,7 @@ def duplicate_rows(table: Table, model: Model, rows: Mask) -> Finding | None:
         f"{count(len(copies), 'row')} ({share:.1%}) with the same features and target as an "
         f"earlier row; the first is {table.places.briefly(copies[0])}.",
         "Copies on both sides of a split flatter the scores. Remove them, or use --group COL.",
-        lines=tuple(part_and_line(place)[1] for place in copies[:MOST_LINES]),
+        lines=lines_of(copies[:MOST_LINES]),
     )
 
 

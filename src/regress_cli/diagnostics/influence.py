@@ -15,7 +15,7 @@ from regress_cli.linear.inference import t_p_values
 from regress_cli.linear.least_squares import unwhitener
 from regress_cli.records.findings import MOST_LINES, Finding, severity
 from regress_cli.records.results import Influence
-from regress_cli.tables.chunk import Chunk, part_and_line
+from regress_cli.tables.chunk import Chunk, lines_of, part_and_line
 from regress_cli.tables.table import Table
 from regress_cli.wording import brief, count, listing
 
@@ -79,7 +79,7 @@ def influential_rows(
         severity(rank.max() > _SERIOUS or dominant),
         f"{count(len(flagged), 'row')} far from the rest: {listing(shown, most=4)}.",
         "Check them in the file. If they are right, compare with --model huber.",
-        lines=tuple(part_and_line(place)[1] for place in places[flagged]),
+        lines=lines_of(places[flagged]),
     )
     return records, finding
 

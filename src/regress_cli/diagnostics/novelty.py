@@ -9,7 +9,7 @@ from regress_cli.features.blueprint import Blueprint
 from regress_cli.features.variables import UNSEEN
 from regress_cli.linear import Ints, Mask
 from regress_cli.records.findings import MOST_LINES, Finding, severity
-from regress_cli.tables.chunk import Chunk, part_and_line
+from regress_cli.tables.chunk import Chunk, lines_of
 from regress_cli.tables.names import loose
 from regress_cli.tables.table import Table
 from regress_cli.wording import brief, count, listing, quoted
@@ -33,7 +33,7 @@ def unseen_levels(table: Table, blueprint: Blueprint, rows: Mask) -> Finding | N
         f"{count(len(places), 'held-out row')} with a label that training never saw: {examples}.",
         "Each gets its column's average effect.",
         tuple(dict.fromkeys(name for name, _ in labels)),
-        _lines(places),
+        lines_of(places[:MOST_LINES]),
     )
 
 
@@ -83,7 +83,7 @@ def extrapolation(table: Table, blueprint: Blueprint, rows: Mask) -> Finding | N
         f"{count(len(places), 'new row')} outside the training range of {listing(ranges, most=4)}.",
         "The model has no evidence there. Check the units, or fit again with such rows.",
         tuple(source.name for source in sources),
-        _lines(places),
+        lines_of(places[:MOST_LINES]),
     )
 
 
@@ -97,7 +97,3 @@ def _outside(blueprint: Blueprint, chunk: Chunk, rows: Mask) -> tuple[Ints, Mask
         far |= beyond > _FAR * (high - low)
         counts.append(np.count_nonzero(beyond > 0))
     return chunk.places[outside], far[outside], np.array([counts])
-
-
-def _lines(places: Ints) -> tuple[int, ...]:
-    return tuple(part_and_line(place)[1] for place in places[:MOST_LINES])

@@ -12,7 +12,7 @@ from regress_cli.features.response import Response
 from regress_cli.features.variables import FUNCTIONS
 from regress_cli.linear import Ints, Mask
 from regress_cli.records.findings import MOST_LINES, Finding, severity
-from regress_cli.tables.chunk import BLANK, Chunk, Text, part_and_line
+from regress_cli.tables.chunk import BLANK, Chunk, Text, lines_of
 from regress_cli.tables.table import Places, Table
 from regress_cli.wording import count, exact, listing, quoted, typed
 
@@ -37,7 +37,7 @@ class Gaps:
         return listing(f"{name} ({gaps:,})" if worst[1:] else name for name, gaps in worst)
 
     def finding(self, code: str, matters: bool, message: str, advice: str) -> Finding:
-        lines = tuple(part_and_line(place)[1] for place in self.places)
+        lines = lines_of(self.places)
         return Finding(code, severity(matters), message, advice, tuple(self.by_column), lines)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from regress_cli.features.blueprint import INTERCEPT
 from regress_cli.records.results import Coefficient, Inference, ModelInfo, Report
 from regress_cli.report.blocks import (
     Block,
@@ -15,7 +16,6 @@ from regress_cli.report.blocks import (
 )
 from regress_cli.wording import brief, count, linear_sum, listing, number
 
-_INTERCEPT = "(Intercept)"
 _SEE_ALL = "`regress show` and --json list them all."
 _LONGEST_EQUATION = 150
 _ERRORS = {
@@ -34,7 +34,7 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
     removed = [each.term for each in report.coefficients if selects and each.estimate == 0]
     kept = [each for each in report.coefficients if not selects or each.estimate != 0]
     strongest = sorted(
-        kept, key=lambda each: (each.term != _INTERCEPT, -abs(each.standardized or 0))
+        kept, key=lambda each: (each.term != INTERCEPT, -abs(each.standardized or 0))
     )
     shown = kept if len(kept) <= most else strongest[:most]
     yield _table(shown, model, report.search.folds if report.search else 0)
@@ -45,7 +45,7 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
         )
     yield Paragraph(_statistics(report.inference, model), "quiet")
     equation = linear_sum(
-        (each.estimate, each.term.replace(_INTERCEPT, "")) for each in kept if each.estimate
+        (each.estimate, each.term.replace(INTERCEPT, "")) for each in kept if each.estimate
     )
     if len(equation) <= _LONGEST_EQUATION:
         left = f"log({model.target})" if model.log_target else model.target

@@ -74,10 +74,8 @@ def _explore(board: "_Board", families: Sequence[Candidate], alphas: Sequence[fl
 
 
 def _result(board: "_Board", families: Sequence[Candidate]) -> Search:
-    rule, trials = (
-        board.options.rule,
-        [trial for family in families for trial in board.path(family)],
-    )
+    rule = board.options.rule
+    trials = [trial for family in families for trial in board.path(family)]
     best = board.best(trials, rule)
     others = dict.fromkeys(family.model for family in families if family.model != best.model)
     rivals = [board.best([t for t in trials if t.model == model], rule) for model in others]

@@ -1,6 +1,6 @@
 """Some rows of a table, typed, each with its place in its file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +26,10 @@ def first_place(part: int) -> int:
 
 def part_and_line(place: int) -> tuple[int, int]:
     return divmod(int(place), 1 << _LINE_BITS)
+
+
+def lines_of(places: Iterable[int]) -> tuple[int, ...]:
+    return tuple(part_and_line(place)[1] for place in places)
 
 
 class Vocabulary:

@@ -17,8 +17,9 @@ from regress_cli.tables.part import Skipped
 from regress_cli.tables.rows import Row, read_rows
 
 _NOTE = re.compile(r"(sources?|notes?)\b.*:|data from |last updated|[©*†]+ ?\w|# |```|\x1a", re.I)
+TOTAL_WORDS = "totals?|sum|summe|gesamt|totale|totaal"
 _AVERAGE = r"average|avg|mean"
-_LABEL = rf"(grand |overall )?(totals?|sum|summe|gesamt|totale|totaal|{_AVERAGE})\W*"
+_LABEL = rf"(grand |overall )?({TOTAL_WORDS}|{_AVERAGE})\W*"
 _COLUMNS_CHECKED = 8
 _ROWS_COMPARED = 50
 

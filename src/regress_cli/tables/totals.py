@@ -7,9 +7,10 @@ import numpy as np
 
 from regress_cli.errors import DataError
 from regress_cli.tables.chunk import Chunk, Text
+from regress_cli.tables.footer import TOTAL_WORDS
 from regress_cli.tables.table import Table
 
-TOTAL = re.compile(r"(grand |overall |sub-?)?(totals?|sum|summe|gesamt|totale|totaal)\W*", re.I)
+_TOTAL = re.compile(rf"(grand |overall |sub-?)?({TOTAL_WORDS})\W*", re.I)
 
 
 def refuse_total_row(table: Table, target: str) -> None:
@@ -35,6 +36,5 @@ def _look(target: str, largest: float, chunk: Chunk) -> tuple[float, list[int]]:
         for n, column in chunk.columns.items()
         if len(row) and isinstance(column, Text)
     )
-    return float(np.nansum(values)), row.places.tolist() if any(
-        map(TOTAL.fullmatch, labels)
-    ) else []
+    is_total = any(map(_TOTAL.fullmatch, labels))
+    return float(np.nansum(values)), row.places.tolist() if is_total else []

@@ -12,7 +12,7 @@ from regress_cli.features.response import Response
 from regress_cli.records.findings import MOST_LINES, Finding
 from regress_cli.records.options import FileOptions
 from regress_cli.records.results import ColumnInfo, DataInfo
-from regress_cli.tables.chunk import part_and_line
+from regress_cli.tables.chunk import lines_of
 from regress_cli.tables.profile import Reading, Wishes
 from regress_cli.tables.reading import Machine, read_table
 from regress_cli.tables.source import Source, open_source
@@ -92,7 +92,7 @@ def skipped_lines(table: Table) -> list[Finding]:
     if not table.skipped:
         return []
     what = (f"{table.places.briefly(place)} ({why})" for place, why in table.skipped)
-    lines = tuple(part_and_line(place)[1] for place, _ in table.skipped[:MOST_LINES])
+    lines = lines_of(place for place, _ in table.skipped[:MOST_LINES])
     advice = "If that is wrong, use --skip-rows or --skip-footer."
     return [Finding("rows_skipped", "note", f"Not data: {listing(what)}.", advice, lines=lines)]
 
