@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from support import SALES
 
-from regress_cli.tables import delimited
+from regress_cli.read.text import delimited
 
 
 @pytest.fixture(autouse=True)

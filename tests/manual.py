@@ -14,7 +14,7 @@ from pathlib import Path
 from support import ROOT
 
 from regress_cli.cli.app import COMMANDS
-from regress_cli.records.request import GROUPS, flag, options_of
+from regress_cli.spec.request import GROUPS, flag, options_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = ROOT / "docs" / "commands.md"

@@ -15,7 +15,7 @@ from support import estimates, linear_data, run
 
 import regress_cli as regress
 from regress_cli import progress
-from regress_cli.tables import cluster
+from regress_cli.table import cluster
 
 DASK = str(Path(sys.executable).with_name("dask"))
 pytestmark = pytest.mark.xdist_group("cluster")

@@ -14,9 +14,9 @@ from sklearn.base import clone
 from support import linear_data
 
 import regress_cli as regress
-from regress_cli.jobs.exporting import export
+from regress_cli.commands.export import export
 from regress_cli.model.file import load_model
-from regress_cli.records.request import build_request
+from regress_cli.spec.request import build_request
 
 KINDS = {
     "ols": {},

@@ -13,7 +13,7 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 from support import codes, estimates, finding, linear_data
 
 import regress_cli as regress
-from regress_cli.linear.summary import compress, merge, summarise
+from regress_cli.linalg.summary import compress, merge, summarise
 
 
 def exact_least_squares(columns, y):

@@ -10,8 +10,8 @@ from manual import PAGES, refreshed, shell
 from support import ROOT, SALES
 
 from regress_cli.cli.app import COMMANDS
-from regress_cli.records import limits
-from regress_cli.records.findings import TITLES
+from regress_cli.results.findings import TITLES
+from regress_cli.spec import limits
 
 
 def text_of(name):

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from support import ROOT, SALES, linear_data
 
 import regress_cli as regress
-from regress_cli.records.kinds import KINDS
+from regress_cli.spec.kinds import KINDS
 
 STORED = ROOT / "tests" / "stored_models"
 

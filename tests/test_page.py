@@ -11,8 +11,8 @@ import pytest
 from support import SALES, linear_data
 
 import regress_cli as regress
-from regress_cli.records.charts import Chart, Series
 from regress_cli.report.text_plots import draw
+from regress_cli.results.charts import Chart, Series
 
 ROW_PLOTS = {"residuals", "qq", "histogram", "predicted"}
 

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from support import codes, estimates, linear_data
 
 import regress_cli as regress
-from regress_cli.fitting import task
-from regress_cli.records import limits
+from regress_cli.estimators import task
+from regress_cli.spec import limits
 
 
 def test_a_log_target_predicts_duans_mean_and_scores_in_its_own_units():

@@ -8,7 +8,7 @@ from support import estimates, linear_data
 
 import regress_cli as regress
 from regress_cli import progress
-from regress_cli.tables import delimited
+from regress_cli.read.text import delimited
 
 
 @pytest.fixture

@@ -10,14 +10,14 @@ import pandas as pd
 
 from regress_cli.api.predictions import predictions_frame
 from regress_cli.api.result import Result
+from regress_cli.commands.analysing import analyse
+from regress_cli.commands.predict import start_predicting
 from regress_cli.errors import UsageError
-from regress_cli.jobs.analysing import analyse
-from regress_cli.jobs.predicting import start_predicting
 from regress_cli.model.file import load_model
 from regress_cli.model.frames import with_lost_labels
 from regress_cli.model.saved import Model
-from regress_cli.records.request import Request, build_request
-from regress_cli.workflows.outcome import Outcome
+from regress_cli.spec.request import Request, build_request
+from regress_cli.workflow.outcome import Outcome
 
 __all__ = ["Result", "diagnose", "evaluate", "fit", "load", "predict", "tune"]
 

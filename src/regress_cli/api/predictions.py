@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regress_cli.jobs.predicting import Predicting
-from regress_cli.report.rows import STATUS_NAMES
-from regress_cli.tables.spelling import matches
-from regress_cli.workflows.predict import Counts
+from regress_cli.commands.predict import Predicting
+from regress_cli.read.spelling import matches
+from regress_cli.workflow.rendering import STATUS_NAMES
+from regress_cli.workflow.streaming import Counts
 
 
 def predictions_frame(job: Predicting, given: pd.DataFrame | None) -> pd.DataFrame:

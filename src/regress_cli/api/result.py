@@ -13,11 +13,11 @@ from regress_cli.errors import UsageError
 from regress_cli.model.file import save_model
 from regress_cli.model.saved import Model
 from regress_cli.outputs import check_outputs
-from regress_cli.records import results
-from regress_cli.records.findings import Finding
 from regress_cli.report.as_json import as_dict
 from regress_cli.report.document import document, title
-from regress_cli.workflows.outcome import Outcome
+from regress_cli.results import records as results
+from regress_cli.results.findings import Finding
+from regress_cli.workflow.outcome import Outcome
 
 _ROWS_SHOWN = 20
 

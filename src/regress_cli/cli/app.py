@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from regress_cli.cli.boundary import run_guarded
-from regress_cli.records.request import GROUPS, flag, options_of
+from regress_cli.spec.request import GROUPS, flag, options_of
 from regress_cli.version import __version__
 
 

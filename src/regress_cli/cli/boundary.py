@@ -36,7 +36,7 @@ def run_guarded(command: str, arguments: str, paths: list[str], options: dict[st
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
-        from regress_cli.cli.commands import run
+        from regress_cli.cli.dispatch import run
 
         run(command, arguments, paths, options)
         sys.stdout.flush()

@@ -7,17 +7,17 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from regress_cli.design.blueprint import Blueprint
+from regress_cli.design.learning import ARBITRARY_FILL, learn, observe
+from regress_cli.design.shifting import with_shifts
 from regress_cli.errors import RegressError
-from regress_cli.features.blueprint import Blueprint
-from regress_cli.features.learning import ARBITRARY_FILL, learn, observe
-from regress_cli.features.shifting import with_shifts
-from regress_cli.linear import Floats
-from regress_cli.linear.least_squares import find_basis, solve
-from regress_cli.linear.robust import solve_robust
-from regress_cli.linear.summary import summarise
+from regress_cli.linalg import Floats
+from regress_cli.linalg.least_squares import find_basis, solve
+from regress_cli.linalg.robust import solve_robust
+from regress_cli.linalg.summary import summarise
 from regress_cli.model.frames import chunk_of
-from regress_cli.records.kinds import Settings
-from regress_cli.tables.chunk import Chunk
+from regress_cli.spec.kinds import Settings
+from regress_cli.table.chunk import Chunk
 
 
 class Features(TransformerMixin, BaseEstimator):

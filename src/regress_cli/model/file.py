@@ -18,7 +18,7 @@ from regress_cli.model import restore
 from regress_cli.model.saved import Model
 from regress_cli.model.validation import inconsistency
 from regress_cli.outputs import write_bytes
-from regress_cli.records import limits
+from regress_cli.spec import limits
 from regress_cli.version import __version__
 
 DEFAULT_NAME = "model.joblib"

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from regress_cli.design.blueprint import Blueprint
+from regress_cli.design.variables import Input
 from regress_cli.errors import DataError
-from regress_cli.features.blueprint import Blueprint
-from regress_cli.features.variables import Input
-from regress_cli.linear import Floats
-from regress_cli.records.options import FileOptions
-from regress_cli.tables.arrow import strings
-from regress_cli.tables.cells import Plan, missing_codes, type_cells, without
-from regress_cli.tables.chunk import BLANK, Chunk, Text, Vocabulary
-from regress_cli.tables.columnar import open_frame
-from regress_cli.tables.names import Names
-from regress_cli.tables.part import Fetch
-from regress_cli.tables.profile import Wishes, decide
+from regress_cli.linalg import Floats
+from regress_cli.read.arrow import strings
+from regress_cli.read.columnar import open_frame
+from regress_cli.read.names import Names
+from regress_cli.read.part import Fetch
+from regress_cli.read.profile import TypeHints, decide
+from regress_cli.spec.options import FileOptions
+from regress_cli.table.chunk import BLANK, Chunk, Text, Vocabulary
+from regress_cli.table.conversion import Plan, missing_codes, type_cells, without
 from regress_cli.wording import quoted
 
 # Labels that pandas.read_csv turns into NaN.
@@ -84,7 +84,7 @@ def _spelled(series: "pd.Series[Any]", source: Input, na: tuple[str, ...]) -> Fl
         return np.empty(0)
     column = chunk.columns[name]
     if isinstance(column, Text):
-        reading = decide(evidence, ",", options, Wishes(known={name: source.reading}))[name]
+        reading = decide(evidence, ",", options, TypeHints(known={name: source.reading}))[name]
         column = column.vocabulary.days(reading.date_order)[column.codes]
     if np.isinf(column).any():
         cell = series.iloc[int(np.argmax(np.isinf(column)))]

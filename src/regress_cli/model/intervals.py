@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from regress_cli.linear import Floats, upper_factor
-from regress_cli.linear.inference import t_quantile
+from regress_cli.linalg import Floats, upper_factor
+from regress_cli.linalg.inference import t_quantile
 from regress_cli.model.predictor import Predictor
-from regress_cli.tables.chunk import Chunk
+from regress_cli.table.chunk import Chunk
 
 _QUANTILES_KEPT = 1000
 

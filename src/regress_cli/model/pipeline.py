@@ -8,11 +8,11 @@ from sklearn.linear_model import ElasticNet, Lasso, Ridge
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from regress_cli.features.blueprint import Blueprint
-from regress_cli.linear.lasso_path import TOLERANCE
+from regress_cli.design.blueprint import Blueprint
+from regress_cli.linalg.lasso_path import TOLERANCE
 from regress_cli.model.estimators import Features, LogTarget, Unpenalised
 from regress_cli.model.saved import Model
-from regress_cli.records.kinds import Candidate, Settings
+from regress_cli.spec.kinds import Candidate, Settings
 
 MOST_SWEEPS = 100_000
 

@@ -7,11 +7,11 @@ from operator import add
 
 import numpy as np
 
-from regress_cli.features.blueprint import Blueprint, interact
-from regress_cli.features.variables import FUNCTIONS, UNSEEN
-from regress_cli.linear import Floats, Ints
-from regress_cli.linear.solution import Solution
-from regress_cli.tables.chunk import Chunk
+from regress_cli.design.blueprint import Blueprint, interact
+from regress_cli.design.variables import FUNCTIONS, UNSEEN
+from regress_cli.linalg import Floats, Ints
+from regress_cli.linalg.solution import Solution
+from regress_cli.table.chunk import Chunk
 
 
 class Status(IntEnum):

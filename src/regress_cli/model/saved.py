@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from regress_cli.features.response import Response
+from regress_cli.design.response import Response
 from regress_cli.model.intervals import Analytic, Conformal
 from regress_cli.model.predictor import Predictor
-from regress_cli.records.kinds import Candidate, Settings
-from regress_cli.records.results import Report
-from regress_cli.tables.profile import Reading
+from regress_cli.read.profile import Reading
+from regress_cli.results.records import Report
+from regress_cli.spec.kinds import Candidate, Settings
 
 
 @dataclass(frozen=True)

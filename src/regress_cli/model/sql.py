@@ -2,11 +2,11 @@
 
 from itertools import product
 
-from regress_cli.features.blueprint import Blueprint, Effect
-from regress_cli.features.variables import CALENDAR, FUNCTIONS, Input, Variable, as_number
+from regress_cli.design.blueprint import Blueprint, Effect
+from regress_cli.design.variables import CALENDAR, FUNCTIONS, Input, Variable, as_number
 from regress_cli.model.saved import Model
-from regress_cli.tables.cells import missing_codes
-from regress_cli.tables.chunk import BLANK
+from regress_cli.table.chunk import BLANK
+from regress_cli.table.conversion import missing_codes
 
 _ALIAS = "source"
 _BOOLEANS = {word: ["true"] for word in ("yes", "y", "t", "true")}

@@ -2,11 +2,11 @@
 
 import re
 
-from regress_cli.features.blueprint import Blueprint
+from regress_cli.design.blueprint import Blueprint
 from regress_cli.model.saved import Model
-from regress_cli.records import limits
-from regress_cli.records.findings import TITLES
-from regress_cli.records.kinds import KINDS
+from regress_cli.results.findings import TITLES
+from regress_cli.spec import limits
+from regress_cli.spec.kinds import KINDS
 
 
 def inconsistency(model: Model) -> str | None:

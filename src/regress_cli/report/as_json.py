@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from regress_cli.model.file import to_json
-from regress_cli.records.results import Report
+from regress_cli.results.records import Report
 
 SCHEMA = 1
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from regress_cli.records.results import Report
-from regress_cli.report import terms
-from regress_cli.report.blocks import Block, Grid, Heading, Paragraph, fixed, p_value
+from regress_cli.report import coefficient_tables as terms
+from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed, p_value
+from regress_cli.results.records import Report
 from regress_cli.wording import brief, count, number
 
 _CHECKS = {

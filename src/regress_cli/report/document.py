@@ -5,11 +5,13 @@ from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import PurePath
 
-from regress_cli.records.findings import TITLES
-from regress_cli.records.kinds import Candidate
-from regress_cli.records.results import ColumnInfo, DataInfo, ModelInfo, Report
-from regress_cli.report import diagnosis, leaderboard, scores, terms
-from regress_cli.report.blocks import Block, Grid, Heading, Paragraph, fixed
+from regress_cli.report import coefficient_tables as terms
+from regress_cli.report import diagnosis, leaderboard
+from regress_cli.report import score_table as scores
+from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed
+from regress_cli.results.findings import TITLES
+from regress_cli.results.records import ColumnInfo, DataInfo, ModelInfo, Report
+from regress_cli.spec.kinds import Candidate
 from regress_cli.wording import brief, count, exact, listing
 
 _COLUMNS_NAMED = 12

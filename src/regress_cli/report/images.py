@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from regress_cli.records.charts import Chart
+from regress_cli.results.charts import Chart
 from regress_cli.wording import brief, printable
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.

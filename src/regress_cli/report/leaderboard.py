@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from regress_cli.records.kinds import Candidate
-from regress_cli.records.results import Report, Trial
-from regress_cli.report.blocks import Block, Grid, Heading, Paragraph, fixed
+from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed
+from regress_cli.results.records import Report, Trial
+from regress_cli.spec.kinds import Candidate
 from regress_cli.wording import count, number
 
 _ENGINES = {

@@ -11,9 +11,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from regress_cli.records.charts import Chart
-from regress_cli.records.findings import TITLES, Finding
-from regress_cli.report.blocks import Block, Grid, Heading, Paragraph
+from regress_cli.report.elements import Block, Grid, Heading, Paragraph
+from regress_cli.results.charts import Chart
+from regress_cli.results.findings import TITLES, Finding
 from regress_cli.wording import printable
 
 _WIDEST = 110

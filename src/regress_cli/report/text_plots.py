@@ -4,7 +4,7 @@ import math
 
 import plotext
 
-from regress_cli.records.charts import Chart
+from regress_cli.results.charts import Chart
 from regress_cli.wording import brief, printable
 
 _HEIGHT = 13

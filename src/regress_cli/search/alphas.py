@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regress_cli.linear.penalised import scaled_problem
-from regress_cli.linear.summary import Summary
-from regress_cli.records.kinds import Candidate, Settings
+from regress_cli.linalg.penalised import scaled_problem
+from regress_cli.linalg.summary import Summary
+from regress_cli.spec.kinds import Candidate, Settings
 
 _STEPS_A_DECADE = 8
 _WIDENING = 2 * _STEPS_A_DECADE

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from regress_cli.records.kinds import KINDS, Candidate
-from regress_cli.records.results import DegreeFit, Trial
+from regress_cli.results.records import DegreeFit, Trial
 from regress_cli.search.scores import candidate_of
+from regress_cli.spec.kinds import KINDS, Candidate
 
 # Scores this close differ by rounding.
 _TIE = 1e-9

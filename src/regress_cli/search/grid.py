@@ -13,16 +13,16 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GridSearchCV
 
-from regress_cli.features.design import with_degree
-from regress_cli.fitting.task import Task, check_memory
-from regress_cli.fitting.trainer import Trainer
-from regress_cli.linear import Mask
+from regress_cli.design.building import with_degree
+from regress_cli.estimators.task import Task, check_memory
+from regress_cli.estimators.trainer import Trainer
+from regress_cli.linalg import Mask
 from regress_cli.model.pipeline import MOST_SWEEPS, build_pipeline
 from regress_cli.progress import track
-from regress_cli.records.kinds import Candidate
 from regress_cli.search.scores import FoldErrors, Sums
-from regress_cli.tables.chunk import Chunk, Text
-from regress_cli.tables.workers import Threads
+from regress_cli.spec.kinds import Candidate
+from regress_cli.table.chunk import Chunk, Text
+from regress_cli.table.threads import Threads
 
 # Starting a worker process takes about as long as this many small fits.
 _FITS_WORTH_PROCESSES = 400

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regress_cli.errors import DataError, UsageError
-from regress_cli.fitting.fitted import cross_validate, has_enough_rows
-from regress_cli.fitting.trainer import Trainer
-from regress_cli.records import limits
-from regress_cli.records.findings import Finding
-from regress_cli.records.kinds import Candidate
-from regress_cli.records.options import SearchOptions
-from regress_cli.records.results import Search, Trial
+from regress_cli.estimators.fitted import cross_validate, has_enough_rows
+from regress_cli.estimators.trainer import Trainer
+from regress_cli.results.findings import Finding
+from regress_cli.results.records import Search, Trial
 from regress_cli.search.alphas import default_grid
 from regress_cli.search.choosing import by_degree, choose, standard_error
 from regress_cli.search.scores import FoldErrors, Yardstick, candidate_of
 from regress_cli.search.shortcut import score_by_shortcut
+from regress_cli.spec import limits
+from regress_cli.spec.kinds import Candidate
+from regress_cli.spec.options import SearchOptions
 from regress_cli.wording import brief, count, listing
 
 

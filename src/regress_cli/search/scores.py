@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regress_cli.linear import Floats, finite, ratio
-from regress_cli.records.kinds import Candidate
-from regress_cli.records.results import Trial
+from regress_cli.linalg import Floats, finite, ratio
+from regress_cli.results.records import Trial
+from regress_cli.spec.kinds import Candidate
 
 
 @dataclass(frozen=True)

@@ -7,20 +7,20 @@ from operator import add
 
 import numpy as np
 
-from regress_cli.features.blueprint import Blueprint
-from regress_cli.features.response import Response
-from regress_cli.fitting.fitted import cross_validate
-from regress_cli.fitting.scoring import Scorer, score_sets
-from regress_cli.fitting.sets import sets_of
-from regress_cli.fitting.trainer import Trainer
-from regress_cli.linear import Floats, Ints
-from regress_cli.linear.metrics import Tally
-from regress_cli.linear.solution import Solution, squared_errors
+from regress_cli.design.blueprint import Blueprint
+from regress_cli.design.response import Response
+from regress_cli.estimators.fitted import cross_validate
+from regress_cli.estimators.scoring import Scorer, score_sets
+from regress_cli.estimators.sets import sets_of
+from regress_cli.estimators.trainer import Trainer
+from regress_cli.linalg import Floats, Ints
+from regress_cli.linalg.solution import Solution, squared_errors
+from regress_cli.linalg.tally import Tally
 from regress_cli.model.predictor import Predictor
-from regress_cli.records.kinds import Candidate
 from regress_cli.search.scores import FoldErrors, Sums
-from regress_cli.tables.chunk import Chunk
-from regress_cli.tables.split import Folds
+from regress_cli.spec.kinds import Candidate
+from regress_cli.table.chunk import Chunk
+from regress_cli.table.split import Folds
 
 _ROWS_AT_ONCE = 2048
 

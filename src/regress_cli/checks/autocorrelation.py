@@ -1,0 +1,43 @@
+"""Errors that follow each other: Durbin-Watson, and Breusch-Godfrey at one lag."""
+
+import numpy as np
+
+from regress_cli.checks.auxiliary import LAGGED, Auxiliary
+from regress_cli.checks.case import Case, Verdict, matters
+from regress_cli.linalg.inference import chi2_p_value
+from regress_cli.results.findings import Finding, severity
+from regress_cli.results.records import Check
+
+_LEAST_CORRELATION = 0.2
+
+
+def check_autocorrelation(case: Case, aux: Auxiliary) -> Verdict:
+    errors = case.fits.residuals[case.order] / case.fits.rms
+    durbin_watson = float((np.diff(errors) ** 2).mean() * (len(errors) - 1) / len(errors))
+    errors = errors - errors.mean()
+    correlation = float(errors[1:] @ errors[:-1] / (errors @ errors))
+    statistic = aux.rows * aux.gain([LAGGED])[0]
+    p_value = chi2_p_value(statistic, 1)
+    linked = matters(p_value, abs(correlation), _LEAST_CORRELATION)
+    effect = f"lag-1 r {correlation:.2f}"
+    verdict = "linked" if linked else "independent"
+    checks = (
+        Check("durbin_watson", durbin_watson, None, correlation, effect, verdict),
+        Check("breusch_godfrey", statistic, p_value, correlation, effect, verdict),
+    )
+    if not linked:
+        return Verdict(checks)
+    time, allowed_for = case.model.provenance.time, case.se in ("hac", "cluster")
+    lags = int(4 * (aux.rows / 100) ** (2 / 9))  # Newey and West's rule
+    advice = ["The standard errors allow for it."] if allowed_for else []
+    if case.se and not allowed_for:
+        advice.append(
+            f"Standard errors are off: use --hac {max(1, lags)} or --cluster COL, not --se."
+        )
+    if not time:
+        advice.append("A random split flatters such data: split with --time COL or --group COL.")
+    message = f"In {time or 'file'} order, each error correlates {correlation:.2f} with the last."
+    matters_here = not allowed_for and bool(case.se or not time)
+    return Verdict(
+        checks, Finding("autocorrelation", severity(matters_here), message, " ".join(advice))
+    )

@@ -1,0 +1,71 @@
+"""Numbers such as -999 that stand for "missing"."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+
+from regress_cli.linalg import Floats
+from regress_cli.results.findings import Finding
+from regress_cli.table.chunk import Chunk
+from regress_cli.table.table import Table
+from regress_cli.wording import count, exact, listing
+
+_NINES = re.compile(r"-9+(\.9+)?|99+(\.9+)?")
+_OTHER_CODES = re.compile(r"-1|-[1-9]00+|-?(77+|88+|99*[78])|-32768|32767|65535|-?214748364[78]")
+
+
+def suspected_missing_codes(table: Table, names: Iterable[str]) -> list[Finding]:
+    """Only a column whose least or greatest value looks like a code costs a second look."""
+    suspects = [
+        (name, value)
+        for name in names
+        if table.profiles[name].kind == "number"
+        for value in {
+            table.profiles[name].evidence.extent.low,
+            table.profiles[name].evidence.extent.high,
+        }
+        if _NINES.fullmatch(exact(value)) or _OTHER_CODES.fullmatch(exact(value))
+    ]
+    if not suspects:
+        return []
+    sums = np.array(table.gather("Looking for codes", partial(_the_rest, suspects)))
+    by_code: dict[float, dict[str, int]] = {}
+    for (name, code), parts in zip(suspects, sums.transpose(1, 2, 0), strict=True):
+        pile, others, total, squares = parts[:4].sum(axis=1)
+        if others >= 5 and _stands_apart(
+            code, pile, others, total, squares, parts[4].min(), parts[5].max()
+        ):
+            by_code.setdefault(code, {})[name] = int(pile)
+    return [_finding(exact(code), piles) for code, piles in sorted(by_code.items())]
+
+
+def _finding(code: str, piles: dict[str, int]) -> Finding:
+    where = listing(f"{name} ({count(rows, 'row')})" for name, rows in piles.items())
+    message = f"{code} stands far from the other values in {where}."
+    advice = f"If it means missing, add --na {code}."
+    return Finding("suspected_missing_code", "warning", message, advice, tuple(piles))
+
+
+def _the_rest(suspects: list[tuple[str, float]], chunk: Chunk) -> Floats:
+    """The size of the pile, and of the other values' distances from it: count, sums and range."""
+    sums = []
+    for name, code in suspects:
+        away = abs(chunk.numbers(name) - code).clip(max=1e100)
+        rest = away[away > 0]
+        ends = rest.min(initial=np.inf), rest.max(initial=0)
+        sums.append([np.count_nonzero(away == 0), len(rest), rest.sum(), rest @ rest, *ends])
+    return np.array(sums)
+
+
+def _stands_apart(
+    code: float, pile: float, others: float, total: float, squares: float, near: float, far: float
+) -> bool:
+    sd = max(0.0, squares / others - (total / others) ** 2) ** 0.5
+    if near == far:  # two values are a yes-or-no column
+        return False
+    if pile == 1:
+        return bool(_NINES.fullmatch(exact(code))) and abs(code) >= 99 and near > 6 * sd
+    only_negative = code <= -9 and near >= -code
+    return only_negative or near > (3 * sd if code != -1 else max(3 * sd, 2))

@@ -1,0 +1,76 @@
+"""Tests and intervals. A covariance is always held as a root: covariance = root @ root.T."""
+
+import numpy as np
+
+from regress_cli.linalg import Floats, finite, ratio, upper_factor
+from regress_cli.results.records import Coefficient
+
+
+def t_quantile(level: float, df: float) -> float:
+    """The multiple of a standard error that gives a two-sided interval."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(df, (1 + level) / 2))
+
+
+def f_p_value(statistic: float, df: float, df_resid: float) -> float | None:
+    from scipy.special import fdtrc
+
+    return finite(fdtrc(df, df_resid, statistic))
+
+
+def chi2_p_value(statistic: float, df: float) -> float | None:
+    from scipy.special import chdtrc
+
+    return finite(chdtrc(df, statistic))
+
+
+def t_p_values(statistics: Floats, df: float) -> Floats:
+    from scipy.special import stdtr
+
+    return 2 * stdtr(df, -abs(statistics))
+
+
+def t_tests(
+    names: list[str], estimates: Floats, sds: Floats, root: Floats | None, df: float, level: float
+) -> list[Coefficient]:
+    """One row per estimate. Without a root there is nothing to test."""
+    columns = [estimates, estimates * sds]
+    if root is not None:
+        errors = np.sqrt(np.einsum("ij,ij->i", root, root))
+        statistics, margin = ratio(estimates, errors), t_quantile(level, df) * errors
+        p_values = np.where(errors > 0, t_p_values(statistics, df), np.nan)
+        columns += [errors, statistics, p_values, estimates - margin, estimates + margin]
+    return [
+        Coefficient(name, *map(finite, row))  # type: ignore[arg-type]
+        for name, row in zip(names, np.column_stack(columns).tolist(), strict=True)
+    ]
+
+
+def wald_f(estimates: Floats, root: Floats) -> float:
+    """F for "all of these are zero". NaN when their covariance is singular."""
+    lengths = np.linalg.norm(root, axis=1)
+    if not len(estimates) or not lengths.all() or root.shape[1] < len(estimates):
+        return np.nan
+    upper = upper_factor((root / lengths[:, None]).T)
+    if abs(np.diag(upper)).min() < 1e-12:
+        return np.nan
+    scores = np.linalg.solve(upper.T, estimates / lengths)
+    return float(scores @ scores / len(estimates))
+
+
+def information_criteria(
+    squares: float, rows: int, parameters: int, log_weight: float
+) -> tuple[float | None, float | None]:
+    """AIC and BIC as R has them: the error variance counts as a parameter."""
+    if squares <= 0:
+        return None, None
+    deviance = rows * (np.log(2 * np.pi * squares / rows) + 1) - log_weight
+    return float(deviance + 2 * (parameters + 1)), float(deviance + np.log(rows) * (parameters + 1))
+
+
+def newey_west_rows(scores: Floats, lags: int) -> Floats:
+    """Rows whose cross-product has Bartlett weights: the sums over every window of lags + 1."""
+    padding = np.zeros((lags + 1, scores.shape[1]))
+    running = np.cumsum(np.vstack([padding, scores, padding[1:]]), axis=0)
+    return (running[lags + 1 :] - running[: -lags - 1]) / np.sqrt(lags + 1)

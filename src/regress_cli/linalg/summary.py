@@ -1,0 +1,161 @@
+"""All that squared error needs to know about a set of rows, in a form that merges."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regress_cli.linalg import Floats, Ints, Mask, upper_factor
+
+# Below this much arithmetic, Householder QR is done before anything cleverer has started.
+_SMALL_WORK = 2_000_000
+# Cross-products square the condition number. A column that keeps this share of its variance
+# after the others are taken out still has twelve digits.
+_SAFE_PIVOT = 1e-4
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Rows of [X y]. `factor.T @ factor` is their weighted, centred cross-product.
+
+    The factor is no higher than the rows, nor than a few times its width. Means are kept as
+    `origin + offset`, where the origin is a row, so a timestamp's leading digits cost no accuracy.
+    """
+
+    rows: int
+    weight: float
+    log_weight: float
+    origin: Floats
+    offset: Floats
+    low: Floats
+    high: Floats
+    factor: Floats
+
+    @property
+    def mean(self) -> Floats:
+        return self.origin + self.offset
+
+    @property
+    def varies(self) -> Mask:
+        return self.low < self.high
+
+    @cached_property
+    def sd(self) -> Floats:
+        """Population standard deviations, as StandardScaler takes them."""
+        return np.sqrt(np.einsum("ij,ij->j", self.factor, self.factor) / self.weight)
+
+    def root(self, centred: bool) -> Floats:
+        """A matrix with the cross-product of the centred rows, or of the rows as they are."""
+        if centred:
+            return self.factor
+        return np.vstack([self.factor, np.sqrt(self.weight) * self.mean])
+
+    def mean_from(self, point: Floats) -> Floats:
+        """The mean of the leading columns minus `point`, without cancellation."""
+        return (self.origin[: len(point)] - point) + self.offset[: len(point)]
+
+    def select(self, columns: Ints | Sequence[int]) -> "Summary":
+        vectors = (each[columns] for each in (self.origin, self.offset, self.low, self.high))
+        origin, offset, low, high = vectors
+        factor = self.factor[:, columns]
+        return Summary(self.rows, self.weight, self.log_weight, origin, offset, low, high, factor)
+
+
+def summarise(
+    matrix: Floats, weights: Floats | None = None, *, spread_only: bool = False
+) -> Summary:
+    """Summarise rows, overwriting `matrix`. With `spread_only`, only means and sds are kept."""
+    low, high, origin = matrix.min(axis=0), matrix.max(axis=0), matrix[0].copy()
+    matrix -= origin  # a constant column is now exactly zero, and stays so
+    if weights is None:
+        weight, log_weight, offset = float(len(matrix)), 0.0, matrix.mean(axis=0)
+        matrix -= offset
+    else:
+        weight, log_weight = float(weights.sum()), float(np.log(weights).sum())
+        offset = weights @ matrix / weight
+        matrix -= offset
+        matrix *= np.sqrt(weights)[:, None]
+    factor = _lengths(matrix) if spread_only else compress(matrix)
+    return Summary(len(matrix), weight, log_weight, origin, offset, low, high, factor)
+
+
+def merge(*parts: Summary | None, spread_only: bool = False) -> Summary | None:
+    """The summary of all the parts' rows. None stands for no rows."""
+    present = [part for part in parts if part is not None]
+    if len(present) < 2:
+        return present[0] if present else None
+    origin = present[0].origin
+    weights = np.array([part.weight for part in present])
+    offsets = np.array([part.mean_from(origin) for part in present])
+    offset = weights @ offsets / weights.sum()
+    between = np.sqrt(weights)[:, None] * (offsets - offset)
+    stacked = np.vstack([*(part.factor for part in present), between])
+    # With many columns, factoring a short stack costs more than carrying it.
+    short = len(origin) > 200 and len(stacked) <= 4.1 * len(origin) and stacked.size < 8_000_000
+    return Summary(
+        rows=sum(part.rows for part in present),
+        weight=float(weights.sum()),
+        log_weight=sum(part.log_weight for part in present),
+        origin=origin,
+        offset=offset,
+        low=np.min([part.low for part in present], axis=0),
+        high=np.max([part.high for part in present], axis=0),
+        factor=_lengths(stacked) if spread_only else stacked if short else compress(stacked),
+    )
+
+
+def compress(matrix: Floats) -> Floats:
+    """A matrix no higher than it is wide, with the same cross-product."""
+    rows, columns = matrix.shape
+    if rows <= columns:
+        return matrix.copy()
+    if rows * columns**2 < _SMALL_WORK and (columns > 12 or rows < 1000):
+        return upper_factor(matrix)
+    return _by_cross_product(matrix)
+
+
+def _by_cross_product(matrix: Floats) -> Floats:
+    """Cholesky for the columns where it is safe, and QR of what those leave of the others."""
+    gram = matrix.T @ matrix
+    lengths = np.sqrt(np.diag(gram))
+    live = np.flatnonzero(lengths)
+    factor = np.zeros_like(gram)
+    if not len(live):
+        return factor[:1]
+    correlation = gram[np.ix_(live, live)] / np.outer(lengths[live], lengths[live])
+    upper, order = _safe_cholesky(correlation)
+    rank = len(upper)
+    safe, rest = live[order[:rank]], live[order[rank:]]
+    upper = upper * lengths[safe]
+    factor[:rank, safe] = upper
+    if len(rest):
+        from scipy.linalg import cho_solve
+
+        mix = np.zeros((len(gram), len(rest)))
+        mix[safe] = cho_solve((upper, False), gram[np.ix_(safe, rest)])
+        left = matrix[:, rest] - matrix @ mix
+        again = np.zeros_like(mix)  # a second projection removes the first one's rounding
+        again[safe] = cho_solve((upper, False), (matrix.T @ left)[safe])
+        left -= matrix @ again
+        factor[:rank, rest] = upper @ (mix + again)[safe]
+        factor[rank : len(live), rest] = upper_factor(left)
+    return factor[: len(live)]
+
+
+def _safe_cholesky(correlation: Floats) -> tuple[Floats, Ints]:
+    """The factor of as many columns as are well conditioned, and the order that puts them first."""
+    try:
+        upper = np.linalg.cholesky(correlation, upper=True)
+        if np.diag(upper).min() ** 2 > 100 * _SAFE_PIVOT:  # unpivoted, so with a margin
+            return upper, np.arange(len(upper))
+    except np.linalg.LinAlgError:
+        pass
+    from scipy.linalg.lapack import dpstrf
+
+    upper, pivots, rank, _ = dpstrf(correlation, tol=_SAFE_PIVOT)
+    return np.triu(upper[:rank, :rank]), pivots - 1
+
+
+def _lengths(matrix: Floats) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->j", matrix, matrix))[None, :]

@@ -1,0 +1,84 @@
+"""What a column's cells look like, in a form that adds across chunks."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from regress_cli.linalg import Floats, Ints
+from regress_cli.read.spelling import Form
+
+LABELS_COUNTED = 1000
+
+
+class Cell(NamedTuple):
+    place: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Of a column's finite numbers."""
+
+    low: float = np.inf
+    high: float = -np.inf
+    whole: bool = True
+    counts_up: bool = False
+
+    def __add__(self, later: "Extent") -> "Extent":
+        return Extent(
+            min(self.low, later.low),
+            max(self.high, later.high),
+            self.whole and later.whole,
+            self.counts_up and later.counts_up and later.low == self.high + 1,
+        )
+
+
+@dataclass(frozen=True)
+class Evidence:
+    # How many cells have each form, and the first that has it.
+    forms: Ints
+    first: dict[int, Cell]
+    extent: Extent
+    # None when there are too many to count.
+    labels: Counter[str] | None = None
+    # Digits that are no quantity: a leading zero, or more than a float can hold.
+    has_codes: bool = False
+
+    def count(self, *forms: Form) -> int:
+        return sum(map(self.forms.tolist().__getitem__, forms))
+
+    def earliest(self, *forms: Form) -> Cell | None:
+        return min((self.first[form] for form in forms if form in self.first), default=None)
+
+    def __add__(self, later: "Evidence") -> "Evidence":
+        labels = None
+        if self.labels is not None and later.labels is not None:
+            labels = self.labels + later.labels
+        return Evidence(
+            self.forms + later.forms,
+            later.first | self.first,
+            self.extent + later.extent,
+            labels if labels is not None and len(labels) <= LABELS_COUNTED else None,
+            self.has_codes or later.has_codes,
+        )
+
+
+def extent_of(values: Floats) -> tuple[Extent, int]:
+    """The extent of the finite values, and how many there are."""
+    low, high, rows = values.min(), values.max(), len(values)
+    if not (-np.inf < low and high < np.inf):
+        values = values[np.isfinite(values)]
+        if not len(values):
+            return Extent(), 0
+        low, high = values.min(), values.max()
+    whole = low.is_integer() and high.is_integer() and bool((values == np.rint(values)).all())
+    counts_up = whole and high == low + (rows - 1) and bool((np.diff(values) == 1).all())
+    return Extent(float(low), float(high), whole, bool(counts_up)), len(values)
+
+
+def add_evidence(earlier: dict[str, Evidence], later: dict[str, Evidence]) -> dict[str, Evidence]:
+    if not earlier or not later:
+        return earlier or later
+    return {name: evidence + later[name] for name, evidence in earlier.items()}

@@ -1,0 +1,110 @@
+"""Column names: as the file has them, and as users type them."""
+
+import difflib
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from regress_cli.errors import DataError, UsageError
+from regress_cli.spec import limits
+from regress_cli.wording import listing, quoted
+
+# Whitespace, and what exports leave behind that cannot be seen.
+PADDING = " \t\r\n\x00\xa0\u2009\u202f\u3000\u200b\ufeff"
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip(PADDING))
+
+
+def loose(name: str) -> str:
+    """Without case, spacing, or the comment mark that NumPy puts before a header."""
+    return " ".join(tidy(name).removeprefix("# ").casefold().split())
+
+
+def header_names(cells: Sequence[str], where: str) -> tuple[tuple[str, ...], frozenset[str]]:
+    """Tidy names, and which of them we made up for a column that had none."""
+    if len(cells) > limits.COLUMNS:
+        raise DataError(f"{where}: {len(cells):,} columns; the limit is {limits.COLUMNS:,}.")
+    names = [" ".join(tidy(cell).splitlines()) for cell in cells]
+    repeated = [name for name, times in Counter(names).items() if name and times > 1]
+    if repeated:
+        raise DataError(
+            f"{where}: more than one column is named {listing(map(quoted, repeated))}.",
+            "Give each column its own name.",
+        )
+    taken, unnamed = set(names), set()
+    for index, name in enumerate(names):
+        if not name:
+            name = names[index] = free_name(f"c{index + 1}", taken)
+            unnamed.add(name)
+        elif name.startswith(("Unnamed: ", "__index_level_")):  # pandas' words for "no name"
+            unnamed.add(name)
+    return tuple(names), frozenset(unnamed)
+
+
+def free_name(name: str, taken: set[str]) -> str:
+    suffix, candidate = 1, name
+    while candidate in taken:
+        suffix += 1
+        candidate = f"{name}_{suffix}"
+    return candidate
+
+
+class Names:
+    """Finds columns exactly first, then ignoring case and spacing."""
+
+    def __init__(self, names: Iterable[str], source: str) -> None:
+        self.source = source
+        self.exact = dict.fromkeys(names)
+        self.loose: dict[str, list[str]] = {}
+        for name in self.exact:
+            self.loose.setdefault(loose(name), []).append(name)
+
+    def get(self, name: str) -> str | None:
+        if name in self.exact:
+            return name
+        matches = [tidy(name)] if tidy(name) in self.exact else self.loose.get(loose(name), [])
+        return matches[0] if len(matches) == 1 else None
+
+    def one(self, name: str, option: str) -> str:
+        if (found := self.get(name)) is None:
+            raise UsageError(
+                f"{option}: {self.source} has no column {quoted(name)}.", self.suggestion(name)
+            )
+        return found
+
+    def several(self, values: Iterable[str], option: str) -> list[str]:
+        """Each value is one name, or a comma-separated list of names."""
+        names = []
+        for value in values:
+            parts = [value] if self.get(value) else filter(str.strip, value.split(","))
+            names += [self.one(part, option) for part in parts]
+        return list(dict.fromkeys(names))
+
+    def required(self, names: Iterable[str], why: str) -> dict[str, str]:
+        """Our spelling of each of `names`; all that are absent are reported at once."""
+        found = {name: self.get(name) for name in names}
+        if absent := [name for name, ours in found.items() if ours is None]:
+            raise DataError(
+                f"{self.source} lacks {listing(map(quoted, absent), most=40)}, {why}.",
+                self.suggestion(absent[0], besides=found.values()),
+            )
+        return {name: ours for name, ours in found.items() if ours is not None}
+
+    def assignment(self, text: str, option: str) -> tuple[str, str]:
+        """COL=VALUE, where either side may hold an equals sign."""
+        cuts = [index for index, character in enumerate(text) if character == "="]
+        if not cuts:
+            raise UsageError(f"{option} takes COL=VALUE, not {quoted(text)}.")
+        cut = next((cut for cut in cuts if self.get(text[:cut])), cuts[0])
+        return self.one(text[:cut], option), text[cut + 1 :]
+
+    def suggestion(self, name: str, besides: Iterable[str | None] = ()) -> str:
+        taken = set(besides)
+        free = [key for key, names in self.loose.items() if names[0] not in taken]
+        nearest = difflib.get_close_matches(loose(name), free, n=1)
+        nearest = nearest or [key for key in free if len(name) > 2 and loose(name) in key]
+        if nearest:
+            return f"Did you mean {' or '.join(map(quoted, self.loose[nearest[0]]))}?"
+        return f"The columns there are {listing(map(quoted, self.exact), most=12)}."

@@ -1,0 +1,76 @@
+"""What every file format provides: its column names, and its cells a piece at a time."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import pyarrow as pa
+
+from regress_cli.linalg import Ints
+
+
+class Skipped(NamedTuple):
+    place: int
+    what: str
+
+
+@dataclass(frozen=True)
+class Dialect:
+    description: str
+    sep: str = ","
+    newline: str = "\n"
+    # Cells of a text file pass through as they are. Other formats' cells become text by our hand.
+    is_text: bool = False
+    unit: str = "row"
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """Which cells are wanted, and in what form."""
+
+    columns: tuple[str, ...]
+    # Columns that the first rows showed to be plain numbers: the parser may convert these itself.
+    plain: Mapping[str, pa.DataType] = field(default_factory=dict)
+    decimal: str = "."
+    # Columns to pass through to the output, between this separator.
+    passing: tuple[str, ...] = ()
+    passing_sep: str | None = None
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Each column is an array of strings, or of floats that needed no interpreting."""
+
+    lines: Ints
+    columns: Mapping[str, pa.Array]
+    skipped: tuple[Skipped, ...] = ()
+    # The decimal mark that the floats were written with, if they were written.
+    decimal: str | None = None
+    # The passing columns: as whole records where those serve, else cell by cell.
+    records: pa.Array | None = None
+    passing: Mapping[str, pa.Array] = field(default_factory=dict)
+    encoding: str | None = None
+
+
+Piece = Callable[[Fetch], Cells]
+
+
+class Part(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def names(self) -> tuple[str, ...]: ...
+    @property
+    def unnamed(self) -> frozenset[str]: ...
+    @property
+    def labelled(self) -> frozenset[str]:
+        """Columns that the format itself marks as labels."""
+
+    @property
+    def dialect(self) -> Dialect: ...
+    def renamed(self, names: tuple[str, ...]) -> "Part": ...
+    def sample(self) -> Cells:
+        """The first rows."""
+
+    def pieces(self) -> Iterator[Piece]:
+        """Reads in order. The pieces may then be called at once, on any thread."""

@@ -1,0 +1,75 @@
+"""DATA, opened: one or more parts with the same columns."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from regress_cli.errors import DataError, UsageError
+from regress_cli.read.columnar import open_frame, open_parquet
+from regress_cli.read.containers import Origin, origins
+from regress_cli.read.names import Names
+from regress_cli.read.part import Part
+from regress_cli.read.text.delimited import open_delimited
+from regress_cli.read.workbook import open_workbook
+from regress_cli.spec.options import FileOptions
+from regress_cli.wording import listing, quoted
+
+# By container. Any other holds delimited text.
+FORMATS: dict[str | None, Callable[[Origin, FileOptions, Sequence[str]], Part]] = {
+    "Parquet": open_parquet,
+    "workbook": open_workbook,
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    parts: tuple[Part, ...]
+    options: FileOptions
+
+    @property
+    def first(self) -> Part:
+        return self.parts[0]
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.first.names, self.name)
+
+    @property
+    def description(self) -> str:
+        several = f", {len(self.parts):,} parts" if len(self.parts) > 1 else ""
+        return self.first.dialect.description + several
+
+
+def open_source(data: Any, options: FileOptions, wanted: Sequence[str] = ()) -> Source:
+    """`data` is a path or a DataFrame. `wanted` are column names that it should have."""
+    if not isinstance(data, str | os.PathLike):
+        if not hasattr(data, "iloc") or data.ndim != 2:
+            raise UsageError(f"Data must be a path or a DataFrame, not {type(data).__name__}.")
+        return source_of(open_frame(data), options)
+    parts = [
+        FORMATS.get(origin.container(), open_delimited)(origin, options, wanted)
+        for origin in origins(os.fspath(data))
+    ]
+    name = parts[0].name if len(parts) == 1 else os.fspath(data)
+    return Source(name, (parts[0], *(_like(parts[0], part) for part in parts[1:])), options)
+
+
+def source_of(part: Part, options: FileOptions) -> Source:
+    return Source(part.name, (part,), options)
+
+
+def _like(first: Part, part: Part) -> Part:
+    """The part, with its columns named as the first part spells them."""
+    known = Names(first.names, first.name)
+    names = tuple(known.get(name) or name for name in part.names)
+    if sorted(names) != sorted(first.names):
+        odd = sorted(set(names) ^ set(first.names))
+        raise DataError(
+            f"{part.name} and {first.name} do not have the same columns: only one of them has "
+            f"{listing(map(quoted, odd))}.",
+            "Name just the matching files, with a quoted glob.",
+        )
+    return part.renamed(names)

@@ -1,0 +1,114 @@
+"""Delimited text, as pieces to parse."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from regress_cli.linalg import Floats
+from regress_cli.read import spelling
+from regress_cli.read.containers import Origin
+from regress_cli.read.part import Cells, Dialect, Fetch, Piece, Skipped
+from regress_cli.read.text.blocks import BLOCK_BYTES, Block, line_ends, read_blocks
+from regress_cli.read.text.footer import without_footer
+from regress_cli.read.text.irregular import is_header, parse_irregular, transposed
+from regress_cli.read.text.layout import Layout, find_layout
+from regress_cli.read.text.regular import parse_regular
+from regress_cli.read.text.separator import single_spaced
+from regress_cli.spec.options import FileOptions
+
+_SEPARATED = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
+_ENCODINGS = {"utf_8": "UTF-8", "utf_8_sig": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+_HEAD_BYTES, _SHORT_TAIL = 2 << 20, 1 << 18
+
+
+def open_delimited(origin: Origin, options: FileOptions, wanted: Sequence[str]) -> "Delimited":
+    blocks = read_blocks(origin, options.encoding, None, _HEAD_BYTES)
+    head = next(blocks, Block(b"", 1, None))
+    layout = find_layout(head.data, origin.name, options, wanted)
+    words = [f"{_SEPARATED.get(layout.sep, repr(layout.sep))}-separated text"]
+    words += filter(None, [_ENCODINGS.get(head.encoding or "", head.encoding), origin.container()])
+    words += [] if layout.header else ["no header"]
+    newline = "\r\n" if b"\r\n" in head.data[: line_ends(head.data)[0]] else "\n"
+    dialect = Dialect(", ".join(words), layout.sep, newline, is_text=True, unit="line")
+    return Delimited(origin, options, layout, dialect)
+
+
+@dataclass(frozen=True)
+class Delimited:
+    origin: Origin
+    options: FileOptions
+    layout: Layout
+    dialect: Dialect
+    labelled: frozenset[str] = frozenset()
+
+    @property
+    def name(self) -> str:
+        return self.origin.name
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.layout.names
+
+    def renamed(self, names: tuple[str, ...]) -> "Delimited":
+        return replace(self, layout=replace(self.layout, names=names))
+
+    @property
+    def unnamed(self) -> frozenset[str]:
+        return self.layout.unnamed
+
+    def sample(self) -> Cells:
+        rows = [row for row in self.layout.sample if len(row.cells) >= len(self.names)]
+        rows = [row for row in rows if not is_header(self.layout, row)]
+        return transposed(self.layout, rows, Fetch(self.names))
+
+    def pieces(self) -> Iterator[Piece]:
+        skipped, held = self.layout.skipped, None
+        for block in self._blocks():
+            # The footer must be whole in the last block, so a short or blank one joins it.
+            if held and (len(block.data) < _SHORT_TAIL or self._is_blank(block.data)):
+                block = replace(block, data=held.data + block.data, line=held.line)
+            elif held:
+                yield partial(self._parse, held, skipped)
+                skipped = ()
+            held = block
+        if held:
+            told = self.options.skip_footer
+            held, footer = without_footer(held, self.layout, self.name, told, self._add_up)
+            yield partial(self._parse, held, (*skipped, *footer))
+
+    def _blocks(self) -> Iterator[Block]:
+        layout = self.layout
+        size = min(8 * BLOCK_BYTES, max(BLOCK_BYTES, 16_000 * len(self.names)))
+        blocks = read_blocks(
+            self.origin, self.options.encoding, layout.sep, size, layout.first_line
+        )
+        for block in blocks:
+            yield replace(block, data=single_spaced(block.data)) if layout.sep == " " else block
+
+    def _is_blank(self, data: bytes) -> bool:
+        filler = self.layout.sep.encode() + b' "\t\r\n'
+        return not data[:100].strip(filler) and not data.strip(filler)
+
+    def _add_up(self, last: Block, columns: Sequence[int]) -> Floats:
+        fetch = Fetch(tuple(self.names[column] for column in columns))
+        sums, counts = np.zeros((2, 2, len(columns)))
+        for block in self._blocks():
+            is_last = block.line >= last.line
+            cells = self._parse(last if is_last else block, (), fetch)
+            for index, name in enumerate(fetch.columns):
+                forms = spelling.classify(cells.columns[name], self.options.na)
+                for row, mark in enumerate(".,"):
+                    values = spelling.to_numbers(cells.columns[name], forms, mark)
+                    sums[row, index] += values[np.isfinite(values)].sum()
+                    counts[row, index] += np.isfinite(values).sum()
+            if is_last:
+                break
+        return np.array([sums, sums / np.maximum(counts, 1)])
+
+    def _parse(self, block: Block, skipped: tuple[Skipped, ...], fetch: Fetch) -> Cells:
+        cells = parse_regular(self.layout, block, fetch) or parse_irregular(
+            self.layout, block, fetch
+        )
+        return replace(cells, skipped=skipped + cells.skipped, encoding=block.encoding)

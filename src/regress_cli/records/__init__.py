@@ -1,1 +1,0 @@
-"""Plain frozen requests, results and findings."""

@@ -1,0 +1,154 @@
+"""The coefficients, their tests, and their overlap."""
+
+from collections.abc import Iterator, Sequence
+
+from regress_cli.design.blueprint import INTERCEPT
+from regress_cli.report.elements import (
+    Block,
+    Grid,
+    Heading,
+    Paragraph,
+    fixed,
+    p_value,
+    percent,
+    rest_of,
+)
+from regress_cli.results.records import Coefficient, Inference, ModelInfo, Report
+from regress_cli.wording import brief, count, linear_sum, listing, number
+
+_SEE_ALL = "`regress show` and --json list them all."
+_LONGEST_EQUATION = 150
+_ERRORS = {
+    "cluster": "clustered",
+    "hac": "Newey-West",
+    "huber": "Huber's",
+    "quantile": "Powell's sandwich",
+}
+
+
+def coefficients(report: Report, most: int) -> Iterator[Block]:
+    if not report.coefficients or not (model := report.model):
+        return
+    yield Heading(f"Coefficients, for log({model.target})" if model.log_target else "Coefficients")
+    selects = model.kind in ("lasso", "elasticnet")
+    removed = [each.term for each in report.coefficients if selects and each.estimate == 0]
+    kept = [each for each in report.coefficients if not selects or each.estimate != 0]
+    strongest = sorted(
+        kept, key=lambda each: (each.term != INTERCEPT, -abs(each.standardized or 0))
+    )
+    shown = kept if len(kept) <= most else strongest[:most]
+    yield _table(shown, model, report.search.folds if report.search else 0)
+    yield from rest_of(len(kept), len(shown), "strongest", _SEE_ALL)
+    if removed:
+        yield Paragraph(
+            f"The penalty removed {count(len(removed), 'term')}: {listing(removed, most // 2)}."
+        )
+    yield Paragraph(_statistics(report.inference, model), "quiet")
+    equation = linear_sum(
+        (each.estimate, each.term.replace(INTERCEPT, "")) for each in kept if each.estimate
+    )
+    if len(equation) <= _LONGEST_EQUATION:
+        left = f"log({model.target})" if model.log_target else model.target
+        yield Paragraph(f"{left} = {equation}", "literal")
+    if report.reading:
+        yield Paragraph(report.reading)
+    if effects := report.effects_at_means:
+        yield Heading("Effects with every feature at its mean")
+        yield _table(effects[:most], model, 0)
+        yield from rest_of(len(effects), most, "first", _SEE_ALL)
+    if report.inference and (tests := [each for each in report.inference.terms if each.df > 1]):
+        yield Heading("Features with several terms, each as a whole")
+        shown_tests = sorted(tests, key=lambda each: -(each.f or 0))[: most // 2]
+        rows = [
+            [each.term, str(each.df), number(each.f), p_value(each.p_value)] for each in shown_tests
+        ]
+        yield Grid(["Feature", "Terms", "F", "p"], rows)
+        yield from rest_of(len(tests), len(rows), "strongest", _SEE_ALL)
+
+
+def _table(rows: Sequence[Coefficient], model: ModelInfo, folds: int) -> Grid:
+    level = percent(model.confidence)
+    headers = [
+        "Term",
+        "Estimate",
+        "Per SD",
+        f"{level} low",
+        f"{level} high",
+        "SE",
+        "t",
+        "p",
+        "Folds kept",
+    ]
+    cells = [
+        [
+            each.term,
+            number(each.estimate) or "redundant",
+            number(each.standardized, 3),
+            *map(number, (each.ci_low, each.ci_high)),
+            number(each.std_error, 3),
+            fixed(each.statistic, 1),
+            p_value(each.p_value),
+            "" if each.folds_kept is None else f"{each.folds_kept} of {folds}",
+        ]
+        for each in rows
+    ]
+    return Grid(headers, cells).without_empty_columns()
+
+
+def _statistics(inference: Inference | None, model: ModelInfo) -> str:
+    parts = ["Per SD is the effect of one standard deviation of the term."]
+    if model.references:
+        parts.append(f"Labels are compared with {listing(model.references)}.")
+    if inference is None:
+        why = "Descent" if model.kind == "ols" else "A penalised fit"
+        parts.append(f"{why} has no p-values.")
+    else:
+        parts.append(f"Standard errors: {_ERRORS.get(inference.se, inference.se)}.")
+        chance = p_value(inference.f_p_value).replace("<", "< ")
+        chance = chance if "<" in chance else f"= {chance}"
+        figures = {
+            "Adjusted R²": fixed(inference.adj_r2, 4),
+            "F": number(inference.f) and f"{number(inference.f)} (p {chance})",
+            "AIC": fixed(inference.aic, 1),
+            "BIC": fixed(inference.bic, 1),
+        }
+        known = ", ".join(f"{name} {value}" for name, value in figures.items() if value)
+        parts += [f"{known}."] if known else []
+    parts.append(f"Prediction at the feature means: {number(model.intercept_at_means)}.")
+    return " ".join(parts)
+
+
+def descent(report: Report) -> Iterator[Block]:
+    if not report.descent or not (model := report.model):
+        return
+    yield Heading("Gradient descent")
+    last = report.descent[-1]
+    ending = "converged after" if model.converged else "stopped after"
+    text = f"{model.solver} {ending} {count(last.step, 'step')} in {count(last.epoch, 'epoch')}."
+    if model.distance_from_exact is not None:
+        text += (
+            f" Its predictions are {brief(model.distance_from_exact, 2)} standard deviations of "
+            "the target from the exact fit's."
+        )
+    yield Paragraph(text)
+    yield from (chart for chart in report.charts if chart.name == "descent")
+
+
+def vif(report: Report, most: int) -> Iterator[Block]:
+    if not report.vif or not report.vif[1:]:
+        return
+    yield Heading("Variance inflation")
+    ranked = sorted(
+        report.vif, key=lambda each: -((each.vif or float("inf")) ** (1 / max(1, each.df)))
+    )
+    shown = report.vif if len(ranked) <= most // 2 + 2 else ranked[: most // 2]
+    rows = [[e.term, fixed(e.vif, 2) or "redundant", str(e.df) if e.df > 1 else ""] for e in shown]
+    yield Grid(["Feature", "VIF", "Terms"], rows).without_empty_columns()
+    yield from rest_of(len(ranked), len(shown), "highest", _SEE_ALL)
+    if any(each.df > 1 for each in shown):
+        yield Paragraph("With k terms, the VIF is generalised: judge its k-th root.", "quiet")
+    if report.condition_number:
+        yield Paragraph(
+            f"Condition number of the scaled features: {brief(report.condition_number, 3)}.",
+            "quiet",
+        )

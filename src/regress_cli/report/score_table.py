@@ -1,0 +1,68 @@
+"""How good the model is, beside the baseline."""
+
+from collections.abc import Iterator
+
+from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed, percent
+from regress_cli.results.records import Metrics, Report
+from regress_cli.wording import number
+
+_NAMES = {"train": "Training", "cv": "Cross-validated", "test": "Test", "data": "New rows"}
+_HEADERS = ["Rows", "MAE", "MSE", "RMSE", "R²"]
+
+
+def blocks(report: Report) -> Iterator[Block]:
+    if not (metrics := report.metrics):
+        return
+    compared = report.models and (report.models[1:] or not report.model)
+    if compared:
+        sets = [name for name in ("test", "data") if name in metrics]
+        lines = [
+            (f"{model.name} ({name})" if sets[1:] else model.name, model.metrics[name])
+            for name in sets
+            for model in report.models or ()
+        ]
+        yield Heading(
+            f"Scores on {' and '.join(_NAMES[n].lower().removesuffix(' rows') for n in sets)} rows"
+            if report.model
+            else "Scores"
+        )
+    else:
+        lines = [(label, metrics[name]) for name, label in _NAMES.items() if name in metrics]
+        yield Heading("Scores")
+    covered = report.command == "evaluate"
+    rows = [
+        [label, *_cells(each, covered)]
+        for label, each in (*lines, ("Mean baseline", metrics["baseline"]))
+    ]
+    yield Grid(["", *_HEADERS, "Coverage"], rows).without_empty_columns()
+    if not compared:
+        yield from _verdict(metrics)
+    if report.search and report.search.metric == "rmse":
+        yield Paragraph(
+            "Here the folds' errors are pooled; the search averages their RMSEs.", "quiet"
+        )
+    if covered and report.model and any(each.coverage is not None for _, each in lines):
+        level = percent(report.model.confidence)
+        yield Paragraph(
+            f"Coverage is the share of rows inside their {level} prediction interval.", "quiet"
+        )
+    if report.model and report.model.refit and report.command in ("fit", "tune", "show"):
+        yield Paragraph("After scoring, the model below was fitted again on all the rows.", "quiet")
+    if report.model and report.model.weights:
+        yield Paragraph(f"The model is weighted by {report.model.weights}.", "quiet")
+
+
+def _cells(metrics: Metrics, covered: bool) -> list[str]:
+    coverage = f"{metrics.coverage:.1%}" if covered and metrics.coverage is not None else ""
+    errors = map(number, (metrics.mae, metrics.mse, metrics.rmse))
+    return [f"{metrics.rows:,}", *errors, fixed(metrics.r2, 4), coverage]
+
+
+def _verdict(metrics: dict[str, Metrics]) -> Iterator[Block]:
+    name = next((name for name in ("data", "test", "cv") if name in metrics), None)
+    if name is None or not metrics["baseline"].rmse:
+        return
+    change = metrics[name].rmse / metrics["baseline"].rmse - 1
+    rows = {"data": "new", "test": "test", "cv": "held-out"}[name]
+    size = f"{abs(change):.0%} {'below' if change < 0 else 'above'}" if change < 9 else "far above"
+    yield Paragraph(f"On {rows} rows the RMSE is {size} that of always predicting the mean.")

@@ -1,0 +1,212 @@
+"""What a workflow found. Field names are the JSON's, and a saved model stores these records."""
+
+from dataclasses import dataclass, field
+
+from regress_cli.results.charts import Chart
+from regress_cli.results.findings import Finding
+
+
+@dataclass(frozen=True)
+class ColumnInfo:
+    name: str
+    kind: str
+    role: str
+    missing: int
+    # Filled by `describe` only. `distinct` is None for text with too many labels to count.
+    low: float | None = None
+    high: float | None = None
+    distinct: int | None = None
+    labels: tuple[str, ...] | None = None
+    correlation: float | None = None
+
+
+@dataclass(frozen=True)
+class DataInfo:
+    source: str
+    format: str
+    rows_read: int
+    rows_used: int | None
+    rows_dropped: int | None
+    train_rows: int | None
+    test_rows: int | None
+    split: str | None
+    columns: tuple[ColumnInfo, ...]
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    kind: str
+    target: str
+    alpha: float | None
+    l1_ratio: float | None
+    degree: int
+    converged: bool
+    intercept_at_means: float | None
+    quantile: float | None = None
+    log_target: bool = False
+    weights: str | None = None
+    # The label that each text feature's others are compared with, as a term.
+    references: tuple[str, ...] = ()
+    refit: bool = False
+    confidence: float = 0.95
+    solver: str = "exact"
+    # Descent only: the RMS gap to the exact fit's predictions, in standard deviations of y.
+    distance_from_exact: float | None = None
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    term: str
+    estimate: float | None
+    standardized: float | None = None
+    std_error: float | None = None
+    statistic: float | None = None
+    p_value: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    folds_kept: int | None = None
+
+
+@dataclass(frozen=True)
+class TermTest:
+    term: str
+    df: int
+    f: float | None
+    p_value: float | None
+
+
+@dataclass(frozen=True)
+class Inference:
+    se: str
+    df_resid: int
+    r2: float | None = None
+    adj_r2: float | None = None
+    sigma: float | None = None
+    f: float | None = None
+    f_p_value: float | None = None
+    aic: float | None = None
+    bic: float | None = None
+    terms: tuple[TermTest, ...] = ()
+
+
+@dataclass(frozen=True)
+class Metrics:
+    rows: int
+    mae: float
+    mse: float
+    rmse: float
+    r2: float | None
+    coverage: float | None = None
+
+
+@dataclass(frozen=True)
+class Vif:
+    term: str
+    vif: float | None
+    df: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One candidate's cross-validated scores."""
+
+    model: str
+    alpha: float | None
+    l1_ratio: float | None
+    degree: int
+    score: float
+    score_sd: float | None
+    train_score: float
+    r2: float | None
+    train_r2: float | None
+    nonzero: int
+
+
+@dataclass(frozen=True)
+class DegreeFit:
+    degree: int
+    train_r2: float | None
+    r2: float | None
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Search:
+    engine: str
+    metric: str
+    folds: int
+    rule: str
+    best: Trial
+    baseline_score: float
+    no_better_than_ols: bool
+    leaders: tuple[Trial, ...]
+    degrees: tuple[DegreeFit, ...]
+    candidates: tuple[Trial, ...]
+
+
+@dataclass(frozen=True)
+class Scored:
+    name: str
+    metrics: dict[str, Metrics]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    statistic: float | None
+    p_value: float | None
+    effect_size: float | None
+    effect: str
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Residuals:
+    mean: float
+    sd: float | None
+    skew: float | None
+    kurtosis: float | None
+
+
+@dataclass(frozen=True)
+class Influence:
+    line: int
+    cooks_distance: float | None
+    leverage: float
+    studentized_residual: float | None
+    file: str | None
+    id: str | None
+    moves_most: str | None
+
+
+@dataclass(frozen=True)
+class Step:
+    step: int
+    epoch: int
+    loss: float
+
+
+@dataclass(frozen=True)
+class Report:
+    """One command's result. A section that does not apply is None."""
+
+    command: str
+    data: DataInfo
+    model: ModelInfo | None = None
+    coefficients: tuple[Coefficient, ...] | None = None
+    effects_at_means: tuple[Coefficient, ...] | None = None
+    inference: Inference | None = None
+    metrics: dict[str, Metrics] | None = None
+    vif: tuple[Vif, ...] | None = None
+    condition_number: float | None = None
+    search: Search | None = None
+    models: tuple[Scored, ...] | None = None
+    checks: tuple[Check, ...] | None = None
+    residuals: dict[str, Residuals] | None = None
+    influence: tuple[Influence, ...] | None = None
+    correlations: dict[str, dict[str, float | None]] | None = None
+    descent: tuple[Step, ...] | None = None
+    reading: str | None = None
+    notes: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    charts: tuple[Chart, ...] = field(default=(), repr=False)

@@ -1,0 +1,1 @@
+"""Options: what they are, how they are parsed, and which combinations are refused."""

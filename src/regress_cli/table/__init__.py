@@ -1,0 +1,1 @@
+"""Typed rows: chunks, spilling, splits, and the executors that pass over them."""

@@ -1,0 +1,153 @@
+"""Parse a source once: the first rows propose each column's reading, and every row checks it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import pyarrow as pa
+
+from regress_cli.errors import DataError
+from regress_cli.progress import track
+from regress_cli.read import spelling
+from regress_cli.read.evidence import Evidence, add_evidence
+from regress_cli.read.part import Cells, Fetch, Part, Piece, Skipped
+from regress_cli.read.profile import Profile, Reading, TypeHints, decide
+from regress_cli.read.source import Source
+from regress_cli.read.spelling import Form
+from regress_cli.table.chunk import Chunk, first_place
+from regress_cli.table.conversion import Plan, type_cells
+from regress_cli.table.store import Store
+from regress_cli.table.table import Places, Segment, Table
+from regress_cli.table.threads import Runner, Threads
+
+
+@dataclass(frozen=True)
+class Parsed:
+    cells: Cells
+    chunk: Chunk
+    evidence: dict[str, Evidence]
+    skipped: list[Skipped]
+
+
+@dataclass
+class Loaded:
+    segments: list[Segment] = field(default_factory=list)
+    evidence: dict[str, Evidence] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def extend(self, later: "Loaded") -> None:
+        self.segments += later.segments
+        self.evidence = add_evidence(self.evidence, later.evidence)
+        self.skipped += later.skipped
+
+
+class Executor(Runner, Protocol):
+    """Whoever parses the parts and keeps their chunks."""
+
+    def load(self, parts: Mapping[int, Part], plan: Plan) -> Loaded: ...
+
+
+@dataclass(frozen=True)
+class LocalExecutor(Threads):
+    memory: float
+
+    def load(self, parts: Mapping[int, Part], plan: Plan) -> Loaded:
+        store, loaded = Store(self.memory), Loaded()
+        for parsed in track(self.map(parse_piece, piece_calls(parts, plan)), "Reading"):
+            rows = len(parsed.chunk)
+            segments = [Segment(store.keep(parsed.chunk), rows)] if rows else []
+            loaded.extend(Loaded(segments, parsed.evidence, parsed.skipped))
+        pa.default_memory_pool().release_unused()  # the parser's buffers, which NumPy cannot reuse
+        return loaded
+
+
+def piece_calls(parts: Mapping[int, Part], plan: Plan) -> Iterator[tuple[Piece, Plan, int]]:
+    for number, part in parts.items():
+        yield from ((piece, plan, first_place(number)) for piece in part.pieces())
+
+
+def parse_piece(piece: Piece, plan: Plan, origin: int) -> Parsed:
+    cells = piece(plan.fetch)
+    skipped = [Skipped(origin + line, what) for line, what in cells.skipped]
+    return Parsed(cells, *type_cells(cells, plan, origin), skipped)
+
+
+def read_table(
+    source: Source, hints: TypeHints, executor: Executor, after: Places | None = None
+) -> Table:
+    """With `after`, the parts are numbered on from another table's, so the two can be joined."""
+    earlier = after.parts if after else ()
+    parts = dict(enumerate(source.parts, start=len(earlier)))
+    hints = replace(hints, labelled=hints.labelled | source.first.labelled)
+    plan = propose(source, hints)
+    loaded = executor.load(parts, plan)
+    if not loaded.segments:
+        raise no_rows(source)
+    readings = decide(loaded.evidence, source.first.dialect.sep, source.options, hints)
+    if wrong := {
+        n for n in readings if _misread(plan.readings[n], readings[n], loaded.evidence[n])
+    }:
+        plain = {name: kind for name, kind in plan.fetch.plain.items() if name not in wrong}
+        del loaded  # before its memory is needed again
+        plan = replace(plan, fetch=replace(plan.fetch, plain=plain), readings=readings)
+        loaded = executor.load(parts, plan)
+    return Table(
+        source,
+        Places(earlier + Places.of(source).parts),
+        {name: Profile(name, readings[name], loaded.evidence[name]) for name in readings},
+        tuple(loaded.segments),
+        tuple(sorted(loaded.skipped)),
+        executor,
+    )
+
+
+def no_rows(source: Source) -> DataError:
+    return DataError(f"{source.name} has a header but no rows.")
+
+
+def propose(source: Source, hints: TypeHints) -> Plan:
+    """A plan from the first rows."""
+    samples = (part.sample() for part in source.parts)
+    sample = next((each for each in samples if len(each.lines)), None)
+    if sample is None:
+        for piece in source.first.pieces():  # rows that are all ragged get their own message
+            piece(Fetch(source.first.names))
+        raise no_rows(source)
+    blind = Plan(Fetch(source.first.names), {}, source.options, hints.labelled)
+    _, evidence = type_cells(sample, blind, 0)
+    readings = decide(evidence, source.first.dialect.sep, source.options, hints)
+    numbers = {name: each.decimal for name, each in readings.items() if each.kind == "number"}
+    marks = list(numbers.values())
+    decimal = "," if marks.count(",") > marks.count(".") else "."
+    plain = {
+        # While the mark is unknown, a cell with either one must stop the quick parse.
+        name: pa.int64() if numbers[name] is None else pa.float64()
+        for name in _plain(sample, [n for n in numbers if n not in hints.labelled], decimal)
+        if numbers[name] == decimal or (numbers[name] is None and not _has_marks(evidence[name]))
+    }
+    return replace(blind, fetch=Fetch(source.first.names, plain, decimal), readings=readings)
+
+
+def _plain(sample: Cells, names: list[str], decimal: str) -> Iterable[str]:
+    """The columns in which no number has a currency sign, a thousands mark or the like."""
+    names = [name for name in names if sample.columns[name].type == pa.string()]
+    if not names:
+        return []
+    cells = pa.concat_arrays([sample.columns[name] for name in names])
+    pattern = f"^ *[-+]?[0-9]*[{decimal}]?[0-9]*(?:[eE][-+]?[0-9]+)? *$"
+    plain = spelling.matches(cells, pattern) | spelling.is_in(cells, spelling.NULLS)
+    by_column = plain.reshape(len(names), -1)
+    # A stray cell, such as a totals row's label, slows only its own block.
+    return [name for name, row in zip(names, by_column, strict=True) if (~row).sum() <= 1]
+
+
+def _has_marks(evidence: Evidence) -> bool:
+    return evidence.count(Form.DOT, Form.COMMA, Form.DOT_OR_COMMA) > 0
+
+
+def _misread(proposed: Reading, decided: Reading, evidence: Evidence) -> bool:
+    if (proposed.kind == "number") != (decided.kind == "number"):
+        return True
+    if proposed.decimal is None:  # clear cells were read rightly whichever mark they had
+        return decided.decimal is not None and evidence.count(Form.DOT_OR_COMMA) > 0
+    return proposed.decimal != decided.decimal and _has_marks(evidence)

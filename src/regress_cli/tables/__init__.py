@@ -1,1 +1,0 @@
-"""Files in, typed chunks out: sources, layout, cell types, passes, splits and written rows."""

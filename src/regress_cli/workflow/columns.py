@@ -1,0 +1,118 @@
+"""What every workflow does with a table's columns: find them, check them and list them."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from regress_cli.design.blueprint import Blueprint
+from regress_cli.design.learning import check_magnitude
+from regress_cli.design.response import Response
+from regress_cli.errors import DataError
+from regress_cli.read.profile import Reading, TypeHints
+from regress_cli.read.source import Source, open_source
+from regress_cli.read.spelling import Form
+from regress_cli.results.findings import MOST_LINES, Finding
+from regress_cli.results.records import ColumnInfo, DataInfo
+from regress_cli.spec.options import FileOptions
+from regress_cli.table.chunk import lines_of
+from regress_cli.table.loading import Executor, read_table
+from regress_cli.table.table import Places, Table
+from regress_cli.wording import listing, quoted
+
+_NEEDED = "which the model needs"
+
+
+def open_like(
+    data: Any,
+    readings: Mapping[str, Reading],
+    options: FileOptions,
+    optional: Iterable[str] = (),
+    why: str = _NEEDED,
+) -> tuple[Source, dict[str, str], TypeHints]:
+    """Data that should have these columns, its spelling of each, and how to read them."""
+    return find_like(
+        open_source(data, like_options(readings, options), list(readings)), readings, optional, why
+    )
+
+
+def like_options(readings: Mapping[str, Reading], options: FileOptions) -> FileOptions:
+    formats = [each.date_order for each in readings.values() if "%" in each.date_order]
+    return replace(options, date_format=options.date_format or next(iter(formats), None))
+
+
+def find_like(
+    source: Source,
+    readings: Mapping[str, Reading],
+    optional: Iterable[str] = (),
+    why: str = _NEEDED,
+) -> tuple[Source, dict[str, str], TypeHints]:
+    absent = {name for name in optional if source.names.get(name) is None}
+    spelled = source.names.required((n for n in readings if n not in absent), why)
+    return source, spelled, TypeHints(known={own: readings[name] for name, own in spelled.items()})
+
+
+def read_like(
+    data: Any,
+    readings: Mapping[str, Reading],
+    options: FileOptions,
+    executor: Executor,
+    after: Places,
+) -> Table:
+    source, spelled, hints = open_like(data, readings, options)
+    return read_table(source, hints, executor, after).using(spelled, spelled)
+
+
+def check_numbers(table: Table, response: Response, design: Blueprint, time: str | None) -> None:
+    roles = {response.target: "the target", response.weights: "--weights", time: "--time"}
+    for name, role in roles.items():
+        if name is None:
+            continue
+        profile = table.profiles[name]
+        if profile.kind == "empty":
+            raise DataError(f"{table.source.name}: {quoted(name)}, {role}, has no values.")
+        if profile.kind not in (("number", "date") if name == time else ("number",)):
+            cell = profile.evidence.earliest(Form.WORD) or min(
+                profile.evidence.first.values(), default=None
+            )
+            where = table.places.where(cell.place) if cell else table.source.name
+            raise DataError(
+                f"{where}: {role} must be numbers{' or dates' * (name == time)}, but "
+                f"{quoted(name)} holds {'dates' if profile.kind == 'date' else 'text'}"
+                + (f" such as {quoted(cell.text)}." if cell else "."),
+                "If they are dates, give their --date-format." if name == time else "",
+            )
+    for name in (response.target, response.weights, *(each.name for each in design.numeric_inputs)):
+        extent = table.profiles[name].evidence.extent if name else None
+        if name and extent and (size := max(abs(extent.low), abs(extent.high))):
+            check_magnitude(name, math.log10(size))
+
+
+def skipped_lines(table: Table) -> list[Finding]:
+    if not table.skipped:
+        return []
+    what = (f"{table.places.briefly(place)} ({why})" for place, why in table.skipped)
+    lines = lines_of(place for place, _ in table.skipped[:MOST_LINES])
+    advice = "If that is wrong, use --skip-rows or --skip-footer."
+    return [Finding("rows_skipped", "note", f"Not data: {listing(what)}.", advice, lines=lines)]
+
+
+def data_info(
+    table: Table,
+    roles: Mapping[str, str],
+    used: int | None = None,
+    train: int | None = None,
+    test: int | None = None,
+    split: str | None = None,
+) -> DataInfo:
+    columns = tuple(
+        ColumnInfo(
+            name, table.profiles[name].kind, roles.get(name, "unused"), table.profiles[name].gaps
+        )
+        for name in table.source.first.names
+    )
+    dropped = None if used is None else table.rows - used
+    source = table.source
+    return DataInfo(
+        source.name, source.description, table.rows, used, dropped, train, test, split, columns
+    )

@@ -1,0 +1,88 @@
+"""Predictions and row statistics as delimited text or lines of JSON."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+from regress_cli.model.predictor import Status
+from regress_cli.read.arrow import from_numpy, strings
+from regress_cli.read.part import Part
+from regress_cli.report.delimited_writer import Writer
+from regress_cli.workflow.streaming import Batch, Predictions
+
+STATUS_NAMES = [status.name.lower() for status in Status]
+_ROWS_AT_ONCE = 100_000
+
+# Some rows' text, and the encoding that their input had.
+Written = tuple[bytes | memoryview, str | None]
+
+
+@dataclass(frozen=True)
+class DelimitedRows:
+    """In the input's own dialect."""
+
+    writer: Writer
+    from_text: bool
+    header: bytes
+
+    @classmethod
+    def of(cls, predictions: Predictions, part: Part) -> "DelimitedRows":
+        dialect = part.dialect
+        writer = Writer(
+            dialect.sep, predictions.decimal if dialect.is_text else ".", dialect.newline
+        )
+        made_up = {name for name in part.unnamed if not name.startswith(("Unnamed", "__"))}
+        names = ["" if name in made_up else name for name in predictions.passing]
+        header = writer.header([*names, *predictions.added], len(names) * dialect.is_text)
+        return cls(writer, dialect.is_text, header)
+
+    @property
+    def sep(self) -> str | None:
+        return self.writer.sep
+
+    def __call__(self, batch: Batch) -> Written:
+        cells, writer = batch.cells, self.writer
+        quote = writer.cells if self.from_text else writer.our_text
+        passed = [*map(quote, cells.passing.values())] if cells.records is None else [cells.records]
+        statuses = strings(STATUS_NAMES).take(from_numpy(batch.statuses))
+        return writer.rows(
+            [*passed, *map(writer.numbers, batch.numbers.values()), statuses]
+        ), cells.encoding
+
+
+@dataclass(frozen=True)
+class JsonRows:
+    """One object a line. The input's cells stay text, as they were written."""
+
+    names: tuple[str, ...]
+    header: bytes = b""
+    sep: str | None = None
+
+    def __call__(self, batch: Batch) -> Written:
+        columns = [each.to_pylist() for each in batch.cells.passing.values()]
+        columns += [each.tolist() for each in batch.numbers.values()]
+        columns.append([STATUS_NAMES[status] for status in batch.statuses.tolist()])
+        rows = (dict(zip(self.names, row, strict=True)) for row in zip(*columns, strict=True))
+        return msgspec.json.Encoder().encode_lines(rows), None
+
+
+def row_stats_text(stats: Mapping[str, Any]) -> Iterator[bytes | memoryview]:
+    writer = Writer()
+
+    def written(values: Any) -> pa.Array:
+        if values.dtype == object:
+            return writer.our_text(strings(values.tolist()))
+        return (
+            from_numpy(values).cast(pa.string())
+            if values.dtype.kind == "i"
+            else writer.numbers(values)
+        )
+
+    yield writer.header(list(stats))
+    for start in range(0, len(stats["line"]), _ROWS_AT_ONCE):
+        yield writer.rows(
+            [written(values[start : start + _ROWS_AT_ONCE]) for values in stats.values()]
+        )

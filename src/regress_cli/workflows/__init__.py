@@ -1,1 +1,0 @@
-"""One command a file: a request in, a record out."""
