@@ -9,12 +9,13 @@ import re
 import subprocess
 import sys
 import tempfile
+from itertools import groupby
 from pathlib import Path
 
 from support import ROOT
 
-from regress_cli.cli.app import COMMANDS
-from regress_cli.spec.request import GROUPS, flag, options_of
+from regress_cli.spec.spec import OPTIONS, options_of
+from regress_cli.spec.usage import COMMANDS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = ROOT / "docs" / "commands.md"
@@ -75,30 +76,16 @@ def reference():
             *command.examples,
             "```\n",
         ]
-    takers = {}
-    for name in COMMANDS:
-        for group, option in options_of(name):
-            takers.setdefault(group, {}).setdefault(option, []).append(name)
-    for group in filter(takers.__contains__, GROUPS):
-        lines += [
-            f"## {GROUPS[group].__doc__} options\n",
-            "| Option | Meaning | Commands |",
-            "|---|---|---|",
-        ]
-        for option, names in takers[group].items():
-            about = option.metadata
-            usage = " ".join(
-                filter(
-                    None,
-                    [about["short"] and about["short"] + ",", flag(option.name), about["metavar"]],
-                )
+    for heading, options in groupby(OPTIONS, key=lambda option: option.heading):
+        lines += [f"## {heading} options\n", "| Option | Meaning | Commands |", "|---|---|---|"]
+        for option in options:
+            about = option.about
+            usage = f"{about.short}, " if about.short else ""
+            usage += f"{option.flag} {about.metavar}".strip()
+            meaning = about.help.replace("*", "\\*") + (
+                " May be repeated." if about.repeats else ""
             )
-            extra = (
-                " May be repeated."
-                if option.default == ()
-                else f" Default {option.default}." * bool(option.default)
-            )
-            meaning = about["help"].replace("*", "\\*") + extra
+            names = [name for name in COMMANDS if option in options_of(name)]
             lines.append(f"| `{usage}` | {meaning} | {', '.join(names)} |")
         lines.append("")
     return "\n".join(lines)

@@ -16,7 +16,7 @@ from support import linear_data
 import regress_cli as regress
 from regress_cli.commands.export import export
 from regress_cli.model.file import load_model
-from regress_cli.spec.request import build_request
+from regress_cli.spec.parsing import parse_spec
 
 KINDS = {
     "ols": {},
@@ -46,7 +46,7 @@ AWKWARD = {
 
 
 def exported(path, to):
-    return export(build_request("export", {"to": to}), path, load_model(Path(path))).decode()
+    return export(parse_spec("export", {"to": to}), path, load_model(Path(path))).decode()
 
 
 @pytest.mark.parametrize("awkward", AWKWARD)

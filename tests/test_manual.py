@@ -9,9 +9,9 @@ import pytest
 from manual import PAGES, refreshed, shell
 from support import ROOT, SALES
 
-from regress_cli.cli.app import COMMANDS
 from regress_cli.results.findings import TITLES
 from regress_cli.spec import limits
+from regress_cli.spec.usage import COMMANDS
 
 
 def text_of(name):

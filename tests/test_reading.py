@@ -18,7 +18,7 @@ from support import codes, estimates, finding, linear_data
 import regress_cli as regress
 from regress_cli.read.profile import TypeHints
 from regress_cli.read.source import open_source
-from regress_cli.spec.options import FileOptions
+from regress_cli.spec.options import FileSpec
 from regress_cli.table.loading import LocalExecutor, read_table
 
 FRAME = linear_data(30, 2, labels=3).round(2)
@@ -34,7 +34,7 @@ def saved(content, name="f.csv"):
 
 
 def table_of(path, **options):
-    return read_table(open_source(path, FileOptions(**options)), TypeHints(), LocalExecutor(2, 1e9))
+    return read_table(open_source(path, FileSpec(**options)), TypeHints(), LocalExecutor(2, 1e9))
 
 
 def column(cells, sep=",", **options):

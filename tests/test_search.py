@@ -15,8 +15,8 @@ from support import codes, estimates, finding, linear_data
 import regress_cli as regress
 from regress_cli.commands.fit import train
 from regress_cli.linalg import lasso_path
-from regress_cli.spec.kinds import Candidate
-from regress_cli.spec.request import build_request
+from regress_cli.spec.kinds import Estimator
+from regress_cli.spec.parsing import parse_spec
 from regress_cli.table.loading import LocalExecutor
 from regress_cli.table.split import Splitter
 
@@ -136,14 +136,14 @@ def test_spoiling_the_test_rows_changes_no_choice():
 
 @pytest.mark.parametrize("missing", ["mean", "median"])
 def test_spoiling_a_fold_changes_no_fit_made_without_it(missing):
-    request = build_request("tune", {"target": "y", "alphas": ALPHAS, "missing": missing})
+    request = parse_spec("tune", {"target": "y", "alphas": ALPHAS, "missing": missing})
     frame = linear_data(labels=3, gaps=0.2)
     clean = train(request, frame, LocalExecutor(1, 1e9)).trainer
     spoilt, fold = frame.copy(), clean.task.split.roles == 2
     spoilt.loc[fold, ["x0", "x1", "y"]] *= 50
     spoilt.loc[fold, "g"] = "l2"
     other = train(request, spoilt, LocalExecutor(1, 1e9)).trainer
-    for candidate in (Candidate(), Candidate("ridge", 0.05), Candidate("lasso", 0.05)):
+    for candidate in (Estimator(), Estimator("ridge", 0.05), Estimator("lasso", 0.05)):
         assert_allclose(
             other.solution(candidate, 2).slopes, clean.solution(candidate, 2).slopes, atol=1e-9
         )

@@ -16,7 +16,8 @@ from regress_cli.errors import UsageError
 from regress_cli.model.file import load_model
 from regress_cli.model.frames import with_lost_labels
 from regress_cli.model.saved import Model
-from regress_cli.spec.request import Request, build_request
+from regress_cli.spec.parsing import parse_spec
+from regress_cli.spec.spec import Spec
 from regress_cli.workflow.outcome import Outcome
 
 __all__ = ["Result", "diagnose", "evaluate", "fit", "load", "predict", "tune"]
@@ -66,14 +67,16 @@ def load(path: str | os.PathLike[str]) -> Result:
     return Result(Outcome(model.report, model))
 
 
-def _request(command: str, options: dict[str, Any]) -> Request:
-    request = build_request(command, options)
-    return replace(request, output=replace(request.output, quiet=True))
+def _request(command: str, options: dict[str, Any], has_models: bool = True) -> Spec:
+    spec = parse_spec(command, options, has_models=has_models)
+    return replace(spec, output=replace(spec.output, quiet=True))
 
 
 def _analyse(command: str, models: Sequence[Any], data: Any, /, **options: Any) -> Result:
     named = _named(models)
-    finished = analyse(_request(command, options), named, _as_trained(data, named.values()))
+    finished = analyse(
+        _request(command, options, bool(named)), named, _as_trained(data, named.values())
+    )
     if finished.failure:
         raise finished.failure
     return Result(finished.outcome)

@@ -10,7 +10,7 @@ from regress_cli.estimators.task import Task
 from regress_cli.estimators.trainer import Trainer
 from regress_cli.linalg import Mask
 from regress_cli.model.saved import Model
-from regress_cli.spec.kinds import Candidate
+from regress_cli.spec.kinds import Estimator
 from regress_cli.table.split import Split, Splitter
 from regress_cli.table.table import Table
 
@@ -72,7 +72,7 @@ class Trials:
         return splitter.assign(len(self.rows), *splitter.hold_out(self.rows, 0), _FOLDS)
 
     def _rmse(self, design: Blueprint, degree: int, log: bool) -> float | None:
-        model, candidate = self.model, Candidate(degree=degree)
+        model, candidate = self.model, Estimator(degree=degree)
         response = replace(model.response, log=log)
         settings = replace(model.settings, log_target=log)
         missing, gappy = model.provenance.missing, frozenset(design.input_named)

@@ -27,7 +27,7 @@ class _Terminated(KeyboardInterrupt):
     pass
 
 
-def run_guarded(command: str, arguments: str, paths: list[str], options: dict[str, Any]) -> int:
+def run_guarded(command: str, paths: list[str], options: dict[str, Any]) -> int:
     signal.signal(signal.SIGTERM, _terminate)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller closed it
@@ -38,7 +38,7 @@ def run_guarded(command: str, arguments: str, paths: list[str], options: dict[st
     try:
         from regress_cli.cli.dispatch import run
 
-        run(command, arguments, paths, options)
+        run(command, paths, options)
         sys.stdout.flush()
     except RegressError as error:
         return _report(error)

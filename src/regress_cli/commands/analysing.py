@@ -12,12 +12,11 @@ from regress_cli.outputs import check_outputs, make_folder, write_bytes
 from regress_cli.progress import track
 from regress_cli.report.delimited_writer import check_text_output, text_file
 from regress_cli.results.records import Report
-from regress_cli.spec.request import Request
+from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor
-from regress_cli.workflow.gates import failed_gates
+from regress_cli.workflow.gates import check_gates, failed_gates
 from regress_cli.workflow.machine import input_paths, open_executor
 from regress_cli.workflow.outcome import Outcome
-from regress_cli.workflow.refusals import checked
 
 
 @dataclass(frozen=True)
@@ -28,20 +27,19 @@ class Finished:
     saved: Path | None
 
 
-def analyse(request: Request, models: Mapping[str, Model], data: Any) -> Finished:
+def analyse(spec: Spec, models: Mapping[str, Model], data: Any) -> Finished:
     """`models` are by name; a name that is a file counts as an input."""
-    fits = not models and not request.evaluate.equation and request.command != "describe"
-    request = checked(request, fits=fits)
-    output, test_data = request.output, request.split.test_data
-    _check_files(request, input_paths(data, test_data), [Path(name) for name in models])
-    with open_executor(request.scale, [data, test_data]) as executor:
-        outcome = _run(request, models, data, executor)
-    failures = failed_gates(request.gates, outcome.report)
+    check_gates(spec.gates, spec.command)
+    output, test_data = spec.output, spec.split.test_data
+    _check_files(spec, input_paths(data, test_data), [Path(name) for name in models])
+    with open_executor(spec.scale, [data, test_data]) as executor:
+        outcome = _run(spec, models, data, executor)
+    failures = failed_gates(spec.gates, outcome.report)
     write_pages(outcome.report, output.report, output.plots)
-    if request.diagnose.row_stats and outcome.row_stats:
+    if spec.diagnosis.row_stats and outcome.row_stats:
         from regress_cli.workflow.rendering import row_stats_text
 
-        with text_file(Path(request.diagnose.row_stats)) as stream:
+        with text_file(Path(spec.diagnosis.row_stats)) as stream:
             for text in row_stats_text(outcome.row_stats()):
                 stream.write(text)
     out = Path(output.out) if output.out and outcome.model else None
@@ -53,27 +51,27 @@ def analyse(request: Request, models: Mapping[str, Model], data: Any) -> Finishe
     return Finished(outcome, None, out)
 
 
-def _run(request: Request, models: Mapping[str, Model], data: Any, executor: Executor) -> Outcome:
-    match request.command:
+def _run(spec: Spec, models: Mapping[str, Model], data: Any, executor: Executor) -> Outcome:
+    match spec.command:
         case "evaluate":
             from regress_cli.commands.evaluate import evaluate
 
-            return evaluate(request, models, data, executor)
+            return evaluate(spec, models, data, executor)
         case "diagnose":
             from regress_cli.commands.diagnose import diagnose
 
-            return diagnose(request, models, data, executor)
+            return diagnose(spec, models, data, executor)
         case "describe":
             from regress_cli.commands.describe import describe
 
-            return describe(request, data, executor)
+            return describe(spec, data, executor)
     from regress_cli.commands.fit import fit
 
-    return fit(request, data, executor)
+    return fit(spec, data, executor)
 
 
-def _check_files(request: Request, data: list[Path], models: list[Path]) -> None:
-    output, row_stats = request.output, request.diagnose.row_stats
+def _check_files(spec: Spec, data: list[Path], models: list[Path]) -> None:
+    output, row_stats = spec.output, spec.diagnosis.row_stats
     if data and is_model_file(data[0]):
         raise UsageError(f"{data[0]} is a model, and DATA is missing.", "The data comes last.")
     check_outputs(

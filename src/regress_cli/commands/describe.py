@@ -18,7 +18,7 @@ from regress_cli.read.profile import TypeHints
 from regress_cli.read.source import open_source
 from regress_cli.results.findings import in_order
 from regress_cli.results.records import ColumnInfo, Report
-from regress_cli.spec.request import Request
+from regress_cli.spec.spec import Spec
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.loading import Executor, read_table
 from regress_cli.table.table import Table
@@ -28,10 +28,10 @@ from regress_cli.workflow.outcome import Outcome
 _LABELS_SHOWN = 10
 
 
-def describe(request: Request, data: Any, executor: Executor) -> Outcome:
+def describe(spec: Spec, data: Any, executor: Executor) -> Outcome:
     """A column that `fit` would refuse is described here, with the reason as a note."""
-    asked = request.columns.target
-    source = open_source(data, request.file, [asked] if asked else [])
+    asked = spec.columns.target
+    source = open_source(data, spec.file, [asked] if asked else [])
     target = source.names.one(asked, "--target") if asked else None
     table = read_table(source, TypeHints(), executor)
     profiles = table.profiles

@@ -39,7 +39,7 @@ from regress_cli.report.row_stats import row_stats
 from regress_cli.results.charts import Chart
 from regress_cli.results.findings import Finding, in_order
 from regress_cli.results.records import Report
-from regress_cli.spec.request import Request
+from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor
 from regress_cli.table.table import Table
 from regress_cli.workflow.applying import (
@@ -80,10 +80,8 @@ class _Subject:
     summary: Summary | None = None
 
 
-def diagnose(
-    request: Request, models: Mapping[str, Model], data: Any, executor: Executor
-) -> Outcome:
-    subject = _saved(request, models, data, executor) if models else _new(request, data, executor)
+def diagnose(spec: Spec, models: Mapping[str, Model], data: Any, executor: Executor) -> Outcome:
+    subject = _saved(spec, models, data, executor) if models else _new(spec, data, executor)
     table, model, sets = subject.table, subject.model, subject.sets
     blueprint, response = model.predictor.blueprint, model.response
     own = TRAIN if (sets == TRAIN).any() else NEW
@@ -93,7 +91,7 @@ def diagnose(
     whiten = None
     if fits_exactly(int(rows.sum()), blueprint.size):
         summary = subject.summary or summarise_rows(table, blueprint, response, rows)
-        report = _with_overlap(report, request, model, summary)
+        report = _with_overlap(report, spec, model, summary)
         if own == TRAIN and model.candidate.model == "ols":
             basis = find_basis(summary, blueprint.contrasts, blueprint.intercept)
             whiten = Whitener(model.predictor, response, basis, summary.weight)
@@ -107,7 +105,7 @@ def diagnose(
         if (sets == index).any():
             by_set[SETS[index]] = fit_rows(table, model, has_residual(table, model, sets == index))
     residuals = {name: moments(each.residuals) for name, each in by_set.items()}
-    report = replace(report, residuals=residuals, charts=_charts(request, report, case, influence))
+    report = replace(report, residuals=residuals, charts=_charts(spec, report, case, influence))
     return Outcome(report, row_stats=partial(row_stats, table, model, by_set, influence))
 
 
@@ -123,8 +121,8 @@ def _order(table: Table, model: Model, rows: Mask) -> Ints:
     return np.arange(np.count_nonzero(rows))
 
 
-def _with_overlap(report: Report, request: Request, model: Model, summary: Summary) -> Report:
-    blueprint, options = model.predictor.blueprint, request.diagnose
+def _with_overlap(report: Report, spec: Spec, model: Model, summary: Summary) -> Report:
+    blueprint, options = model.predictor.blueprint, spec.diagnosis
     report = replace(report, correlations=correlations(blueprint, summary, model.response))
     if not (overlap := measure_overlap(blueprint, summary, not options.uncentered_vif)):
         return report
@@ -163,31 +161,29 @@ def _with_influence(
 
 
 def _charts(
-    request: Request, report: Report, case: Case, influence: RowInfluence | None
+    spec: Spec, report: Report, case: Case, influence: RowInfluence | None
 ) -> tuple[Chart, ...]:
-    model, in_terminal = case.model, not (request.output.json or request.output.quiet)
-    if not wants_all_charts(request):
+    model, in_terminal = case.model, not (spec.output.json or spec.output.quiet)
+    if not wants_all_charts(spec):
         return tuple(residual_charts(case.fits, model)) if in_terminal else ()
     predicted, *of_rows = fit_charts(case.table, model, case.rows, case.fits, influence)
     of_model = model_charts(report, model.predictor.blueprint)
     return (predicted, *of_model, *residual_charts(case.fits, model), *of_rows)
 
 
-def _new(request: Request, data: Any, executor: Executor) -> _Subject:
-    trained = train(request, data, executor)
+def _new(spec: Spec, data: Any, executor: Executor) -> _Subject:
+    trained = train(spec, data, executor)
     sets, fitted = sets_of(trained.trainer.task.split), trained.fitted
     summary = fitted.summary if fitted.has_cross_products else None
     return _Subject(trained.prepared.table, trained.model, sets, trained.model.report, summary)
 
 
-def _saved(
-    request: Request, models: Mapping[str, Model], data: Any, executor: Executor
-) -> _Subject:
+def _saved(spec: Spec, models: Mapping[str, Model], data: Any, executor: Executor) -> _Subject:
     ((name, model),) = models.items()
-    table = read_for(request, [model], data, executor)
+    table = read_for(spec, [model], data, executor)
     applied = apply_model(table, model, name)
     model = applied.model
-    metrics = score(table, scorer_of(model, request), applied.sets, model.provenance.target_mean)
+    metrics = score(table, scorer_of(model, spec), applied.sets, model.provenance.target_mean)
     findings = [
         *skipped_lines(table),
         *applied.findings,
@@ -205,8 +201,8 @@ def _saved(
         notes=applied.notes,
         findings=in_order(findings),
     )
-    if request.split.time:
-        time = table.source.names.one(request.split.time, "--time")
+    if spec.split.time:
+        time = table.source.names.one(spec.split.time, "--time")
         table = table.using([time])
         check_numbers(table, model.response, model.predictor.blueprint, time)
         model = replace(model, provenance=replace(model.provenance, time=time))

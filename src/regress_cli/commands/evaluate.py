@@ -23,7 +23,7 @@ from regress_cli.read.profile import TypeHints
 from regress_cli.read.source import open_source
 from regress_cli.results.findings import Finding, in_order
 from regress_cli.results.records import Metrics, Report, Scored
-from regress_cli.spec.request import Request
+from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor, read_table
 from regress_cli.table.table import Table
 from regress_cli.workflow.applying import (
@@ -36,17 +36,15 @@ from regress_cli.workflow.columns import check_numbers, data_info, skipped_lines
 from regress_cli.workflow.outcome import Outcome, with_charts
 
 
-def evaluate(
-    request: Request, models: Mapping[str, Model], data: Any, executor: Executor
-) -> Outcome:
-    if not models and not request.evaluate.equation:
-        report = fit(request, data, executor).report
+def evaluate(spec: Spec, models: Mapping[str, Model], data: Any, executor: Executor) -> Outcome:
+    if not models and not spec.rules.equation:
+        report = fit(spec, data, executor).report
         assert report.model and report.metrics
         return Outcome(replace(report, models=(Scored(report.model.kind, report.metrics),)))
-    table, response = _read(request, models, data, executor)
+    table, response = _read(spec, models, data, executor)
     applied = {name: apply_model(table, model, name) for name, model in models.items()}
-    table, rules = _rules(request, table, response)
-    scorers = {name: scorer_of(each.model, request) for name, each in applied.items()}
+    table, rules = _rules(spec, table, response)
+    scorers = {name: scorer_of(each.model, spec) for name, each in applied.items()}
     sets = {name: each.sets for name, each in applied.items()}
     findings: list[Finding | None] = [
         *skipped_lines(table),
@@ -87,35 +85,31 @@ def evaluate(
     if first:
         held_out = first_sets > TRAIN
         rows = held_out if held_out.any() else first_sets == TRAIN
-        report = with_charts(request, report, table, first.model, rows)
+        report = with_charts(spec, report, table, first.model, rows)
     return Outcome(report)
 
 
 def _read(
-    request: Request, models: Mapping[str, Model], data: Any, executor: Executor
+    spec: Spec, models: Mapping[str, Model], data: Any, executor: Executor
 ) -> tuple[Table, Response]:
     if models:
-        table = read_for(request, list(models.values()), data, executor)
+        table = read_for(spec, list(models.values()), data, executor)
         target = next(iter(models.values())).response.target
-    elif request.columns.target:
-        source = open_source(data, request.file, [request.columns.target])
-        target = source.names.one(request.columns.target, "--target")
-        for text in request.evaluate.equation:
+    elif spec.columns.target:
+        source = open_source(data, spec.file, [spec.columns.target])
+        target = source.names.one(spec.columns.target, "--target")
+        for text in spec.rules.equation:
             parse_equation(text, source.names)
         table = read_table(source, TypeHints(), executor).using([target])
     else:
         raise UsageError("Name the column that the equations predict with --target.")
-    weights = request.columns.weights and table.source.names.one(
-        request.columns.weights, "--weights"
-    )
+    weights = spec.columns.weights and table.source.names.one(spec.columns.weights, "--weights")
     return table, Response(target, weights=weights)
 
 
-def _rules(
-    request: Request, table: Table, response: Response
-) -> tuple[Table, dict[str, Predictor]]:
+def _rules(spec: Spec, table: Table, response: Response) -> tuple[Table, dict[str, Predictor]]:
     rules = {}
-    for text in request.evaluate.equation:
+    for text in spec.rules.equation:
         products = parse_equation(text, table.source.names)
         names = {column for product in products for column, _, _ in product.factors}
         table = table.using([*names, *filter(None, [response.weights])])
@@ -140,9 +134,9 @@ def _on_common_rows(sets: Mapping[str, Ints]) -> dict[str, Ints]:
     }
 
 
-def scorer_of(model: Model, request: Request) -> Scorer:
-    asked = "confidence" in request.changed("model")
-    confidence = request.model.confidence if asked else model.confidence
+def scorer_of(model: Model, spec: Spec) -> Scorer:
+    asked = "confidence" in spec.given
+    confidence = spec.covariance.confidence if asked else model.confidence
     return Scorer(model.predictor, model.response, model.intervals, confidence)
 
 

@@ -7,19 +7,18 @@ from regress_cli.model.file import check_replaceable, encode
 from regress_cli.model.saved import Model
 from regress_cli.model.sql import to_sql
 from regress_cli.outputs import check_outputs, write_bytes
-from regress_cli.spec.request import Request
-from regress_cli.workflow.refusals import checked
+from regress_cli.spec.spec import Spec
 
 
-def export(request: Request, name: str, model: Model) -> bytes:
+def export(spec: Spec, name: str, model: Model) -> bytes:
     """Also written to --out, if there is one."""
-    options = checked(request, fits=False).export
-    to = options.to or Path(request.output.out or "").suffix.lower()[1:]
+    options = spec.export
+    to = options.to or Path(spec.output.out or "").suffix.lower()[1:]
     if to not in ("sql", "json"):
         raise UsageError("Choose a format: --to sql or --to json.")
     text = to_sql(model, options.table).encode() if to == "sql" else encode(model, sealed=False)
-    if request.output.out:
-        out = Path(request.output.out)
+    if spec.output.out:
+        out = Path(spec.output.out)
         check_outputs([out], [Path(name)])
         if to == "json":
             check_replaceable(out)

@@ -16,16 +16,15 @@ from regress_cli.linalg.summary import Summary
 from regress_cli.model.saved import Model
 from regress_cli.results.records import DataInfo, Metrics, Report
 from regress_cli.search.run import run_search
-from regress_cli.spec.kinds import Candidate, Settings
-from regress_cli.spec.options import SearchOptions
-from regress_cli.spec.request import Request
+from regress_cli.spec.kinds import Estimator, Settings
+from regress_cli.spec.options import SearchSpec
+from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor
 from regress_cli.table.split import Splitter
 from regress_cli.wording import quoted
-from regress_cli.workflow import settings, splitting
+from regress_cli.workflow import splitting
 from regress_cli.workflow.columns import data_info
 from regress_cli.workflow.fit_report import fit_report
-from regress_cli.workflow.gates import parse_gates
 from regress_cli.workflow.machine import jobs
 from regress_cli.workflow.outcome import Outcome, with_charts
 from regress_cli.workflow.preparing import Prepared, prepare
@@ -40,73 +39,75 @@ class Trained:
     fitted: Fitted
 
 
-def fit(request: Request, data: Any, executor: Executor) -> Outcome:
-    trained = train(request, data, executor)
+def fit(spec: Spec, data: Any, executor: Executor) -> Outcome:
+    trained = train(spec, data, executor)
     model, roles = trained.model, trained.trainer.task.split.roles
     report = with_charts(
-        request, model.report, trained.prepared.table, model, roles >= 0, trained.trainer
+        spec, model.report, trained.prepared.table, model, roles >= 0, trained.trainer
     )
     return Outcome(report, model)
 
 
-def train(request: Request, data: Any, executor: Executor) -> Trained:
-    prepared = prepare(request, data, executor)
-    special, searching = prepared.named.special, settings.needs_search(request)
-    share = splitting.held_out_share(request, prepared)
+def train(spec: Spec, data: Any, executor: Executor) -> Trained:
+    prepared = prepare(spec, data, executor)
+    special, searching = prepared.named.special, spec.searches
+    share = splitting.held_out_share(spec, prepared)
     splitter = splitting.splitter_for(
-        prepared.table, request.split.seed, special.get("group"), special.get("time")
+        prepared.table, spec.split.seed, special.get("group"), special.get("time")
     )
-    wants_cv = searching or request.command == "evaluate" or request.search.cv is not None
-    wants_cv = wants_cv or any(gate.set == "cv" for gate in parse_gates(request.gates))
+    wants_cv = spec.cross_validates
     trainer = _trainer(
-        request, prepared, splitter, *splitting.hold_out(prepared, splitter, share), wants_cv
+        spec, prepared, splitter, *splitting.hold_out(prepared, splitter, share), wants_cv
     )
 
-    families, searched = settings.families(request), None
-    candidate = replace(families[0], alpha=request.model.alpha)
+    families, searched = [each.path for each in spec.estimators], None
+    candidate = spec.estimators[0]
     if searching:
-        searched = run_search(trainer, families, settings.alphas(request), request.search)
+        searched = run_search(
+            trainer,
+            families,
+            spec.search.alphas or list(filter(None, [spec.model.alpha])),
+            spec.search,
+        )
         candidate = searched.winner
     errors = Errors(
-        request.model.se, special.get("cluster"), request.model.hac, special.get("time")
+        spec.covariance.se, special.get("cluster"), spec.covariance.hac, special.get("time")
     )
-    method = Method(request.model, errors, request.split.seed, wants_cv)
+    method = Method(spec.solver, errors, spec.split.seed, wants_cv)
     scored = final = trainer, fit_candidate(trainer, candidate, method)
-    metrics = _score(*scored, request.model.confidence)
-    if request.split.refit and "test" in metrics:
-        final = _refit(request, prepared, splitter, candidate, method)
+    metrics = _score(*scored, spec.covariance.confidence)
+    if spec.split.refit and "test" in metrics:
+        final = _refit(spec, prepared, splitter, candidate, method)
 
-    info = _data_info(prepared, trainer, splitting.describe_split(request, prepared, share))
-    report = fit_report(request, prepared, info, metrics, searched, scored, final[1], errors.name)
+    info = _data_info(prepared, trainer, splitting.describe_split(spec, prepared, share))
+    report = fit_report(spec, prepared, info, metrics, searched, scored, final[1], errors.name)
     return Trained(
-        _model(request, prepared, *final, share if final is scored else 0.0, report),
+        _model(spec, prepared, *final, share if final is scored else 0.0, report),
         prepared,
         *final,
     )
 
 
 def _refit(
-    request: Request, prepared: Prepared, splitter: Splitter, candidate: Candidate, method: Method
+    spec: Spec, prepared: Prepared, splitter: Splitter, candidate: Estimator, method: Method
 ) -> tuple[Trainer, Fitted]:
     """On all the rows, with folds only to size the intervals."""
     everything = splitter.hold_out(prepared.usable.rows, 0)
-    trainer = _trainer(
-        replace(request, search=SearchOptions()), prepared, splitter, *everything, False
-    )
+    trainer = _trainer(replace(spec, search=SearchSpec()), prepared, splitter, *everything, False)
     return trainer, fit_candidate(trainer, candidate, replace(method, cross_validate=False))
 
 
 def _trainer(
-    request: Request, prepared: Prepared, splitter: Splitter, train: Ints, test: Ints, scored: bool
+    spec: Spec, prepared: Prepared, splitter: Splitter, train: Ints, test: Ints, scored: bool
 ) -> Trainer:
     if len(train) < 2:
         raise DataError(
             f"{prepared.table.source.name} leaves one row to train on; a fit needs more."
         )
-    split, by_leverage = splitting.assign_folds(request, prepared, splitter, train, test, scored)
-    options, response, usable = request.model, prepared.response, prepared.usable
+    split, by_leverage = splitting.assign_folds(spec, prepared, splitter, train, test, scored)
+    options, response, usable = spec.model, prepared.response, prepared.usable
     shared = Settings(
-        prepared.design.intercept, not options.no_scale, response.log, options.quantile or 0.5
+        prepared.design.intercept, not options.no_scale, response.log, options.quantile
     )
     task = Task(
         prepared.table,
@@ -116,7 +117,7 @@ def _trainer(
         shared,
         usable.policy,
         usable.gappy,
-        jobs(request.scale),
+        jobs(spec.scale),
         by_leverage,
     )
     trainer = Trainer(task)
@@ -129,7 +130,7 @@ def _trainer(
 
 
 def _target_summary(trainer: Trainer) -> Summary:
-    return trainer.baseline.summaries(Candidate()).training[None]
+    return trainer.baseline.summaries(Estimator()).training[None]
 
 
 def _score(trainer: Trainer, fitted: Fitted, confidence: float) -> dict[str, Metrics]:
@@ -142,7 +143,7 @@ def _score(trainer: Trainer, fitted: Fitted, confidence: float) -> dict[str, Met
     if fitted.held_out:
         tallies["cv"] = fitted.held_out.tally
         if "test" not in tallies:
-            baseline = cross_validate(trainer.baseline, Candidate()).tally
+            baseline = cross_validate(trainer.baseline, Estimator()).tally
     return {name: tally.metrics() for name, tally in (tallies | {"baseline": baseline}).items()}
 
 
@@ -155,7 +156,7 @@ def _data_info(prepared: Prepared, trainer: Trainer, split: str) -> DataInfo:
 
 
 def _model(
-    request: Request,
+    spec: Spec,
     prepared: Prepared,
     trainer: Trainer,
     fitted: Fitted,
@@ -172,7 +173,7 @@ def _model(
         analytic=fitted.analytic,
         conformal=fitted.conformal,
         provenance=provenance(
-            request, prepared, task.split.roles >= 0, share, _target_summary(trainer)
+            spec, prepared, task.split.roles >= 0, share, _target_summary(trainer)
         ),
         report=report,
     )

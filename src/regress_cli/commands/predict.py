@@ -16,11 +16,10 @@ from regress_cli.progress import track
 from regress_cli.read.part import Part
 from regress_cli.read.source import Source
 from regress_cli.report.delimited_writer import Transcoder, check_text_output, text_file
-from regress_cli.spec.request import Request
+from regress_cli.spec.spec import Spec
 from regress_cli.table.threads import Runner, Threads
 from regress_cli.wording import count, listing
 from regress_cli.workflow.machine import input_paths, jobs, open_executor
-from regress_cli.workflow.refusals import checked
 from regress_cli.workflow.rendering import STATUS_NAMES, DelimitedRows, JsonRows
 from regress_cli.workflow.streaming import Counts, Predictions, open_predictions
 
@@ -29,7 +28,7 @@ Write = Callable[[bytes | memoryview], object]
 
 @dataclass(frozen=True)
 class Predicting:
-    request: Request
+    spec: Spec
     source: Source
     predictions: Predictions
     inputs: list[Path]
@@ -41,31 +40,31 @@ class Predicting:
 
     @property
     def threads(self) -> Threads:
-        return Threads(jobs(self.request.scale))
+        return Threads(jobs(self.spec.scale))
 
     def to_stream(self, write: Write) -> list[str]:
         """In UTF-8. Like each of the others, it returns notes for the user."""
         return self.judge(
-            _write(self.predictions, self.request.output.json, self.parts, self.threads, write)
+            _write(self.predictions, self.spec.output.json, self.parts, self.threads, write)
         )
 
     def to_out(self) -> list[str]:
-        out = Path(self.request.output.out or "")
-        if self.request.scale.scheduler:
+        out = Path(self.spec.output.out or "")
+        if self.spec.scale.scheduler:
             return self._to_folder(out)
         check_text_output(out)
         check_outputs([out], self.inputs)
         with text_file(out) as stream:
-            json = self.request.output.json
+            json = self.spec.output.json
             return self.judge(
                 _write(self.predictions, json, self.parts, self.threads, stream.write, Transcoder())
             )
 
     def _to_folder(self, folder: Path) -> list[str]:
         """Workers write into a hidden folder, whose parts are moved up once all are good."""
-        json = self.request.output.json
+        json = self.spec.output.json
         names = [_part_name(part, json) for part in self.source.parts]
-        with open_executor(self.request.scale, [self.data]) as cluster:
+        with open_executor(self.spec.scale, [self.data]) as cluster:
             make_folder(folder)
             check_outputs([folder / name for name in names], self.inputs)
             drafts = Path(tempfile.mkdtemp(prefix=".regress-", dir=folder)).absolute()
@@ -95,20 +94,19 @@ class Predicting:
             why = listing(said.values()) or "it has no rows"
             raise DataError(f"No row of {self.source.name} can be predicted: {why}.")
         faults = [text for status, text in said.items() if status <= Status.IMPUTED]
-        if self.request.predict.strict and faults:
+        if self.spec.prediction.strict and faults:
             raise GateError(f"--strict: {self.source.name} has {listing(faults)}.")
         notes = [f"Of {count(total, 'row')}: {listing(said.values())}."] if said else []
         return [*notes, *self.predictions.notes(counts)]
 
 
-def start_predicting(request: Request, name: str, model: Model, data: Any) -> Predicting:
-    request = checked(request, fits=False)
-    if request.scale.scheduler and (not request.output.out or data is None):
+def start_predicting(spec: Spec, name: str, model: Model, data: Any) -> Predicting:
+    if spec.scale.scheduler and (not spec.output.out or data is None):
         raise UsageError(
             "With --scheduler, predict needs files, and an --out folder for the parts."
         )
-    source, predictions = open_predictions(request, model, data)
-    return Predicting(request, source, predictions, [Path(name), *input_paths(data)], data)
+    source, predictions = open_predictions(spec, model, data)
+    return Predicting(spec, source, predictions, [Path(name), *input_paths(data)], data)
 
 
 def _write(

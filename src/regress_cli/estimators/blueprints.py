@@ -19,7 +19,7 @@ from regress_cli.design.learning import (
 from regress_cli.design.shifting import with_shifts
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats, Ints
-from regress_cli.spec.kinds import Candidate
+from regress_cli.spec.kinds import Estimator
 from regress_cli.table.chunk import Chunk
 
 _MEDIAN_CELLS = 20_000_000
@@ -32,7 +32,7 @@ class Blueprints:
         self.task = task
         self._learned: dict[tuple[int, bool, int | None], Blueprint] = {}
 
-    def get(self, candidate: Candidate, block: int | None = None) -> Blueprint:
+    def get(self, candidate: Estimator, block: int | None = None) -> Blueprint:
         key = candidate.degree, candidate.kind.penalised, block
         if key not in self._learned:
             self._learned[key] = self._learn(candidate, block)
@@ -43,7 +43,7 @@ class Blueprints:
         """Whether each fold has its own matrix."""
         return self.task.missing != "drop" and bool(self._seen.gaps.any())
 
-    def _learn(self, candidate: Candidate, block: int | None) -> Blueprint:
+    def _learn(self, candidate: Estimator, block: int | None) -> Blueprint:
         if block is not None:
             folds = self.task.split.folds
             blocks = folds.training(np.arange(folds.blocks), block)

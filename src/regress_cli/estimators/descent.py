@@ -19,12 +19,11 @@ from regress_cli.linalg.solution import Solution, scales, scattered, through_mea
 from regress_cli.linalg.summary import Summary
 from regress_cli.progress import track
 from regress_cli.results.records import Step
-from regress_cli.spec.kinds import Candidate
-from regress_cli.spec.options import ModelOptions
+from regress_cli.spec.kinds import Estimator
+from regress_cli.spec.options import SolverSpec
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.table import Table
 
-_BATCH_ROWS = 256
 _MOST_STEPS = {"gd": 100_000, "sgd": 50_000}
 _LEAST_EPOCHS = 50
 # Of the last step's size at a rate of 1, in standard deviations of the target.
@@ -39,7 +38,7 @@ class Descent:
 
 
 def fit_by_descent(
-    trainer: Trainer, candidate: Candidate, block: int | None, options: ModelOptions, seed: int
+    trainer: Trainer, candidate: Estimator, block: int | None, options: SolverSpec, seed: int
 ) -> Descent:
     task, blueprint = trainer.task, trainer.blueprints.get(candidate, block)
     rows = task.split.folds.training(task.split.roles, block)
@@ -59,7 +58,7 @@ def fit_by_descent(
     else:
         centre = summary.mean * task.settings.intercept
         scaled = _Scaled(blueprint, task.response, terms, centre, scale[terms], summary)
-        size, random = options.batch_size or _BATCH_ROWS, np.random.default_rng(seed)
+        size, random = options.batch_size, np.random.default_rng(seed)
         measure = partial(_measure_rows, task.table, scaled, rows)
         batches = partial(_batches, task.table, scaled, rows, size, random)
         objective = Objective(len(terms), l1, l2, measure, batches)

@@ -20,8 +20,8 @@ from regress_cli.linalg.summary import Summary
 from regress_cli.model.intervals import Analytic, Conformal
 from regress_cli.model.predictor import Predictor
 from regress_cli.results.records import Step
-from regress_cli.spec.kinds import Candidate
-from regress_cli.spec.options import ModelOptions
+from regress_cli.spec.kinds import Estimator
+from regress_cli.spec.options import SolverSpec
 
 # Where every fold is a costly fit, one fold of this many rows is enough to size intervals.
 _ENOUGH_TO_CALIBRATE = 400
@@ -29,7 +29,7 @@ _ENOUGH_TO_CALIBRATE = 400
 
 @dataclass(frozen=True)
 class Method:
-    options: ModelOptions
+    options: SolverSpec
     errors: Errors
     seed: int
     # Whether every fold's score is wanted, and not just enough held-out errors for intervals.
@@ -38,7 +38,7 @@ class Method:
 
 @dataclass(frozen=True)
 class Fitted:
-    candidate: Candidate
+    candidate: Estimator
     predictor: Predictor
     # As `predictor` has it, but with any digits that refinement added.
     solution: Solution
@@ -61,13 +61,13 @@ class Fitted:
         return self.predictor.blueprint
 
 
-def has_enough_rows(trainer: Trainer, candidate: Candidate) -> bool:
+def has_enough_rows(trainer: Trainer, candidate: Estimator) -> bool:
     blueprint = trainer.blueprints.get(candidate)
     parameters = len(blueprint.contrasts) + blueprint.intercept
     return candidate.kind.penalised or parameters <= trainer.task.split.train_rows
 
 
-def fit_candidate(trainer: Trainer, candidate: Candidate, method: Method) -> Fitted:
+def fit_candidate(trainer: Trainer, candidate: Estimator, method: Method) -> Fitted:
     if not has_enough_rows(trainer, candidate):
         terms = len(trainer.blueprints.get(candidate).contrasts)
         raise DataError(
@@ -110,13 +110,13 @@ def _with_held_out_errors(trainer: Trainer, fitted: Fitted, method: Method) -> F
     return replace(fitted, conformal=conformal, held_out=held_out if some == blocks else None)
 
 
-def _solve(trainer: Trainer, candidate: Candidate, block: int, method: Method) -> Solution:
+def _solve(trainer: Trainer, candidate: Estimator, block: int, method: Method) -> Solution:
     if method.options.solver == "exact":
         return trainer.solution(candidate, block)
     return fit_by_descent(trainer, candidate, block, method.options, method.seed).solution
 
 
-def cross_validate(trainer: Trainer, candidate: Candidate) -> HeldOut:
+def cross_validate(trainer: Trainer, candidate: Estimator) -> HeldOut:
     """Exact fits, on every fold."""
     task, blocks = trainer.task, trainer.task.split.folds.validated
     if task.by_leverage:
@@ -130,7 +130,7 @@ def cross_validate(trainer: Trainer, candidate: Candidate) -> HeldOut:
     return _held_out(trainer, candidate, {b: trainer.solution(candidate, b) for b in blocks})
 
 
-def _held_out(trainer: Trainer, candidate: Candidate, solutions: dict[int, Solution]) -> HeldOut:
+def _held_out(trainer: Trainer, candidate: Estimator, solutions: dict[int, Solution]) -> HeldOut:
     predictors: dict[int | None, Predictor] = {
         block: Predictor.of(
             trainer.blueprints.get(candidate, block), each, trainer.task.response.log
@@ -141,18 +141,18 @@ def _held_out(trainer: Trainer, candidate: Candidate, solutions: dict[int, Solut
 
 
 def _in_units(
-    trainer: Trainer, candidate: Candidate, predictors: dict[int | None, Predictor]
+    trainer: Trainer, candidate: Estimator, predictors: dict[int | None, Predictor]
 ) -> dict[int | None, Predictor]:
     needs_smearing = trainer.task.response.log and candidate.kind.predicts_mean
     return smeared(trainer.task, predictors) if needs_smearing else predictors
 
 
-def _plain(trainer: Trainer, candidate: Candidate, solution: Solution, summary: Summary) -> Fitted:
+def _plain(trainer: Trainer, candidate: Estimator, solution: Solution, summary: Summary) -> Fitted:
     predictor = Predictor.of(trainer.blueprints.get(candidate), solution, trainer.task.response.log)
     return Fitted(candidate, predictor, solution, summary)
 
 
-def _least_squares(trainer: Trainer, candidate: Candidate, errors: Errors) -> Fitted:
+def _least_squares(trainer: Trainer, candidate: Estimator, errors: Errors) -> Fitted:
     task, blueprint = trainer.task, trainer.blueprints.get(candidate)
     summary, basis = trainer.summaries(candidate).training[None], trainer.basis(candidate)
     solution, squares = refine(task, blueprint, summary, basis, trainer.solution(candidate))
@@ -165,7 +165,7 @@ def _least_squares(trainer: Trainer, candidate: Candidate, errors: Errors) -> Fi
     return replace(fitted, root=root, df=df, analytic=Analytic.of(root, sigma, df_resid, df))
 
 
-def _robust(trainer: Trainer, candidate: Candidate) -> Fitted:
+def _robust(trainer: Trainer, candidate: Estimator) -> Fitted:
     summary, basis = trainer.summaries(candidate).training[None], trainer.basis(candidate)
     solution, root = fit_robust(trainer.task, trainer.blueprints.get(candidate), candidate, None)
     df = summary.rows - basis.parameters
@@ -173,7 +173,7 @@ def _robust(trainer: Trainer, candidate: Candidate) -> Fitted:
     return replace(fitted, basis=basis, root=root if df and root.any() else None, df=df)
 
 
-def _by_descent(trainer: Trainer, candidate: Candidate, method: Method) -> Fitted:
+def _by_descent(trainer: Trainer, candidate: Estimator, method: Method) -> Fitted:
     descent = fit_by_descent(trainer, candidate, None, method.options, method.seed)
     summary, solution = descent.summary, descent.solution
     fitted = replace(_plain(trainer, candidate, solution, summary), steps=descent.steps)

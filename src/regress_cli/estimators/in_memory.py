@@ -8,7 +8,7 @@ from regress_cli.estimators.task import Task, check_memory
 from regress_cli.linalg import Floats, Mask
 from regress_cli.linalg.robust import solve_robust
 from regress_cli.linalg.solution import Solution
-from regress_cli.spec.kinds import Candidate
+from regress_cli.spec.kinds import Estimator
 from regress_cli.table.chunk import Chunk
 
 # Copies of the matrix that are alive at once, in our code and statsmodels'.
@@ -16,7 +16,7 @@ _COPIES = 12
 
 
 def fit_robust(
-    task: Task, blueprint: Blueprint, candidate: Candidate, block: int | None
+    task: Task, blueprint: Blueprint, candidate: Estimator, block: int | None
 ) -> tuple[Solution, Floats]:
     check_memory(
         _COPIES * task.split.train_rows * (blueprint.size + 1),

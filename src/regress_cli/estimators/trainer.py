@@ -18,7 +18,7 @@ from regress_cli.linalg.least_squares import Basis, find_basis, solve
 from regress_cli.linalg.penalised import solve_path
 from regress_cli.linalg.solution import Solution
 from regress_cli.progress import track
-from regress_cli.spec.kinds import Candidate, Settings
+from regress_cli.spec.kinds import Estimator, Settings
 from regress_cli.table.threads import Threads
 
 # Below this many terms a solve is mostly Python, which threads only slow down.
@@ -32,7 +32,7 @@ class Trainer:
         self._summaries: dict[tuple[int, bool], FoldSummaries] = {}
         self._summarised: dict[tuple[int, bool], Blueprint] = {}
         self._bases: dict[tuple[int, int | None], Basis] = {}
-        self._solutions: dict[tuple[Candidate, int | None], Solution] = {}
+        self._solutions: dict[tuple[Estimator, int | None], Solution] = {}
 
     @cached_property
     def baseline(self) -> "Trainer":
@@ -41,7 +41,7 @@ class Trainer:
         design = Blueprint((), (), ())
         return Trainer(replace(self.task, design=design, response=response, settings=Settings()))
 
-    def summaries(self, candidate: Candidate) -> FoldSummaries:
+    def summaries(self, candidate: Estimator) -> FoldSummaries:
         """Penalised and unpenalised fits share them, unless the latter shift their powers."""
         key = candidate.degree, candidate.kind.penalised
         if key not in self._summaries:
@@ -53,14 +53,14 @@ class Trainer:
             self._summarised[key] = blueprint
         return self._summaries[key]
 
-    def _summarise(self, candidate: Candidate, blueprint: Blueprint) -> FoldSummaries:
+    def _summarise(self, candidate: Estimator, blueprint: Blueprint) -> FoldSummaries:
         check_fits_exactly(self.task.split.train_rows, blueprint.size)
         if not self.blueprints.fills_differ:
             return summarise_folds(self.task, blueprint)
         blocks = (None, *self.task.split.folds.validated)
         return summarise_folds(self.task, {b: self.blueprints.get(candidate, b) for b in blocks})
 
-    def basis(self, candidate: Candidate, block: int | None = None) -> Basis:
+    def basis(self, candidate: Estimator, block: int | None = None) -> Basis:
         key = candidate.degree, block
         if key not in self._bases:
             terms = self.blueprints.get(candidate, block).contrasts
@@ -68,17 +68,17 @@ class Trainer:
             self._bases[key] = find_basis(summary, terms, self.task.settings.intercept)
         return self._bases[key]
 
-    def solution(self, candidate: Candidate, block: int | None = None) -> Solution:
+    def solution(self, candidate: Estimator, block: int | None = None) -> Solution:
         self.solve([candidate], [block])
         return self._solutions[candidate, block]
 
-    def solve(self, candidates: Sequence[Candidate], blocks: Sequence[int | None]) -> None:
+    def solve(self, candidates: Sequence[Estimator], blocks: Sequence[int | None]) -> None:
         """Fit whichever are not yet fitted, each family along one path."""
-        paths: dict[tuple[Candidate, int | None], list[Candidate]] = {}
+        paths: dict[tuple[Estimator, int | None], list[Estimator]] = {}
         for candidate in candidates:
             for block in blocks:
                 if (candidate, block) not in self._solutions:
-                    paths.setdefault((candidate.family, block), []).append(candidate)
+                    paths.setdefault((candidate.path, block), []).append(candidate)
         if not paths:
             return
         for family, block in paths:  # passes are made here, not from the threads below
@@ -101,7 +101,7 @@ class Trainer:
             ):
                 self._solutions |= {(c, block): s for c, s in zip(path, solutions, strict=True)}
 
-    def _solve_path(self, path: list[Candidate], block: int | None) -> list[Solution]:
+    def _solve_path(self, path: list[Estimator], block: int | None) -> list[Solution]:
         first = path[0]
         blueprint = self.blueprints.get(first, block)
         summary = self.summaries(first).training[block]

@@ -8,10 +8,10 @@ from regress_cli.linalg import Floats
 from regress_cli.linalg.lasso_path import descend_path
 from regress_cli.linalg.solution import Solution, scales, scattered, through_means
 from regress_cli.linalg.summary import Summary
-from regress_cli.spec.kinds import Candidate, Settings
+from regress_cli.spec.kinds import Estimator, Settings
 
 
-def penalties(candidate: Candidate, weight: float) -> tuple[float, float]:
+def penalties(candidate: Estimator, weight: float) -> tuple[float, float]:
     """(l1, l2) in  SSE / (2 * weight) + l1 * |b|_1 + l2 / 2 * |b|^2,  on the scaled terms.
 
     Ridge is  SSE + alpha * |b|^2.  The others are  SSE / (2n) + alpha * (the two in proportion).
@@ -30,7 +30,7 @@ def scaled_problem(summary: Summary, settings: Settings) -> tuple[Floats, Floats
 
 
 def solve_path(
-    summary: Summary, candidates: Sequence[Candidate], settings: Settings
+    summary: Summary, candidates: Sequence[Estimator], settings: Settings
 ) -> list[Solution]:
     """Fit candidates that differ only in alpha."""
     x, y, scale = scaled_problem(summary, settings)

@@ -15,7 +15,7 @@ from regress_cli.read.columnar import open_frame
 from regress_cli.read.names import Names
 from regress_cli.read.part import Fetch
 from regress_cli.read.profile import TypeHints, decide
-from regress_cli.spec.options import FileOptions
+from regress_cli.spec.options import FileSpec
 from regress_cli.table.chunk import BLANK, Chunk, Text, Vocabulary
 from regress_cli.table.conversion import Plan, missing_codes, type_cells, without
 from regress_cli.wording import quoted
@@ -77,7 +77,7 @@ def _labels(series: "pd.Series[Any]", na: tuple[str, ...]) -> Text:
 
 def _spelled(series: "pd.Series[Any]", source: Input, na: tuple[str, ...]) -> Floats:
     """Numbers or dates that pandas left as text, read as they would be from a file."""
-    name, options = source.name, FileOptions(na=na)
+    name, options = source.name, FileSpec(na=na)
     cells = open_frame(series.to_frame(name)).sample(max(1, len(series)))
     chunk, evidence = type_cells(cells, Plan(Fetch((name,)), {name: source.reading}, options), 0)
     if not len(chunk):

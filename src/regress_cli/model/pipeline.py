@@ -12,13 +12,13 @@ from regress_cli.design.blueprint import Blueprint
 from regress_cli.linalg.lasso_path import TOLERANCE
 from regress_cli.model.estimators import Features, LogTarget, Unpenalised
 from regress_cli.model.saved import Model
-from regress_cli.spec.kinds import Candidate, Settings
+from regress_cli.spec.kinds import Estimator, Settings
 
 MOST_SWEEPS = 100_000
 
 
 def build_pipeline(
-    design: Blueprint, candidate: Candidate, settings: Settings, missing: str, na: tuple[str, ...]
+    design: Blueprint, candidate: Estimator, settings: Settings, missing: str, na: tuple[str, ...]
 ) -> Pipeline:
     steps: list[tuple[str, Any]] = [
         ("features", Features(design, missing, candidate.kind.penalised, na))
@@ -31,7 +31,7 @@ def build_pipeline(
     return Pipeline([*steps, ("regressor", regressor)])
 
 
-def _regressor(candidate: Candidate, settings: Settings) -> Any:
+def _regressor(candidate: Estimator, settings: Settings) -> Any:
     if not candidate.kind.penalised:
         return Unpenalised(candidate.model, settings.quantile, settings.intercept)
     shared = {"alpha": candidate.alpha, "fit_intercept": settings.intercept}

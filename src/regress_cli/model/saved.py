@@ -7,7 +7,7 @@ from regress_cli.model.intervals import Analytic, Conformal
 from regress_cli.model.predictor import Predictor
 from regress_cli.read.profile import Reading
 from regress_cli.results.records import Report
-from regress_cli.spec.kinds import Candidate, Settings
+from regress_cli.spec.kinds import Estimator, Settings
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Model:
-    candidate: Candidate
+    candidate: Estimator
     settings: Settings
     response: Response
     predictor: Predictor

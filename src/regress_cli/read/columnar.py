@@ -14,7 +14,7 @@ from regress_cli.read.arrow import as_text, from_numpy, strings, to_numpy
 from regress_cli.read.containers import Origin
 from regress_cli.read.names import header_names
 from regress_cli.read.part import Cells, Dialect, Fetch, Piece
-from regress_cli.spec.options import FileOptions
+from regress_cli.spec.options import FileSpec
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,7 +56,7 @@ class Columnar:
         )
 
 
-def open_parquet(origin: Origin, options: FileOptions, wanted: Sequence[str]) -> Columnar:
+def open_parquet(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> Columnar:
     from pyarrow.parquet import ParquetFile
 
     with origin.raw() as stream:

@@ -8,7 +8,7 @@ from shlex import quote
 from regress_cli.read.dates import DAY_FIRST, MONTH_FIRST, NO_ORDER
 from regress_cli.read.evidence import Cell, Evidence
 from regress_cli.read.spelling import DATES, NUMBERS, Form
-from regress_cli.spec.options import FileOptions
+from regress_cli.spec.options import FileSpec
 from regress_cli.wording import quoted, typed
 
 _MARKS = {".": Form.DOT, ",": Form.COMMA}
@@ -105,7 +105,7 @@ class Profile:
 
 
 def decide(
-    evidence: Mapping[str, Evidence], sep: str, options: FileOptions, hints: TypeHints
+    evidence: Mapping[str, Evidence], sep: str, options: FileSpec, hints: TypeHints
 ) -> dict[str, Reading]:
     kinds = {name: _kind(name, each, hints) for name, each in evidence.items()}
     own = {name: _own_mark(evidence[name], sep) for name in evidence if kinds[name] == "number"}
@@ -153,7 +153,7 @@ def _presumed_mark(evidence: Evidence, sep: str, shared: str | None) -> str | No
     return shared or ("." if sep != ";" and unsure and "." in unsure.text else None)
 
 
-def _date_order(evidence: Evidence, options: FileOptions, trained: Reading | None) -> str:
+def _date_order(evidence: Evidence, options: FileSpec, trained: Reading | None) -> str:
     if options.date_format and evidence.count(Form.AS_TOLD):
         return options.date_format
     day, month = evidence.count(Form.DAY_FIRST), evidence.count(Form.MONTH_FIRST)

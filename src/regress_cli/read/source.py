@@ -13,11 +13,11 @@ from regress_cli.read.names import Names
 from regress_cli.read.part import Part
 from regress_cli.read.text.delimited import open_delimited
 from regress_cli.read.workbook import open_workbook
-from regress_cli.spec.options import FileOptions
+from regress_cli.spec.options import FileSpec
 from regress_cli.wording import listing, quoted
 
 # By container. Any other holds delimited text.
-FORMATS: dict[str | None, Callable[[Origin, FileOptions, Sequence[str]], Part]] = {
+FORMATS: dict[str | None, Callable[[Origin, FileSpec, Sequence[str]], Part]] = {
     "Parquet": open_parquet,
     "workbook": open_workbook,
 }
@@ -27,7 +27,7 @@ FORMATS: dict[str | None, Callable[[Origin, FileOptions, Sequence[str]], Part]] 
 class Source:
     name: str
     parts: tuple[Part, ...]
-    options: FileOptions
+    options: FileSpec
 
     @property
     def first(self) -> Part:
@@ -43,7 +43,7 @@ class Source:
         return self.first.dialect.description + several
 
 
-def open_source(data: Any, options: FileOptions, wanted: Sequence[str] = ()) -> Source:
+def open_source(data: Any, options: FileSpec, wanted: Sequence[str] = ()) -> Source:
     """`data` is a path or a DataFrame. `wanted` are column names that it should have."""
     if not isinstance(data, str | os.PathLike):
         if not hasattr(data, "iloc") or data.ndim != 2:
@@ -57,7 +57,7 @@ def open_source(data: Any, options: FileOptions, wanted: Sequence[str] = ()) -> 
     return Source(name, (parts[0], *(_like(parts[0], part) for part in parts[1:])), options)
 
 
-def source_of(part: Part, options: FileOptions) -> Source:
+def source_of(part: Part, options: FileSpec) -> Source:
     return Source(part.name, (part,), options)
 
 

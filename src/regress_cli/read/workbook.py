@@ -15,11 +15,11 @@ from regress_cli.read.part import Dialect
 from regress_cli.read.spelling import is_number
 from regress_cli.read.text.delimited import Delimited, open_delimited
 from regress_cli.spec import limits
-from regress_cli.spec.options import FileOptions
+from regress_cli.spec.options import FileSpec
 from regress_cli.wording import exact, listing, quoted
 
 
-def open_workbook(origin: Origin, options: FileOptions, wanted: Sequence[str]) -> Delimited:
+def open_workbook(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> Delimited:
     from python_calamine import CalamineError, CalamineWorkbook
 
     with origin.raw() as stream:

@@ -11,7 +11,7 @@ from regress_cli.report import score_table as scores
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed
 from regress_cli.results.findings import TITLES
 from regress_cli.results.records import ColumnInfo, DataInfo, ModelInfo, Report
-from regress_cli.spec.kinds import Candidate
+from regress_cli.spec.kinds import Estimator
 from regress_cli.wording import brief, count, exact, listing
 
 _COLUMNS_NAMED = 12
@@ -27,7 +27,7 @@ def title(report: Report) -> str:
 
 
 def model_name(model: ModelInfo) -> str:
-    name = Candidate(model.kind, model.alpha, model.l1_ratio, model.degree).title
+    name = Estimator(model.kind, model.alpha, model.l1_ratio, model.degree).title
     return name if model.quantile is None else f"{brief(model.quantile)} {name}"
 
 

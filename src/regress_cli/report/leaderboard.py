@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed
 from regress_cli.results.records import Report, Trial
-from regress_cli.spec.kinds import Candidate
+from regress_cli.spec.kinds import Estimator
 from regress_cli.wording import count, number
 
 _ENGINES = {
@@ -41,7 +41,7 @@ def blocks(report: Report) -> Iterator[Block]:
 
 def _row(trial: Trial, chosen: bool, with_degree: bool) -> list[str]:
     return [
-        Candidate(trial.model).title,
+        Estimator(trial.model).title,
         number(trial.alpha),
         fixed(trial.l1_ratio, 2),
         str(trial.degree) if with_degree else "",

@@ -11,7 +11,7 @@ from regress_cli.report.sentence import own_effects
 from regress_cli.results.charts import Chart, Series
 from regress_cli.results.records import Report, Search, Step, Trial
 from regress_cli.search.scores import candidate_of
-from regress_cli.spec.kinds import Candidate
+from regress_cli.spec.kinds import Estimator
 
 _TERMS_SHOWN, _PATHS_NAMED, _EPOCHS_MARKED = 20, 8, 40
 
@@ -76,8 +76,8 @@ def _correlations(report: Report) -> Chart | None:
 def _best_path(search: Search) -> tuple[Trial, list[Trial]] | None:
     """The winner's path over alpha or, if it has no penalty, the best penalised model's."""
     for leader in (search.best, *search.leaders):
-        family = candidate_of(leader).family
-        path = [trial for trial in search.candidates if candidate_of(trial).family == family]
+        family = candidate_of(leader).path
+        path = [trial for trial in search.candidates if candidate_of(trial).path == family]
         if path[1:]:
             return leader, path
     return None
@@ -91,7 +91,7 @@ def _error_curve(search: Search) -> Chart | None:
     alphas, metric = [trial.alpha or 0 for trial in path], search.metric.upper()
     return Chart(
         "cv-curve",
-        f"Error over alpha: {candidate_of(best).family.title}",
+        f"Error over alpha: {candidate_of(best).path.title}",
         "A larger alpha is a simpler model. The mark is the best of this path.",
         "alpha",
         metric,
@@ -124,7 +124,7 @@ def coefficient_path(search: Search, trainer: Trainer) -> list[Chart]:
     if not (found := _best_path(search)):
         return []
     best, path = found
-    chosen: Candidate = candidate_of(best)
+    chosen: Estimator = candidate_of(best)
     sd = trainer.summaries(chosen).training[None].sd[:-1]
     names = trainer.blueprints.get(chosen).term_names
     sizes = np.array([trainer.solution(replace(chosen, alpha=t.alpha)).slopes * sd for t in path])
@@ -133,7 +133,7 @@ def coefficient_path(search: Search, trainer: Trainer) -> list[Chart]:
     lines = [Series("line", alphas, sizes[:, term].tolist(), names[term]) for term in order]
     guide = Series("guide", [best.alpha or 0] * 2, [sizes[:, order].min(), sizes[:, order].max()])
     caption = "How the strongest terms shrink as alpha grows. The upright line is the best alpha."
-    title = f"Coefficient path: {chosen.family.title}"
+    title = f"Coefficient path: {chosen.path.title}"
     return [
         Chart(
             "coefficient-path",

@@ -7,7 +7,7 @@ import numpy as np
 
 from regress_cli.linalg.penalised import scaled_problem
 from regress_cli.linalg.summary import Summary
-from regress_cli.spec.kinds import Candidate, Settings
+from regress_cli.spec.kinds import Estimator, Settings
 
 _STEPS_A_DECADE = 8
 _WIDENING = 2 * _STEPS_A_DECADE
@@ -41,7 +41,7 @@ class Grid:
         return self
 
 
-def default_grid(family: Candidate, summary: Summary, settings: Settings) -> Grid:
+def default_grid(family: Estimator, summary: Summary, settings: Settings) -> Grid:
     x, y, _ = scaled_problem(summary, settings)
     variances = np.einsum("ij,ij->j", x, x)
     variances = variances[variances > 0] if variances.any() else np.ones(1)

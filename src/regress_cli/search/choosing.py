@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from regress_cli.results.records import DegreeFit, Trial
 from regress_cli.search.scores import candidate_of
-from regress_cli.spec.kinds import KINDS, Candidate
+from regress_cli.spec.kinds import KINDS, Estimator
 
 # Scores this close differ by rounding.
 _TIE = 1e-9
@@ -21,10 +21,10 @@ def choose(trials: Iterable[Trial], rule: str, folds: int, baseline: float) -> T
     best = min(trials, key=lambda trial: trial.score)
     limit = best.score * (1 + _TIE) + 1e-3 * _TIE * baseline
     limit += standard_error(best, folds) if rule == "1se" else 0
-    strongest: dict[Candidate, Trial] = {}
+    strongest: dict[Estimator, Trial] = {}
     for trial in sorted(trials, key=lambda trial: trial.alpha or 0):
         if trial.score <= limit:
-            strongest[candidate_of(trial).family] = trial
+            strongest[candidate_of(trial).path] = trial
     order = list(KINDS)
     return min(
         strongest.values(), key=lambda t: (t.degree, t.nonzero, order.index(t.model), t.score)

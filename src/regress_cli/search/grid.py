@@ -20,7 +20,7 @@ from regress_cli.linalg import Mask
 from regress_cli.model.pipeline import MOST_SWEEPS, build_pipeline
 from regress_cli.progress import track
 from regress_cli.search.scores import FoldErrors, Sums
-from regress_cli.spec.kinds import Candidate
+from regress_cli.spec.kinds import Estimator
 from regress_cli.table.chunk import Chunk, Text
 from regress_cli.table.threads import Threads
 
@@ -30,7 +30,7 @@ _CELLS_A_SMALL_FIT = 20_000
 _STEPS_OF_PROGRESS = 10
 
 
-def score_by_grid(trainer: Trainer, candidates: Sequence[Candidate]) -> dict[Candidate, FoldErrors]:
+def score_by_grid(trainer: Trainer, candidates: Sequence[Estimator]) -> dict[Estimator, FoldErrors]:
     task = trainer.task
     terms = max(trainer.blueprints.get(candidate).size for candidate in candidates)
     cells = task.split.train_rows * (terms + 1)
@@ -54,7 +54,7 @@ def score_by_grid(trainer: Trainer, candidates: Sequence[Candidate]) -> dict[Can
     local = isinstance(task.table.runner, Threads)
     jobs = -1 if not local else task.jobs if work > _FITS_WORTH_PROCESSES else 1
     _start_workers(jobs)
-    errors: dict[Candidate, FoldErrors] = {}
+    errors: dict[Estimator, FoldErrors] = {}
     runs = np.array_split(np.arange(len(candidates)), min(len(candidates), _STEPS_OF_PROGRESS))
     with warnings.catch_warnings(), nullcontext() if local else joblib.parallel_config("dask"):
         warnings.simplefilter("ignore")  # non-convergence becomes one finding
@@ -90,7 +90,7 @@ def _start_workers(jobs: int) -> None:
     list(started)
 
 
-def _pipeline(task: Task, candidate: Candidate, tall: bool) -> Any:
+def _pipeline(task: Task, candidate: Estimator, tall: bool) -> Any:
     design = with_degree(task.design, candidate.degree)
     pipeline = build_pipeline(design, candidate, task.settings, task.missing, ())
     gram = {name: tall for name in pipeline.get_params() if name.endswith("precompute")}

@@ -15,8 +15,8 @@ from regress_cli.search.choosing import by_degree, choose, standard_error
 from regress_cli.search.scores import FoldErrors, Yardstick, candidate_of
 from regress_cli.search.shortcut import score_by_shortcut
 from regress_cli.spec import limits
-from regress_cli.spec.kinds import Candidate
-from regress_cli.spec.options import SearchOptions
+from regress_cli.spec.kinds import Estimator
+from regress_cli.spec.options import SearchSpec
 from regress_cli.wording import brief, count, listing
 
 
@@ -27,12 +27,12 @@ class Searched:
     notes: tuple[str, ...]
 
     @property
-    def winner(self) -> Candidate:
+    def winner(self) -> Estimator:
         return candidate_of(self.search.best)
 
 
 def run_search(
-    trainer: Trainer, families: Sequence[Candidate], alphas: Sequence[float], options: SearchOptions
+    trainer: Trainer, families: Sequence[Estimator], alphas: Sequence[float], options: SearchSpec
 ) -> Searched:
     """Without `alphas`, each penalised family gets a grid of its own."""
     left_out = [family for family in families if not has_enough_rows(trainer, family)]
@@ -50,12 +50,12 @@ def run_search(
         notes.append(f"Left out for having more terms than training rows: {names}.")
     if board.by_grid and options.search != "grid" and any(f.kind.squared_error for f in families):
         notes.append("The squared-error models were scored by the shortcut, on the same folds.")
-    path = board.path(candidate_of(search.best).family)
+    path = board.path(candidate_of(search.best).path)
     findings = [_at_edge(search.best, path, own_grid=not alphas), _unconverged(board, search.best)]
     return Searched(search, tuple(filter(None, findings)), tuple(notes))
 
 
-def _explore(board: "_Board", families: Sequence[Candidate], alphas: Sequence[float]) -> None:
+def _explore(board: "_Board", families: Sequence[Estimator], alphas: Sequence[float]) -> None:
     """Score every family, widening each default grid while its best alpha is at an end."""
     trainer, penalised = board.trainer, [family for family in families if family.kind.penalised]
     grids = {
@@ -73,7 +73,7 @@ def _explore(board: "_Board", families: Sequence[Candidate], alphas: Sequence[fl
         grids = wider
 
 
-def _result(board: "_Board", families: Sequence[Candidate]) -> Search:
+def _result(board: "_Board", families: Sequence[Estimator]) -> Search:
     rule = board.options.rule
     trials = [trial for family in families for trial in board.path(family)]
     best = board.best(trials, rule)
@@ -97,12 +97,12 @@ def _result(board: "_Board", families: Sequence[Candidate]) -> Search:
 class _Board:
     """Every candidate scored so far."""
 
-    def __init__(self, trainer: Trainer, options: SearchOptions) -> None:
+    def __init__(self, trainer: Trainer, options: SearchSpec) -> None:
         self.trainer, self.options = trainer, options
-        self.trials: dict[Candidate, Trial] = {}
-        self.unconverged: list[Candidate] = []
+        self.trials: dict[Estimator, Trial] = {}
+        self.unconverged: list[Estimator] = []
         self.by_grid = False
-        split, mean = trainer.task.split, Candidate()
+        split, mean = trainer.task.split, Estimator()
         self.folds = split.train_rows if options.cv == "loo" else len(split.folds.validated)
         errors = score_by_shortcut(trainer.baseline, [mean], options.metric)[mean]
         held_out = cross_validate(trainer.baseline, mean)
@@ -110,7 +110,7 @@ class _Board:
         self.yardstick = Yardstick(options.metric, options.cv == "loo", *spreads)
         self.baseline = self.yardstick.score(errors.held_out)[0]
 
-    def score(self, candidates: list[Candidate]) -> None:
+    def score(self, candidates: list[Estimator]) -> None:
         if len(candidates) > limits.CANDIDATES:
             raise UsageError(
                 f"That is {len(candidates):,} candidates; the limit is {limits.CANDIDATES:,}.",
@@ -118,7 +118,7 @@ class _Board:
             )
         new = [candidate for candidate in candidates if candidate not in self.trials]
         quick = [c for c in new if c.kind.squared_error and self.options.search == "auto"]
-        errors: dict[Candidate, FoldErrors] = score_by_shortcut(
+        errors: dict[Estimator, FoldErrors] = score_by_shortcut(
             self.trainer, quick, self.options.metric
         )
         if slow := [candidate for candidate in new if candidate not in errors]:
@@ -133,14 +133,14 @@ class _Board:
             )
             self.unconverged += [] if errors[candidate].converged else [candidate]
 
-    def _kept(self, candidate: Candidate) -> int:
+    def _kept(self, candidate: Estimator) -> int:
         """Terms in the fit to all the training rows."""
         if candidate.kind.penalised:
             return int(np.count_nonzero(self.trainer.solution(candidate).slopes))
         return len(self.trainer.basis(candidate).kept)
 
-    def path(self, family: Candidate) -> list[Trial]:
-        trials = (trial for candidate, trial in self.trials.items() if candidate.family == family)
+    def path(self, family: Estimator) -> list[Trial]:
+        trials = (trial for candidate, trial in self.trials.items() if candidate.path == family)
         return sorted(trials, key=lambda trial: trial.alpha or 0)
 
     def best(self, trials: list[Trial], rule: str = "min") -> Trial:

@@ -6,7 +6,7 @@ import numpy as np
 
 from regress_cli.linalg import Floats, finite, ratio
 from regress_cli.results.records import Trial
-from regress_cli.spec.kinds import Candidate
+from regress_cli.spec.kinds import Estimator
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Yardstick:
         spread = losses.std() if self.metric == "mae" else ratio(losses.std(), 2 * score)
         return score, finite(spread) if len(losses) > 1 else None
 
-    def trial(self, candidate: Candidate, errors: FoldErrors, nonzero: int) -> Trial:
+    def trial(self, candidate: Estimator, errors: FoldErrors, nonzero: int) -> Trial:
         with np.errstate(invalid="ignore", over="ignore"):  # a wild candidate may score infinity
             score, spread = self.score(errors.held_out)
         return Trial(
@@ -68,5 +68,5 @@ class Yardstick:
         )
 
 
-def candidate_of(trial: Trial) -> Candidate:
-    return Candidate(trial.model, trial.alpha, trial.l1_ratio, trial.degree)
+def candidate_of(trial: Trial) -> Estimator:
+    return Estimator(trial.model, trial.alpha, trial.l1_ratio, trial.degree)

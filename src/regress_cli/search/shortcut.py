@@ -18,7 +18,7 @@ from regress_cli.linalg.solution import Solution, squared_errors
 from regress_cli.linalg.tally import Tally
 from regress_cli.model.predictor import Predictor
 from regress_cli.search.scores import FoldErrors, Sums
-from regress_cli.spec.kinds import Candidate
+from regress_cli.spec.kinds import Estimator
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.split import Folds
 
@@ -26,13 +26,13 @@ _ROWS_AT_ONCE = 2048
 
 
 def score_by_shortcut(
-    trainer: Trainer, candidates: Sequence[Candidate], metric: str
-) -> dict[Candidate, FoldErrors]:
+    trainer: Trainer, candidates: Sequence[Estimator], metric: str
+) -> dict[Estimator, FoldErrors]:
     if trainer.task.by_leverage:
         return {candidate: _by_leverage(trainer, candidate) for candidate in candidates}
     blocks = trainer.task.split.folds.validated
     trainer.solve(candidates, [*blocks, None])
-    sharing_terms: dict[tuple[int, bool], list[Candidate]] = {}
+    sharing_terms: dict[tuple[int, bool], list[Estimator]] = {}
     for candidate in candidates:
         sharing_terms.setdefault((candidate.degree, candidate.kind.penalised), []).append(candidate)
     errors = {}
@@ -48,7 +48,7 @@ def score_by_shortcut(
     return errors
 
 
-def _from_summaries(trainer: Trainer, first: Candidate, fits: dict[int, list[Solution]]) -> Floats:
+def _from_summaries(trainer: Trainer, first: Estimator, fits: dict[int, list[Solution]]) -> Floats:
     summaries = trainer.summaries(first)
     return np.array(
         [
@@ -76,7 +76,7 @@ class _Fits:
         return (self.blueprint.matrix(chunk) - self.centre) @ self.slopes + self.levels
 
 
-def _from_rows(trainer: Trainer, first: Candidate, fits: dict[int, list[Solution]]) -> Floats:
+def _from_rows(trainer: Trainer, first: Estimator, fits: dict[int, list[Solution]]) -> Floats:
     task, folds = trainer.task, []
     for block, solutions in fits.items():
         levels = np.array([solution.level for solution in solutions])
@@ -132,7 +132,7 @@ def _error_sums(
     return sums
 
 
-def _by_leverage(trainer: Trainer, candidate: Candidate) -> FoldErrors:
+def _by_leverage(trainer: Trainer, candidate: Estimator) -> FoldErrors:
     """All the rows as one fold. The training error is that of the fit to all of them."""
     task = trainer.task
     held_out = cross_validate(trainer, candidate)

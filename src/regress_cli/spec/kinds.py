@@ -19,6 +19,10 @@ class Kind:
     def penalised(self) -> bool:
         return self.l1_ratio is not None
 
+    @property
+    def mixes_penalties(self) -> bool:
+        return self.l1_ratio not in (None, 0, 1)
+
 
 # In order of simplicity, which settles ties.
 KINDS = {
@@ -32,7 +36,7 @@ KINDS = {
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Estimator:
     model: str = "ols"
     alpha: float | None = None
     l1_ratio: float | None = None
@@ -47,9 +51,9 @@ class Candidate:
         return (self.kind.l1_ratio or 0.0) if self.l1_ratio is None else self.l1_ratio
 
     @property
-    def family(self) -> "Candidate":
+    def path(self) -> "Estimator":
         """What the candidates along one alpha path have in common."""
-        return Candidate(self.model, None, self.l1_ratio, self.degree)
+        return Estimator(self.model, None, self.l1_ratio, self.degree)
 
     @property
     def title(self) -> str:

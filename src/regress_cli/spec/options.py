@@ -1,168 +1,281 @@
-"""Every option, declared once. The command line, the Python API and the reference read this."""
+"""Every option, declared once: its default, help and parser. A group's docstring is its heading."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
-
-def option(default: Any, text: str, metavar: str | None = None, short: str | None = None) -> Any:
-    return field(default=default, metadata={"help": text, "metavar": metavar, "short": short})
+from regress_cli.spec import limits, parsers
+from regress_cli.spec.kinds import KINDS
+from regress_cli.spec.metrics import METRICS
+from regress_cli.spec.parsers import LEVEL, TEXT, Gate, Parser, one_of, several, whole
+from regress_cli.wording import listing
 
 
 @dataclass(frozen=True)
-class ColumnOptions:
+class About:
+    help: str
+    # Empty for a switch.
+    metavar: str
+    # None for what is not text: a switch, or a DataFrame.
+    parser: Parser | None
+    short: str | None = None
+    repeats: bool = False
+
+
+def option(
+    default: Any, text: str, metavar: str, parser: Parser | None = TEXT, short: str | None = None
+) -> Any:
+    if isinstance(default, str):
+        text += f" Default {default}."
+    return field(default=default, metadata={"about": About(text, metavar, parser, short)})
+
+
+def switch(text: str, short: str | None = None) -> Any:
+    return option(False, text, "", None, short)
+
+
+def repeated(text: str, metavar: str, parser: Parser = TEXT, short: str | None = None) -> Any:
+    return field(default=(), metadata={"about": About(text, metavar, parser, short, repeats=True)})
+
+
+def choice(text: str, metavar: str, *choices: str) -> Any:
+    """The first is the default. They are listed where the text has {}."""
+    parser = one_of(*choices)
+    return option(choices[0], text.format(parser.takes), metavar, parser)
+
+
+@dataclass(frozen=True)
+class ColumnSpec:
     """Columns"""
 
-    target: str | None = option(None, "The column to predict.", "COL", "-t")
-    features: tuple[str, ...] = option((), "Use only these columns.", "COLS", "-f")
-    drop: tuple[str, ...] = option((), "Leave these columns out.", "COLS")
-    categorical: tuple[str, ...] = option((), "Treat these columns as labels.", "COLS")
-    reference: tuple[str, ...] = option((), "The label that others are compared with.", "COL=LABEL")
+    target: str | None = option(None, "The column to predict.", "COL", short="-t")
+    features: tuple[str, ...] = repeated("Use only these columns.", "COLS", short="-f")
+    drop: tuple[str, ...] = repeated("Leave these columns out.", "COLS")
+    categorical: tuple[str, ...] = repeated("Treat these columns as labels.", "COLS")
+    reference: tuple[str, ...] = repeated("The label that others are compared with.", "COL=LABEL")
     formula: str | None = option(None, "Such as 'y ~ a * b + log(c) + poly(x, 2)'.", "TEXT")
-    degree: str = option("1", "Powers and products of the numbers. tune takes a list.", "N")
-    missing: str = option(
-        "auto",
-        "Gaps in numbers: auto, drop, mean, median or error. "
-        "auto drops up to 5% of the rows, else fills with the mean.",
+    degree: tuple[int, ...] = option(
+        (1,),
+        "Powers and products of the numbers. tune takes a list. Default 1.",
+        "N",
+        several(whole(1, limits.DEGREE)),
+    )
+    missing: str = choice(
+        "Gaps in numbers: {}. auto drops up to 5% of the rows, else fills with the mean.",
         "HOW",
+        *("auto", "drop", "mean", "median", "error"),
     )
     weights: str | None = option(None, "Precision weights, as in R's lm.", "COL")
 
 
 @dataclass(frozen=True)
-class ModelOptions:
+class ModelSpec:
     """Model"""
 
-    model: str | None = option(
-        None,
-        "ols (default), ridge, lasso, elasticnet, huber or quantile. "
-        "tune takes a list, by default the first four.",
+    model: tuple[str, ...] = option(
+        ("ols",),
+        f"{listing(KINDS, len(KINDS), 'or')}. Default ols; tune takes a list, by default the "
+        "first four.",
         "KIND",
-        "-m",
+        several(one_of(*KINDS, convert=str.lower)),
+        short="-m",
     )
-    alpha: float | None = option(None, "Penalty strength. Default: by cross-validation.", "A")
-    l1_ratio: str | None = option(
-        None, "Elastic net's lasso share. Default 0.5; for tune 0.1,0.5,0.9.", "R"
+    alpha: float | None = option(
+        None, "Penalty strength. Default: by cross-validation.", "A", parsers.ALPHA
     )
-    quantile: float | None = option(None, "For --model quantile. Default 0.5.", "Q")
-    log_target: bool = option(False, "Fit on log(y); predict and score in y's own units.")
-    no_intercept: bool = option(False, "Fit through the origin.")
-    no_scale: bool = option(False, "Leave the scaler out.")
-    solver: str = option("exact", "exact, gd (full batch) or sgd (streamed).", "NAME")
-    learning_rate: float | None = option(None, "Descent step. Default: from the data.", "RATE")
-    epochs: int | None = option(None, "Most passes of descent.", "N")
-    batch_size: int | None = option(None, "Rows per step of sgd. Default 256.", "N")
-    se: str = option("classical", "Standard errors: classical, hc0, hc1, hc2 or hc3.", "KIND")
-    cluster: str | None = option(None, "Standard errors clustered by this column.", "COL")
-    hac: int | None = option(None, "Newey-West standard errors with this many lags.", "LAGS")
-    confidence: float = option(0.95, "Level of the intervals.", "P")
+    l1_ratio: tuple[float, ...] = option(
+        (0.5,),
+        "Elastic net's lasso share. Default 0.5; for tune 0.1,0.5,0.9.",
+        "R",
+        several(Parser("a number from 0 to 1", float, lambda ratio: 0 <= ratio <= 1)),
+    )
+    quantile: float = option(0.5, "For --model quantile. Default 0.5.", "Q", LEVEL)
+    log_target: bool = switch("Fit on log(y); predict and score in y's own units.")
+    no_intercept: bool = switch("Fit through the origin.")
+    no_scale: bool = switch("Leave the scaler out.")
 
 
 @dataclass(frozen=True)
-class SplitOptions:
+class SolverSpec:
+    """Solver"""
+
+    solver: str = choice("{}. gd is full batch, and sgd streamed.", "NAME", "exact", "gd", "sgd")
+    learning_rate: float | None = option(
+        None, "Descent step. Default: from the data.", "RATE", parsers.POSITIVE
+    )
+    epochs: int | None = option(None, "Most passes of descent.", "N", whole(1))
+    batch_size: int = option(256, "Rows per step of sgd. Default 256.", "N", whole(1))
+
+    @property
+    def descends(self) -> bool:
+        return self.solver != "exact"
+
+
+@dataclass(frozen=True)
+class CovarianceSpec:
+    """Inference"""
+
+    se: str = choice("Standard errors: {}.", "KIND", "classical", "hc0", "hc1", "hc2", "hc3")
+    cluster: str | None = option(None, "Standard errors clustered by this column.", "COL")
+    hac: int | None = option(
+        None, "Newey-West standard errors with this many lags.", "LAGS", whole(0)
+    )
+    confidence: float = option(0.95, "Level of the intervals. Default 0.95.", "P", LEVEL)
+
+    @property
+    def name(self) -> str:
+        if self.cluster:
+            return "cluster"
+        return self.se if self.hac is None else "hac"
+
+
+@dataclass(frozen=True)
+class SplitSpec:
     """Split"""
 
     test_size: float | None = option(
-        None, "Share of rows held out; 0 uses every row. Default 0.2; for diagnose 0.", "F"
+        None,
+        "Share of rows held out; 0 uses every row. Default 0.2; for diagnose 0.",
+        "F",
+        Parser("a share from 0 up to 1, such as 0.2", float, lambda share: 0 <= share < 1),
     )
-    seed: int = option(42, "Seed of the split and the folds.", "N")
-    test_data: Any = option(None, "Score on this file instead of holding rows out.", "FILE")
+    seed: int = option(42, "Seed of the split and the folds. Default 42.", "N", whole(0, 2**32 - 1))
+    test_data: Any = option(None, "Score on this file instead of holding rows out.", "FILE", None)
     group: str | None = option(None, "Keep rows with the same value together.", "COL")
     time: str | None = option(None, "Hold out the latest rows; folds look forward only.", "COL")
-    refit: bool = option(False, "After scoring, save a model fitted on all rows.")
+    refit: bool = switch("After scoring, save a model fitted on all rows.")
 
 
 @dataclass(frozen=True)
-class SearchOptions:
+class SearchSpec:
     """Search"""
 
-    alphas: str | None = option(
-        None, "LO:HI:N (log-spaced) or A,B,C. Default: from the training rows.", "GRID"
+    alphas: tuple[float, ...] = option(
+        (),
+        "LO:HI:N (log-spaced) or A,B,C. Default: from the training rows.",
+        "GRID",
+        parsers.ALPHAS,
     )
-    cv: str | None = option(None, "Number of folds, or loo. Default 5.", "K")
-    metric: str = option("rmse", "What the search minimises: rmse or mae.", "NAME")
-    rule: str = option("min", "min, or 1se: the simplest within one standard error.", "NAME")
-    search: str = option("auto", "auto, or grid: always run GridSearchCV itself.", "ENGINE")
+    cv: int | str = option(5, "Number of folds, or loo. Default 5.", "K", parsers.FOLDS)
+    metric: str = option(
+        "rmse",
+        "What the search minimises: rmse or mae.",
+        "NAME",
+        one_of(*(name for name, metric in METRICS.items() if metric.searchable)),
+    )
+    rule: str = choice("{}: the simplest within one standard error.", "NAME", "min", "1se")
+    search: str = choice("{}: always run GridSearchCV itself.", "ENGINE", "auto", "grid")
+
+    @property
+    def leaves_one_out(self) -> bool:
+        return self.cv == parsers.LEAVE_ONE_OUT
 
 
 @dataclass(frozen=True)
-class EvaluateOptions:
+class RuleSpec:
     """Rules"""
 
-    equation: tuple[str, ...] = option((), "Score a rule such as '20 + 6.2*hours'.", "TEXT")
+    equation: tuple[str, ...] = repeated("Score a rule such as '20 + 6.2*hours'.", "TEXT")
 
 
 @dataclass(frozen=True)
-class DiagnoseOptions:
+class DiagnosisSpec:
     """Diagnosis"""
 
     row_stats: str | None = option(None, "Write every row's statistics to a CSV.", "FILE")
-    vif_threshold: float = option(5.0, "Report a VIF above this.", "X")
-    uncentered_vif: bool = option(False, "Stata's uncentered VIF.")
+    vif_threshold: float = option(
+        5.0,
+        "Report a VIF above this. Default 5.",
+        "X",
+        Parser("a number of 1 or more", float, lambda vif: vif >= 1),
+    )
+    uncentered_vif: bool = switch("Stata's uncentered VIF.")
 
 
 @dataclass(frozen=True)
-class PredictOptions:
+class PredictionSpec:
     """Prediction"""
 
-    set: tuple[str, ...] = option((), "Predict one row, with no file.", "COL=VALUE")
-    keep: tuple[str, ...] = option((), "Input columns to pass through. Default: all.", "COLS")
-    interval: float | None = option(None, "Add an interval at this level, such as 0.9.", "P")
-    interval_kind: str = option("prediction", "prediction, or mean (OLS only).", "KIND")
-    explain: bool = option(False, "Add each feature's contribution.")
-    strict: bool = option(False, "Exit 4 if any input is invalid, missing or unseen.")
+    set: tuple[str, ...] = repeated("Predict one row, with no file.", "COL=VALUE")
+    keep: tuple[str, ...] = repeated("Input columns to pass through. Default: all.", "COLS")
+    interval: float | None = option(None, "Add an interval at this level, such as 0.9.", "P", LEVEL)
+    interval_kind: str = choice("{} (OLS only).", "KIND", "prediction", "mean")
+    explain: bool = switch("Add each feature's contribution.")
+    strict: bool = switch("Exit 4 if any input is invalid, missing or unseen.")
 
 
 @dataclass(frozen=True)
-class ExportOptions:
+class ExportSpec:
     """Export"""
 
-    to: str | None = option(None, "sql or json. Default: from --out's extension.", "FORMAT")
+    to: str | None = option(
+        None, "sql or json. Default: from --out's extension.", "FORMAT", one_of("sql", "json")
+    )
     table: str = option("data", "The table that the SQL reads.", "NAME")
 
 
 @dataclass(frozen=True)
-class OutputOptions:
+class OutputSpec:
     """Output"""
 
     out: str | None = option(
-        None, "Where to write. Default: model.joblib for a model, else stdout.", "FILE", "-o"
+        None,
+        "Where to write. Default: model.joblib for a model, else stdout.",
+        "FILE",
+        parsers.FILE_NAME,
+        short="-o",
     )
-    no_save: bool = option(False, "Do not save the model.")
-    json: bool = option(False, "Print JSON and nothing else.")
-    quiet: bool = option(False, "No report, notes or progress.", short="-q")
+    no_save: bool = switch("Do not save the model.")
+    json: bool = switch("Print JSON and nothing else.")
+    quiet: bool = switch("No report, notes or progress.", short="-q")
     report: str | None = option(None, "Write one self-contained HTML page.", "FILE")
     plots: str | None = option(None, "Write the plots as PNG files.", "DIR")
 
+    @property
+    def draws_images(self) -> bool:
+        return bool(self.report or self.plots)
+
 
 @dataclass(frozen=True)
-class GateOptions:
+class GateSpec:
     """Gates"""
 
-    require: tuple[str, ...] = option(
-        (), "Exit 4 and save nothing unless, say, 'r2>=0.8' or 'cv.rmse<2'.", "TEST"
+    require: tuple[Gate, ...] = repeated(
+        "Exit 4 and save nothing unless, say, 'r2>=0.8' or 'cv.rmse<2'.", "TEST", parsers.GATE
     )
-    fail_on: tuple[str, ...] = option((), "Exit 4 on any 'warning', or on this finding.", "CODE")
+    fail_on: tuple[tuple[str, ...], ...] = repeated(
+        "Exit 4 on any 'warning', or on this finding.", "CODE", several(TEXT)
+    )
+
+    @property
+    def codes(self) -> frozenset[str]:
+        return frozenset(code for codes in self.fail_on for code in codes)
 
 
 @dataclass(frozen=True)
-class FileOptions:
+class FileSpec:
     """File"""
 
-    sep: str | None = option(None, "The separator: a character, tab or space.", "CHAR")
-    decimal: str | None = option(None, "The decimal mark: . or ,", "MARK")
-    encoding: str | None = option(None, "Such as utf-8, cp1252 or shift_jis.", "NAME")
-    skip_rows: int | None = option(None, "Lines to skip above the header.", "N")
-    skip_footer: int | None = option(None, "Lines to skip at the end.", "N")
-    no_header: bool = option(False, "The first row is data; columns are c1, c2, ...")
+    sep: str | None = option(
+        None, "The separator: a character, tab or space.", "CHAR", parsers.SEPARATOR
+    )
+    decimal: str | None = option(None, "The decimal mark: . or ,", "MARK", one_of(".", ","))
+    encoding: str | None = option(
+        None, "Such as utf-8, cp1252 or shift_jis.", "NAME", parsers.ENCODING
+    )
+    skip_rows: int | None = option(None, "Lines to skip above the header.", "N", whole(0))
+    skip_footer: int | None = option(None, "Lines to skip at the end.", "N", whole(0))
+    no_header: bool = switch("The first row is data; columns are c1, c2, ...")
     sheet: str | None = option(None, "A workbook's sheet, by name or number.", "NAME")
-    date_format: str | None = option(None, "Such as %d/%m/%Y.", "FORMAT")
-    na: tuple[str, ...] = option((), "Another spelling of missing, such as -200.", "TEXT")
+    date_format: str | None = option(None, "Such as %d/%m/%Y.", "FORMAT", parsers.DATE_FORMAT)
+    na: tuple[str, ...] = repeated("Another spelling of missing, such as -200.", "TEXT")
 
 
 @dataclass(frozen=True)
-class ScaleOptions:
+class ScaleSpec:
     """Scale"""
 
-    jobs: int | None = option(None, "Cores to use. Default: all.", "N")
-    memory: str = option("1GB", "Budget for rows kept between passes.", "SIZE")
+    jobs: int | None = option(None, "Cores to use. Default: all.", "N", whole(1))
+    memory: float = option(
+        1e9, "Budget for rows kept between passes. Default 1GB.", "SIZE", parsers.SIZE
+    )
     scheduler: str | None = option(None, "Run on this Dask cluster.", "ADDRESS")

@@ -16,7 +16,7 @@ from regress_cli.read.evidence import LABELS_COUNTED, Cell, Evidence, Extent, ex
 from regress_cli.read.part import Cells, Fetch
 from regress_cli.read.profile import Reading
 from regress_cli.read.spelling import NUMBERS, Form
-from regress_cli.spec.options import FileOptions
+from regress_cli.spec.options import FileSpec
 from regress_cli.table.chunk import Chunk, Text, Vocabulary
 from regress_cli.wording import exact
 
@@ -29,7 +29,7 @@ class Plan:
 
     fetch: Fetch
     readings: Mapping[str, Reading]
-    options: FileOptions
+    options: FileSpec
     labelled: frozenset[str] = frozenset()
 
 

@@ -14,7 +14,7 @@ from regress_cli.model.saved import Model
 from regress_cli.read.names import loose
 from regress_cli.read.profile import Reading
 from regress_cli.results.findings import Finding
-from regress_cli.spec.request import Request
+from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor, read_table
 from regress_cli.table.table import Table
 from regress_cli.wording import listing, quoted
@@ -32,10 +32,10 @@ class Applied:
     notes: tuple[str, ...]
 
 
-def read_for(request: Request, models: Sequence[Model], data: Any, executor: Executor) -> Table:
+def read_for(spec: Spec, models: Sequence[Model], data: Any, executor: Executor) -> Table:
     targets = {loose(model.response.target): model.response.target for model in models}
-    if request.columns.target:
-        targets.setdefault(loose(request.columns.target), request.columns.target)
+    if spec.columns.target:
+        targets.setdefault(loose(spec.columns.target), spec.columns.target)
     if len(targets) > 1:
         raise UsageError(f"There can be one target, not {listing(map(quoted, targets.values()))}.")
     needed: dict[str, Reading] = {}
@@ -48,8 +48,8 @@ def read_for(request: Request, models: Sequence[Model], data: Any, executor: Exe
         optional |= model.provenance.keys | dict.fromkeys(
             filter(None, [model.response.weights]), Reading("number")
         )
-    na = (*request.file.na, *(text for model in models for text in model.provenance.na))
-    options = replace(request.file, na=tuple(dict.fromkeys(na)))
+    na = (*spec.file.na, *(text for model in models for text in model.provenance.na))
+    options = replace(spec.file, na=tuple(dict.fromkeys(na)))
     source, spelled, hints = open_like(
         data, optional | needed, options, optional.keys() - needed.keys()
     )

@@ -14,7 +14,7 @@ from regress_cli.read.source import Source, open_source
 from regress_cli.read.spelling import Form
 from regress_cli.results.findings import MOST_LINES, Finding
 from regress_cli.results.records import ColumnInfo, DataInfo
-from regress_cli.spec.options import FileOptions
+from regress_cli.spec.options import FileSpec
 from regress_cli.table.chunk import lines_of
 from regress_cli.table.loading import Executor, read_table
 from regress_cli.table.table import Places, Table
@@ -26,7 +26,7 @@ _NEEDED = "which the model needs"
 def open_like(
     data: Any,
     readings: Mapping[str, Reading],
-    options: FileOptions,
+    options: FileSpec,
     optional: Iterable[str] = (),
     why: str = _NEEDED,
 ) -> tuple[Source, dict[str, str], TypeHints]:
@@ -36,7 +36,7 @@ def open_like(
     )
 
 
-def like_options(readings: Mapping[str, Reading], options: FileOptions) -> FileOptions:
+def like_options(readings: Mapping[str, Reading], options: FileSpec) -> FileSpec:
     formats = [each.date_order for each in readings.values() if "%" in each.date_order]
     return replace(options, date_format=options.date_format or next(iter(formats), None))
 
@@ -55,7 +55,7 @@ def find_like(
 def read_like(
     data: Any,
     readings: Mapping[str, Reading],
-    options: FileOptions,
+    options: FileSpec,
     executor: Executor,
     after: Places,
 ) -> Table:

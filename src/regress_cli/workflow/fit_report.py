@@ -18,13 +18,13 @@ from regress_cli.report.sentence import own_effects, plain_reading
 from regress_cli.results.findings import Finding, in_order
 from regress_cli.results.records import Coefficient, DataInfo, Metrics, ModelInfo, Report
 from regress_cli.search.run import Searched
-from regress_cli.spec.request import Request
+from regress_cli.spec.spec import Spec
 from regress_cli.table.split import HELD_OUT
 from regress_cli.workflow.preparing import Prepared
 
 
 def fit_report(
-    request: Request,
+    spec: Spec,
     prepared: Prepared,
     data: DataInfo,
     metrics: dict[str, Metrics],
@@ -34,21 +34,25 @@ def fit_report(
     se: str,
 ) -> Report:
     """`scored` is the fit that the metrics are of. After --refit, `fitted` is another."""
-    blueprint, kind, confidence = fitted.blueprint, fitted.candidate.kind, request.model.confidence
+    blueprint, kind, confidence = (
+        fitted.blueprint,
+        fitted.candidate.kind,
+        spec.covariance.confidence,
+    )
     table = coefficients(fitted, confidence)
     if searched and fitted.candidate.lasso_share:
         table = _with_folds_kept(table, scored[0], fitted)
     at_means, overlap = effects_at_means(fitted, confidence), None
     if fitted.has_cross_products:
-        overlap = measure_overlap(blueprint, fitted.summary, not request.diagnose.uncentered_vif)
+        overlap = measure_overlap(blueprint, fitted.summary, not spec.diagnosis.uncentered_vif)
     findings = [
         *prepared.findings,
         *(searched.findings if searched else ()),
         *_about_data(prepared, fitted),
         unseen_levels(prepared.table, scored[1].blueprint, scored[0].task.split.roles == HELD_OUT),
-        collinearity(overlap, request.diagnose.vif_threshold, kind.penalised),
+        collinearity(overlap, spec.diagnosis.vif_threshold, kind.penalised),
         aliased_terms(blueprint, fitted.summary, fitted.basis),
-        *_about_scores(request, fitted, metrics),
+        *_about_scores(spec, fitted, metrics),
     ]
     notes = list(searched.notes) if searched else []
     if not kind.squared_error:
@@ -58,9 +62,9 @@ def fit_report(
     if not fitted.has_cross_products:
         notes.append("There are too many terms for VIF, or to compare with the exact fit.")
     return Report(
-        command=request.command,
+        command=spec.command,
         data=data,
-        model=_model_info(request, prepared, fitted, refit=fitted is not scored[1]),
+        model=_model_info(spec, prepared, fitted, refit=fitted is not scored[1]),
         coefficients=table,
         effects_at_means=at_means,
         inference=inference(fitted, se),
@@ -76,7 +80,7 @@ def fit_report(
     )
 
 
-def _model_info(request: Request, prepared: Prepared, fitted: Fitted, refit: bool) -> ModelInfo:
+def _model_info(spec: Spec, prepared: Prepared, fitted: Fitted, refit: bool) -> ModelInfo:
     candidate, predictor = fitted.candidate, fitted.predictor
     return ModelInfo(
         kind=candidate.model,
@@ -86,13 +90,13 @@ def _model_info(request: Request, prepared: Prepared, fitted: Fitted, refit: boo
         degree=candidate.degree,
         converged=fitted.solution.converged,
         intercept_at_means=finite(predictor.in_units(np.array(predictor.linear_at_means()))),
-        quantile=None if candidate.kind.predicts_mean else request.model.quantile or 0.5,
+        quantile=None if candidate.kind.predicts_mean else spec.model.quantile or 0.5,
         log_target=prepared.response.log,
         weights=prepared.response.weights,
         references=() if candidate.kind.penalised else fitted.blueprint.references,
         refit=refit,
-        confidence=request.model.confidence,
-        solver=request.model.solver,
+        confidence=spec.covariance.confidence,
+        solver=spec.solver.solver,
         distance_from_exact=fitted.distance_from_exact,
     )
 
@@ -127,11 +131,9 @@ def _about_data(prepared: Prepared, fitted: Fitted) -> list[Finding | None]:
     ]
 
 
-def _about_scores(
-    request: Request, fitted: Fitted, metrics: dict[str, Metrics]
-) -> list[Finding | None]:
-    penalised, later = fitted.candidate.kind.penalised, bool(request.split.time)
-    aims_at_middle = request.model.quantile in (None, 0.5) and fitted.blueprint.size
+def _about_scores(spec: Spec, fitted: Fitted, metrics: dict[str, Metrics]) -> list[Finding | None]:
+    penalised, later = fitted.candidate.kind.penalised, bool(spec.split.time)
+    aims_at_middle = spec.model.quantile in (None, 0.5) and fitted.blueprint.size
     return [
         generalisation.overfitting(
             metrics["train"], generalisation.held_out(metrics), penalised, later

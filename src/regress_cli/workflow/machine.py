@@ -8,10 +8,9 @@ from typing import Any
 
 from regress_cli.errors import UsageError
 from regress_cli.read.containers import data_paths
-from regress_cli.spec.options import ScaleOptions
+from regress_cli.spec.options import ScaleSpec
 from regress_cli.table.loading import Executor, LocalExecutor
 from regress_cli.table.threads import usable_cores
-from regress_cli.workflow.settings import memory_bytes
 
 _STANDARD_INPUT = Path("/dev/stdin")
 
@@ -22,14 +21,14 @@ def input_paths(*inputs: Any) -> list[Path]:
     return [path for name in named for path in data_paths(name) or [_STANDARD_INPUT]]
 
 
-def jobs(options: ScaleOptions) -> int:
+def jobs(options: ScaleSpec) -> int:
     return min(options.jobs or usable_cores(), 4 * usable_cores())
 
 
 @contextmanager
-def open_executor(options: ScaleOptions, inputs: Sequence[Any]) -> Iterator[Executor]:
+def open_executor(options: ScaleSpec, inputs: Sequence[Any]) -> Iterator[Executor]:
     if not options.scheduler:
-        yield LocalExecutor(jobs(options), memory_bytes(options.memory))
+        yield LocalExecutor(jobs(options), options.memory)
         return
     from regress_cli.table.cluster import connect
 

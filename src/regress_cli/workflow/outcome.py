@@ -1,4 +1,4 @@
-"""What a workflow hands back, with the plots that its request will show."""
+"""What a workflow hands back, with the plots that its spec will show."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from regress_cli.model.saved import Model
 from regress_cli.report.model_charts import coefficient_path, model_charts
 from regress_cli.report.row_charts import fit_charts, residual_charts
 from regress_cli.results.records import Report
-from regress_cli.spec.request import Request
+from regress_cli.spec.spec import Spec
 from regress_cli.table.table import Table
 
 
@@ -23,12 +23,12 @@ class Outcome:
     row_stats: Callable[[], dict[str, Any]] | None = None
 
 
-def wants_all_charts(request: Request) -> bool:
-    return bool(request.output.report or request.output.plots)
+def wants_all_charts(spec: Spec) -> bool:
+    return bool(spec.output.report or spec.output.plots)
 
 
 def with_charts(
-    request: Request,
+    spec: Spec,
     report: Report,
     table: Table,
     model: Model,
@@ -36,7 +36,7 @@ def with_charts(
     trainer: Trainer | None = None,
 ) -> Report:
     charts = model_charts(report, model.predictor.blueprint)
-    if wants_all_charts(request):
+    if wants_all_charts(spec):
         if report.search and trainer and not (report.model and report.model.refit):
             charts += coefficient_path(report.search, trainer)
         rows = has_residual(table, model, rows)

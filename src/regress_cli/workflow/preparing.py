@@ -1,4 +1,4 @@
-"""From a request and its data to the columns and rows that a fit will use."""
+"""From a spec and its data to the columns and rows that a fit will use."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,7 +16,7 @@ from regress_cli.read.names import Names
 from regress_cli.read.profile import Reading, TypeHints
 from regress_cli.read.source import open_source
 from regress_cli.results.findings import Finding
-from regress_cli.spec.request import Request
+from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor, read_table
 from regress_cli.table.table import Table
 from regress_cli.table.totals import refuse_total_row
@@ -26,7 +26,7 @@ from regress_cli.workflow.columns import check_numbers, read_like, skipped_lines
 
 @dataclass(frozen=True)
 class Named:
-    """The request's columns, as the file spells them."""
+    """The spec's columns, as the file spells them."""
 
     target: str
     formula: Formula | None
@@ -54,28 +54,28 @@ class Prepared:
     findings: tuple[Finding, ...]
 
 
-def prepare(request: Request, data: Any, executor: Executor) -> Prepared:
-    options = request.columns
+def prepare(spec: Spec, data: Any, executor: Executor) -> Prepared:
+    options = spec.columns
     formula = None if options.formula is None else parse_formula(options.formula)
     wanted = [formula.target if formula else options.target or "", *options.features]
-    source = open_source(data, request.file, wanted)
-    named = _name_columns(request, formula, source.names)
+    source = open_source(data, spec.file, wanted)
+    named = _name_columns(spec, formula, source.names)
     grouping = {name for role, name in named.special.items() if role in ("group", "cluster")}
     table = read_table(source, TypeHints(named.labelled | grouping), executor)
     named = replace(named, labelled=named.labelled | source.first.labelled)
-    log = request.model.log_target or bool(formula and formula.log_target)
+    log = spec.model.log_target or bool(formula and formula.log_target)
     response = Response(named.target, log, named.special.get("weights"))
-    blueprint, set_aside = _choose_terms(table, named, not request.model.no_intercept)
+    blueprint, set_aside = _choose_terms(table, named, not spec.model.no_intercept)
     used = [named.target, *blueprint.input_named, *named.special.values()]
     table = table.using(used)
     check_numbers(table, response, blueprint, named.special.get("time"))
-    if request.file.skip_footer is None:
+    if spec.file.skip_footer is None:
         refuse_total_row(table, named.target)
     usable = find_usable(table, blueprint, response, named.keys, options.missing)
     files = [(table, usable)]
-    if request.split.test_data is not None:
+    if spec.split.test_data is not None:
         readings = {name: table.profiles[name].reading for name in used}
-        test = read_like(request.split.test_data, readings, request.file, executor, table.places)
+        test = read_like(spec.split.test_data, readings, spec.file, executor, table.places)
         check_numbers(test, response, blueprint, None)
         policy = "error" if options.missing == "error" else usable.policy
         if options.missing == "auto" and not usable.gappy:  # filling cannot change the fit
@@ -101,8 +101,8 @@ def _joined(train: Usable, test: Usable) -> Usable:
     return Usable(rows, test.policy, train.gappy | test.gappy, (*train.findings, *theirs))
 
 
-def _name_columns(request: Request, formula: Formula | None, names: Names) -> Named:
-    options = request.columns
+def _name_columns(spec: Spec, formula: Formula | None, names: Names) -> Named:
+    options = spec.columns
     formula = formula and formula.resolved(names)
     target = names.one(options.target, "--target") if options.target else None
     if formula and target not in (None, formula.target):
@@ -110,9 +110,9 @@ def _name_columns(request: Request, formula: Formula | None, names: Names) -> Na
     target = formula.target if formula else target or ""
     given = {
         "weights": options.weights,
-        "group": request.split.group,
-        "time": request.split.time,
-        "cluster": request.model.cluster,
+        "group": spec.split.group,
+        "time": spec.split.time,
+        "cluster": spec.covariance.cluster,
     }
     named = Named(
         target=target,

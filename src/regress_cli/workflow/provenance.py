@@ -10,7 +10,7 @@ from regress_cli.linalg import Ints, Mask
 from regress_cli.linalg.summary import Summary
 from regress_cli.model.saved import Fingerprint, Provenance
 from regress_cli.results.findings import Finding
-from regress_cli.spec.request import Request
+from regress_cli.spec.spec import Spec
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.hashing import Digest, Hashes, row_hashes
 from regress_cli.table.table import Table
@@ -20,7 +20,7 @@ _FEATURES_HASHED, _LANDMARKS = 4, 64
 
 
 def provenance(
-    request: Request, prepared: Prepared, training: Mask, share: float, target: Summary
+    spec: Spec, prepared: Prepared, training: Mask, share: float, target: Summary
 ) -> Provenance:
     table, named = prepared.table, prepared.named
     hashed = (named.target, *sorted(prepared.design.input_named)[:_FEATURES_HASHED])
@@ -35,12 +35,12 @@ def provenance(
         ),
         hashed=hashed,
         landmarks=_landmarks(table, hashed, training),
-        seed=request.split.seed,
+        seed=spec.split.seed,
         group=group,
         time=time,
         keys={name: table.profiles[name].reading for name in named.keys},
         missing=prepared.usable.policy,
-        na=request.file.na,
+        na=spec.file.na,
         decimal="," if "," in marks else ".",
         target_mean=float(target.mean[-1]),
         target_never_negative=bool(target.low[-1] >= 0),

@@ -1,4 +1,4 @@
-"""The split that a request asks for."""
+"""The split that a spec asks for."""
 
 import numpy as np
 
@@ -6,10 +6,9 @@ from regress_cli.checks.generalisation import SMALL_FILE
 from regress_cli.errors import UsageError
 from regress_cli.linalg import Ints
 from regress_cli.spec import limits
-from regress_cli.spec.request import Request
+from regress_cli.spec.spec import Spec
 from regress_cli.table.split import Split, Splitter
 from regress_cli.table.table import Table
-from regress_cli.workflow import settings
 from regress_cli.workflow.preparing import Prepared
 
 _TEST_SHARE = 0.2
@@ -19,11 +18,11 @@ def splitter_for(table: Table, seed: int, group: str | None, time: str | None) -
     return Splitter(seed, table.keys(group) if group else None, table.keys(time) if time else None)
 
 
-def held_out_share(request: Request, prepared: Prepared) -> float:
-    if request.split.test_size is not None:
-        return request.split.test_size
+def held_out_share(spec: Spec, prepared: Prepared) -> float:
+    if spec.split.test_size is not None:
+        return spec.split.test_size
     small = np.count_nonzero(prepared.usable.rows) < SMALL_FILE
-    return 0.0 if small or prepared.files[1:] or request.command == "diagnose" else _TEST_SHARE
+    return 0.0 if small or prepared.files[1:] else _TEST_SHARE
 
 
 def hold_out(prepared: Prepared, splitter: Splitter, share: float) -> tuple[Ints, Ints]:
@@ -32,30 +31,30 @@ def hold_out(prepared: Prepared, splitter: Splitter, share: float) -> tuple[Ints
     return train, np.r_[test, own + np.flatnonzero(usable[own:])]
 
 
-def describe_split(request: Request, prepared: Prepared, share: float) -> str:
+def describe_split(spec: Spec, prepared: Prepared, share: float) -> str:
     special = prepared.named.special
     if prepared.files[1:]:
         return f"tested on {prepared.files[1][0].source.name}"
     if not share:
-        by_default = request.split.test_size is None and request.command != "diagnose"
+        by_default = spec.split.test_size is None
         return f"under {SMALL_FILE} rows, so every row trains" if by_default else "every row trains"
     if "time" in special:
         return f"the latest by {special['time']} held out"
     whole = f"whole {special['group']} groups" if "group" in special else "at random"
-    return f"{whole}, seed {request.split.seed}"
+    return f"{whole}, seed {spec.split.seed}"
 
 
 def assign_folds(
-    request: Request, prepared: Prepared, splitter: Splitter, train: Ints, test: Ints, scored: bool
+    spec: Spec, prepared: Prepared, splitter: Splitter, train: Ints, test: Ints, scored: bool
 ) -> tuple[Split, bool]:
     """The split, and whether leave-one-out goes by leverage. `scored` folds must be as asked;
     others serve only to size intervals, and plain OLS needs none."""
-    folds, families = settings.fold_count(request), settings.families(request)
-    plain = all(family.model == "ols" for family in families) and request.model.solver == "exact"
+    folds, families = None if spec.search.leaves_one_out else int(spec.search.cv), spec.estimators
+    plain = all(family.model == "ols" for family in families) and spec.solver.solver == "exact"
     by_leverage = folds is None and len(train) > limits.LEAVE_ONE_OUT_REFITS
     if by_leverage:
         fills = prepared.usable.policy != "drop" and prepared.usable.gappy
-        by_folds = request.search.search == "grid" or request.search.rule == "1se"
+        by_folds = spec.search.search == "grid" or spec.search.rule == "1se"
         if not plain or fills or by_folds or prepared.response.log:
             raise UsageError(
                 f"--cv loo would refit {len(train):,} times here, and is refused above "

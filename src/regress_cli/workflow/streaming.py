@@ -18,8 +18,8 @@ from regress_cli.read.names import Names, free_name
 from regress_cli.read.part import Cells, Part, Piece, Skipped
 from regress_cli.read.profile import Profile, Reading
 from regress_cli.read.source import Source, source_of
-from regress_cli.spec.options import PredictOptions
-from regress_cli.spec.request import Request
+from regress_cli.spec.options import PredictionSpec
+from regress_cli.spec.spec import Spec
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.conversion import Plan
 from regress_cli.table.loading import parse_piece, piece_calls, propose
@@ -65,7 +65,7 @@ class Predictions:
     """Everything that is settled before the first row is predicted."""
 
     model: Model
-    options: PredictOptions
+    options: PredictionSpec
     plan: Plan
     view: View
     places: Places
@@ -171,8 +171,8 @@ class Predictions:
         return np.array(columns)
 
 
-def open_predictions(request: Request, model: Model, data: Any) -> tuple[Source, Predictions]:
-    options = request.predict
+def open_predictions(spec: Spec, model: Model, data: Any) -> tuple[Source, Predictions]:
+    options = spec.prediction
     if (data is None) == (not options.set):
         raise UsageError("Give the rows to predict: a file, or --set COL=VALUE, but not both.")
     _check_interval(model, options)
@@ -184,7 +184,7 @@ def open_predictions(request: Request, model: Model, data: Any) -> tuple[Source,
     why = "which the model needs" + (
         f" (--interval needs the weights, {weights})" if weights else ""
     )
-    file = replace(request.file, na=(*request.file.na, *model.provenance.na))
+    file = replace(spec.file, na=(*spec.file.na, *model.provenance.na))
     if options.set:
         names = Names((each.name for each in model.report.data.columns), "the model")
         row = open_row(dict(names.assignment(text, "--set") for text in options.set))
@@ -217,7 +217,7 @@ def open_predictions(request: Request, model: Model, data: Any) -> tuple[Source,
     )
 
 
-def _check_interval(model: Model, options: PredictOptions) -> None:
+def _check_interval(model: Model, options: PredictionSpec) -> None:
     if options.interval is None:
         return
     if options.interval_kind == "mean" and not model.analytic:
@@ -229,7 +229,7 @@ def _check_interval(model: Model, options: PredictOptions) -> None:
         )
 
 
-def _new_names(model: Model, options: PredictOptions, taken: set[str]) -> tuple[str, ...]:
+def _new_names(model: Model, options: PredictionSpec, taken: set[str]) -> tuple[str, ...]:
     """If any name is taken, all get the same suffix."""
     names = ["prediction", *(["prediction_low", "prediction_high"] if options.interval else [])]
     if options.explain:

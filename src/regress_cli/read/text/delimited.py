@@ -16,14 +16,14 @@ from regress_cli.read.text.irregular import is_header, parse_irregular, transpos
 from regress_cli.read.text.layout import Layout, find_layout
 from regress_cli.read.text.regular import parse_regular
 from regress_cli.read.text.separator import single_spaced
-from regress_cli.spec.options import FileOptions
+from regress_cli.spec.options import FileSpec
 
 _SEPARATED = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 _ENCODINGS = {"utf_8": "UTF-8", "utf_8_sig": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 _HEAD_BYTES, _SHORT_TAIL = 2 << 20, 1 << 18
 
 
-def open_delimited(origin: Origin, options: FileOptions, wanted: Sequence[str]) -> "Delimited":
+def open_delimited(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> "Delimited":
     blocks = read_blocks(origin, options.encoding, None, _HEAD_BYTES)
     head = next(blocks, Block(b"", 1, None))
     layout = find_layout(head.data, origin.name, options, wanted)
@@ -38,7 +38,7 @@ def open_delimited(origin: Origin, options: FileOptions, wanted: Sequence[str]) 
 @dataclass(frozen=True)
 class Delimited:
     origin: Origin
-    options: FileOptions
+    options: FileSpec
     layout: Layout
     dialect: Dialect
     labelled: frozenset[str] = frozenset()

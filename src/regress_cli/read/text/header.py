@@ -8,7 +8,7 @@ from itertools import pairwise
 from regress_cli.read.names import PADDING, loose
 from regress_cli.read.spelling import is_number, is_value
 from regress_cli.read.text.lines import Row
-from regress_cli.spec.options import FileOptions
+from regress_cli.spec.options import FileSpec
 
 # The header is looked for this far down, in this many columns.
 _ROWS_SEARCHED, _COLUMNS_SEARCHED = 100, 30
@@ -32,7 +32,7 @@ def typed_columns(rows: list[Row]) -> list[int]:
 
 
 def find_start(
-    rows: list[Row], typed: list[int], options: FileOptions, wanted: Sequence[str]
+    rows: list[Row], typed: list[int], options: FileSpec, wanted: Sequence[str]
 ) -> tuple[int, bool]:
     """The index of the table's first row, and whether that row is a header."""
     if options.skip_rows is not None or options.no_header:

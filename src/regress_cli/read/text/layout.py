@@ -14,7 +14,7 @@ from regress_cli.read.text import header
 from regress_cli.read.text.blocks import line_ends
 from regress_cli.read.text.lines import Row, read_rows
 from regress_cli.read.text.separator import find_separator, single_spaced
-from regress_cli.spec.options import FileOptions
+from regress_cli.spec.options import FileSpec
 
 _LINES_SNIFFED = 100
 _ROWS_SAMPLED, _CELLS_SAMPLED = 1000, 50_000
@@ -39,7 +39,7 @@ class Layout:
     sample: tuple[Row, ...]
 
 
-def find_layout(data: bytes, name: str, options: FileOptions, wanted: Sequence[str]) -> Layout:
+def find_layout(data: bytes, name: str, options: FileSpec, wanted: Sequence[str]) -> Layout:
     """`wanted` are names that the header should hold; they settle which row it is."""
     ends = [0, *line_ends(data)[: (options.skip_rows or 0) + 2 * _ROWS_SAMPLED].tolist()]
     lines = [data[start:end] for start, end in pairwise(ends)]
@@ -82,7 +82,7 @@ def find_layout(data: bytes, name: str, options: FileOptions, wanted: Sequence[s
 
 
 def _first_records(
-    lines: list[bytes], name: str, options: FileOptions
+    lines: list[bytes], name: str, options: FileSpec
 ) -> tuple[str, list[Row], list[Skipped]]:
     """The separator, and the first rows after --skip-rows, a sep= line and opening comments."""
     start, sep, comments = min(options.skip_rows or 0, len(lines)), options.sep, []

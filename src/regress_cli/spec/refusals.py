@@ -1,0 +1,125 @@
+"""Options that make no sense together, refused before any data is read."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from regress_cli.errors import UsageError
+from regress_cli.spec.spec import OPTIONS, Spec
+from regress_cli.wording import listing
+
+# Whether a rule is broken, and what to say then.
+Rule = tuple[object, str]
+
+_OF_A_FIT = ("columns", "model", "solver", "covariance", "split", "search")
+_EXCLUSIVE = (("out", "no_save"), ("alpha", "alphas"), ("group", "time"), ("formula", "features"))
+
+
+def refuse_conflicts(spec: Spec, *, fits: bool) -> None:
+    """`fits` says whether the command is to fit a model, or only to use saved ones."""
+    rules = chain(_of_a_fit(spec), _on_a_cluster(spec)) if fits else _without_a_fit(spec)
+    for broken, message in rules:
+        if broken:
+            raise UsageError(message)
+
+
+def _flags(spec: Spec, *names: str) -> list[str]:
+    """Those of these options that were given."""
+    return [each.flag for each in OPTIONS if each.name in names and each.name in spec.given]
+
+
+def _without_a_fit(spec: Spec) -> Iterator[Rule]:
+    useful = {*spec.usage.for_saved, *(["weights"] if spec.rules.equation else [])}
+    idle = _flags(spec, *{each.name for each in OPTIONS if each.group in _OF_A_FIT} - useful)
+    advice = "Leave out the MODEL or --equation, and add --target."
+    yield idle, f"{listing(idle)} shapes a new fit. {advice}"
+    of_mean = spec.prediction.interval_kind == "mean"
+    yield of_mean and not spec.prediction.interval, "--interval-kind needs --interval."
+
+
+def _of_a_fit(spec: Spec) -> Iterator[Rule]:
+    columns, model, split, solver = spec.columns, spec.model, spec.split, spec.solver
+    kinds = [estimator.kind for estimator in spec.estimators]
+    penalised = [kind.penalised for kind in kinds]
+    lists = {"--model": model.model, "--degree": columns.degree, "--l1-ratio": model.l1_ratio}
+    for flag, values in lists.items():
+        too_many = len(values) > 1 and not spec.usage.compares
+        yield too_many, f"{flag} takes one value here. Compare several with regress tune."
+    for pair in _EXCLUSIVE:
+        flags = _flags(spec, *pair)
+        yield len(flags) > 1, f"Give {listing(flags, last='or')}, not both."
+    yield (
+        not columns.target and columns.formula is None,
+        "Name the column to predict with --target.",
+    )
+    yield (
+        columns.formula and columns.degree != (1,),
+        "With --formula, write poly(x, 2) in place of --degree.",
+    )
+    yield (
+        _flags(spec, "alpha", "alphas") and not any(penalised),
+        f"{listing(model.model)} has no alpha. Add --model ridge, lasso or elasticnet.",
+    )
+    steering = _flags(spec, "alphas", "metric", "rule", "search")
+    yield (
+        steering and not spec.searches,
+        f"{listing(steering)} steers a search, and there is none here.",
+    )
+    yield (
+        "l1_ratio" in spec.given and not any(kind.mixes_penalties for kind in kinds),
+        "--l1-ratio is for --model elasticnet.",
+    )
+    yield (
+        "quantile" in spec.given and all(kind.predicts_mean for kind in kinds),
+        "--quantile is for --model quantile.",
+    )
+    yield (
+        model.quantile != 0.5 and len(kinds) > 1,
+        "--quantile aims away from the middle, so RMSE and MAE cannot choose among candidates.",
+    )
+    yield (
+        columns.reference and all(penalised),
+        "A penalised model keeps every label, so it has no --reference.",
+    )
+    errors = _flags(spec, "se", "cluster", "hac")
+    yield len(errors) > 1, f"{listing(errors)} are different standard errors; choose one."
+    yield (
+        errors and ("ols" not in model.model or solver.descends),
+        f"{listing(errors)} is for OLS with the exact solver.",
+    )
+    descent = _flags(spec, "learning_rate", "epochs", "batch_size")
+    yield descent and not solver.descends, f"{listing(descent)} is for --solver gd or sgd."
+    yield (
+        "batch_size" in spec.given and solver.solver == "gd",
+        "--solver gd uses all the rows in each step; --batch-size is for sgd.",
+    )
+    yield (
+        solver.descends and not all(kind.squared_error for kind in kinds),
+        f"--solver {solver.solver} is for ols, ridge, lasso and elasticnet only.",
+    )
+    yield (
+        solver.descends and model.no_scale,
+        "Gradient descent needs scaled features, so not --no-scale.",
+    )
+    yield (
+        split.test_data is not None and split.test_size,
+        "Give --test-data or --test-size, not both.",
+    )
+    yield (
+        spec.search.leaves_one_out and (split.group or split.time),
+        "--cv loo would ignore --group and --time; give a number of folds.",
+    )
+
+
+def _on_a_cluster(spec: Spec) -> Iterator[Rule]:
+    needs_rows = {
+        "--missing median": spec.columns.missing == "median",
+        "--hac": "hac" in spec.given,
+        "--cv loo": spec.search.leaves_one_out,
+        f"--solver {spec.solver.solver}": spec.solver.descends,
+        **{f"--model {each.model}": not each.kind.squared_error for each in spec.estimators},
+    }
+    for option, given in needs_rows.items():
+        yield (
+            given and spec.scale.scheduler,
+            f"{option} needs all the rows in one place or in order, so not --scheduler.",
+        )

@@ -1,0 +1,91 @@
+"""A command's options, parsed once into one frozen value."""
+
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
+
+from regress_cli.spec import options as groups
+from regress_cli.spec.kinds import KINDS, Estimator
+from regress_cli.spec.usage import COMMANDS, Usage
+
+
+@dataclass(frozen=True)
+class Spec:
+    command: str
+    # The options that the user set, even if to their defaults.
+    given: frozenset[str] = frozenset()
+    columns: groups.ColumnSpec = field(default_factory=groups.ColumnSpec)
+    model: groups.ModelSpec = field(default_factory=groups.ModelSpec)
+    solver: groups.SolverSpec = field(default_factory=groups.SolverSpec)
+    covariance: groups.CovarianceSpec = field(default_factory=groups.CovarianceSpec)
+    split: groups.SplitSpec = field(default_factory=groups.SplitSpec)
+    search: groups.SearchSpec = field(default_factory=groups.SearchSpec)
+    rules: groups.RuleSpec = field(default_factory=groups.RuleSpec)
+    diagnosis: groups.DiagnosisSpec = field(default_factory=groups.DiagnosisSpec)
+    prediction: groups.PredictionSpec = field(default_factory=groups.PredictionSpec)
+    export: groups.ExportSpec = field(default_factory=groups.ExportSpec)
+    output: groups.OutputSpec = field(default_factory=groups.OutputSpec)
+    gates: groups.GateSpec = field(default_factory=groups.GateSpec)
+    file: groups.FileSpec = field(default_factory=groups.FileSpec)
+    scale: groups.ScaleSpec = field(default_factory=groups.ScaleSpec)
+
+    @property
+    def usage(self) -> Usage:
+        return COMMANDS[self.command]
+
+    @cached_property
+    def estimators(self) -> list[Estimator]:
+        """Every combination of degree, model and l1 ratio. An alpha may be left to the search."""
+        model = self.model
+        return [
+            Estimator(name, model.alpha if KINDS[name].penalised else None, ratio, degree)
+            for degree in sorted(self.columns.degree)
+            for name in model.model
+            for ratio in (model.l1_ratio if KINDS[name].mixes_penalties else [None])
+        ]
+
+    @property
+    def searches(self) -> bool:
+        first = self.estimators[0]
+        return self.usage.compares or (first.kind.penalised and first.alpha is None)
+
+    @property
+    def cross_validates(self) -> bool:
+        """Whether the report has a cross-validated score."""
+        gated = any(gate.set == "cv" for gate in self.gates.require)
+        return self.searches or self.usage.cross_validates or "cv" in self.given or gated
+
+
+GROUPS: dict[str, Any] = {group.name: group.type for group in fields(Spec)[2:]}
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    group: str
+    about: groups.About
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def heading(self) -> str:
+        return GROUPS[self.group].__doc__
+
+
+OPTIONS = [
+    Option(each.name, group, each.metadata["about"])
+    for group, declared in GROUPS.items()
+    for each in fields(declared)
+]
+
+
+def options_of(command: str) -> list[Option]:
+    usage = COMMANDS[command]
+    return [
+        option
+        for option in OPTIONS
+        if (option.group in usage.takes or option.name in usage.takes)
+        and option.name not in usage.omits
+    ]
