@@ -34,7 +34,11 @@ def saved(content, name="f.csv"):
 
 
 def table_of(path, **options):
-    return read_table(open_source(path, FileSpec(**options)), TypeHints(), LocalExecutor(2, 1e9))
+    return read_table(
+        open_source(path, FileSpec(**options)),
+        TypeHints(used=frozenset("v")),
+        LocalExecutor(2, 1e9),
+    )
 
 
 def column(cells, sep=",", **options):

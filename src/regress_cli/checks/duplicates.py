@@ -7,8 +7,9 @@ import numpy as np
 from regress_cli.linalg import Mask
 from regress_cli.model.saved import Model
 from regress_cli.results.findings import MOST_LINES, Finding, severity
-from regress_cli.table.chunk import Chunk, lines_of
+from regress_cli.table.chunk import Chunk
 from regress_cli.table.hashing import row_hashes
+from regress_cli.table.places import lines_of
 from regress_cli.table.table import Table
 from regress_cli.wording import count
 

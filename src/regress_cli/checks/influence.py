@@ -7,15 +7,16 @@ import numpy as np
 
 from regress_cli.checks.case import SIGNIFICANT, Case, RowFits
 from regress_cli.design.blueprint import INTERCEPT
-from regress_cli.design.default_features import ID_NAME
 from regress_cli.estimators.covariance import FULL_LEVERAGE, Whitener
 from regress_cli.estimators.estimates import in_plain_terms
 from regress_cli.linalg import Floats, Mask, finite, ratio
 from regress_cli.linalg.inference import t_p_values
 from regress_cli.linalg.least_squares import unwhitener
+from regress_cli.read.names import ID_NAME
 from regress_cli.results.findings import MOST_LINES, Finding, severity
 from regress_cli.results.records import Influence
-from regress_cli.table.chunk import Chunk, lines_of, part_and_line
+from regress_cli.table.chunk import Chunk
+from regress_cli.table.places import lines_of, part_and_line
 from regress_cli.table.table import Table
 from regress_cli.wording import brief, count, listing
 

@@ -10,7 +10,8 @@ from regress_cli.design.variables import UNSEEN
 from regress_cli.linalg import Ints, Mask
 from regress_cli.read.names import loose
 from regress_cli.results.findings import MOST_LINES, Finding, severity
-from regress_cli.table.chunk import Chunk, lines_of
+from regress_cli.table.chunk import Chunk
+from regress_cli.table.places import lines_of
 from regress_cli.table.table import Table
 from regress_cli.wording import brief, count, listing, quoted
 

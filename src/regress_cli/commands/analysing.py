@@ -10,12 +10,13 @@ from regress_cli.model.file import check_replaceable, is_model_file, save_model
 from regress_cli.model.saved import Model
 from regress_cli.outputs import check_outputs, make_folder, write_bytes
 from regress_cli.progress import track
+from regress_cli.read.containers import input_paths
 from regress_cli.report.delimited_writer import check_text_output, text_file
 from regress_cli.results.records import Report
 from regress_cli.spec.spec import Spec
+from regress_cli.table.executors import open_executor
 from regress_cli.table.loading import Executor
 from regress_cli.workflow.gates import check_gates, failed_gates
-from regress_cli.workflow.machine import input_paths, open_executor
 from regress_cli.workflow.outcome import Outcome
 
 
@@ -32,7 +33,7 @@ def analyse(spec: Spec, models: Mapping[str, Model], data: Any) -> Finished:
     check_gates(spec.gates, spec.command)
     output, test_data = spec.output, spec.split.test_data
     _check_files(spec, input_paths(data, test_data), [Path(name) for name in models])
-    with open_executor(spec.scale, [data, test_data]) as executor:
+    with open_executor(spec.scale, data, test_data) as executor:
         outcome = _run(spec, models, data, executor)
     failures = failed_gates(spec.gates, outcome.report)
     write_pages(outcome.report, output.report, output.plots)

@@ -20,7 +20,7 @@ from regress_cli.results.findings import in_order
 from regress_cli.results.records import ColumnInfo, Report
 from regress_cli.spec.spec import Spec
 from regress_cli.table.chunk import Chunk
-from regress_cli.table.loading import Executor, read_table
+from regress_cli.table.loading import Executor, propose, read_table
 from regress_cli.table.table import Table
 from regress_cli.workflow.columns import data_info, skipped_lines
 from regress_cli.workflow.outcome import Outcome
@@ -33,14 +33,15 @@ def describe(spec: Spec, data: Any, executor: Executor) -> Outcome:
     asked = spec.columns.target
     source = open_source(data, spec.file, [asked] if asked else [])
     target = source.names.one(asked, "--target") if asked else None
-    table = read_table(source, TypeHints(), executor)
+    proposed = propose(source, TypeHints()).readings
+    dated = frozenset(name for name, reading in proposed.items() if reading.kind == "date")
+    table = read_table(source, TypeHints(used=dated), executor)
     profiles = table.profiles
     problems = {name: problem for name in profiles if (problem := profiles[name].problem())}
     features, set_aside = default_features(
         table, (n for n in profiles if n != target), source.first.labelled
     )
-    dates = [name for name in profiles if profiles[name].kind == "date" and name not in problems]
-    table = table.using(dates)
+    dates = [name for name in dated - problems.keys() if profiles[name].kind == "date"]
     numbers = [name for name in profiles if profiles[name].kind == "number"]
     related = _correlations(table, numbers + dates, target) if target in numbers else {}
     info = data_info(

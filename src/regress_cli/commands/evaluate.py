@@ -29,6 +29,7 @@ from regress_cli.table.table import Table
 from regress_cli.workflow.applying import (
     Applied,
     apply_model,
+    columns_named,
     read_for,
     roles_of,
 )
@@ -98,9 +99,8 @@ def _read(
     elif spec.columns.target:
         source = open_source(data, spec.file, [spec.columns.target])
         target = source.names.one(spec.columns.target, "--target")
-        for text in spec.rules.equation:
-            parse_equation(text, source.names)
-        table = read_table(source, TypeHints(), executor).using([target])
+        hints = TypeHints(used=columns_named(spec, source.names))
+        table = read_table(source, hints, executor).using([target])
     else:
         raise UsageError("Name the column that the equations predict with --target.")
     weights = spec.columns.weights and table.source.names.one(spec.columns.weights, "--weights")

@@ -21,11 +21,11 @@ from regress_cli.spec.options import SearchSpec
 from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor
 from regress_cli.table.split import Splitter
+from regress_cli.table.threads import thread_count
 from regress_cli.wording import quoted
 from regress_cli.workflow import splitting
 from regress_cli.workflow.columns import data_info
 from regress_cli.workflow.fit_report import fit_report
-from regress_cli.workflow.machine import jobs
 from regress_cli.workflow.outcome import Outcome, with_charts
 from regress_cli.workflow.preparing import Prepared, prepare
 from regress_cli.workflow.provenance import provenance
@@ -117,7 +117,7 @@ def _trainer(
         shared,
         usable.policy,
         usable.gappy,
-        jobs(spec.scale),
+        thread_count(spec.scale.jobs),
         by_leverage,
     )
     trainer = Trainer(task)

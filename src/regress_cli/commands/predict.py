@@ -13,13 +13,14 @@ from regress_cli.model.predictor import Status
 from regress_cli.model.saved import Model
 from regress_cli.outputs import check_outputs, make_folder
 from regress_cli.progress import track
+from regress_cli.read.containers import input_paths
 from regress_cli.read.part import Part
 from regress_cli.read.source import Source
 from regress_cli.report.delimited_writer import Transcoder, check_text_output, text_file
 from regress_cli.spec.spec import Spec
-from regress_cli.table.threads import Runner, Threads
+from regress_cli.table.executors import open_executor
+from regress_cli.table.threads import Runner, Threads, thread_count
 from regress_cli.wording import count, listing
-from regress_cli.workflow.machine import input_paths, jobs, open_executor
 from regress_cli.workflow.rendering import STATUS_NAMES, DelimitedRows, JsonRows
 from regress_cli.workflow.streaming import Counts, Predictions, open_predictions
 
@@ -40,7 +41,7 @@ class Predicting:
 
     @property
     def threads(self) -> Threads:
-        return Threads(jobs(self.spec.scale))
+        return Threads(thread_count(self.spec.scale.jobs))
 
     def to_stream(self, write: Write) -> list[str]:
         """In UTF-8. Like each of the others, it returns notes for the user."""
@@ -64,7 +65,7 @@ class Predicting:
         """Workers write into a hidden folder, whose parts are moved up once all are good."""
         json = self.spec.output.json
         names = [_part_name(part, json) for part in self.source.parts]
-        with open_executor(self.spec.scale, [self.data]) as cluster:
+        with open_executor(self.spec.scale, self.data) as cluster:
             make_folder(folder)
             check_outputs([folder / name for name in names], self.inputs)
             drafts = Path(tempfile.mkdtemp(prefix=".regress-", dir=folder)).absolute()

@@ -1,9 +1,6 @@
 """Which columns are features by default, and why the others are set aside."""
 
-import re
 from collections.abc import Iterable
-
-import numpy as np
 
 from regress_cli.read.profile import Profile
 from regress_cli.results.findings import Finding
@@ -11,7 +8,6 @@ from regress_cli.table.table import Table
 from regress_cli.wording import listing, typed
 
 MOST_LABELS = 100
-ID_NAME = re.compile(r"(?i:(^|[\W_])(id|pid|uuid|guid)$|^id[\W_]|^(index|idx|key)$)|[a-z]I[dD]$")
 
 _COUNTER = "counts the rows"
 _TOO_VARIED = (f"has more than {MOST_LABELS} labels", "has a different label in most rows")
@@ -53,10 +49,7 @@ def _reason(table: Table, profile: Profile, labelled: bool) -> str:
         return "is constant"
     if extent.counts_up and extent.low in (0, 1):
         return _COUNTER
-    named_as_id = extent.whole and ID_NAME.search(profile.name)
-    if named_as_id and len(np.unique(table.keys(profile.name))) >= 0.9 * (
-        profile.rows - profile.gaps
-    ):
+    if extent.whole and profile.evidence.distinct >= 0.9 * (profile.rows - profile.gaps):
         return "is an id"
     return ""
 

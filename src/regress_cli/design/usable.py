@@ -12,8 +12,9 @@ from regress_cli.design.variables import FUNCTIONS
 from regress_cli.errors import DataError
 from regress_cli.linalg import Ints, Mask
 from regress_cli.results.findings import MOST_LINES, Finding, severity
-from regress_cli.table.chunk import BLANK, Chunk, Text, lines_of
-from regress_cli.table.table import Places, Table
+from regress_cli.table.chunk import Chunk
+from regress_cli.table.places import Places, lines_of
+from regress_cli.table.table import Table
 from regress_cli.wording import count, exact, listing, quoted, typed
 
 DROP_AT_MOST = 0.05
@@ -106,11 +107,7 @@ def _gaps_in(
 ) -> tuple[Mask, Ints, Ints]:
     gaps = np.empty((len(names), len(chunk)), bool)
     for row, name in zip(gaps, names, strict=True):
-        column = chunk.columns[name]
-        if isinstance(column, Text):
-            row[:] = np.array([label == BLANK for label in column.vocabulary.labels])[column.codes]
-        else:
-            row[:] = np.isnan(column) | (column == 0) if name == weights else np.isnan(column)
+        row[:] = chunk.gaps(name) | (name == weights and chunk.numbers(name) == 0)
     gaps &= among
     rows = np.asarray(gaps.any(axis=0))
     return rows, gaps.sum(axis=1)[None, :], chunk.places[rows][:MOST_LINES]

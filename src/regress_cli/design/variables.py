@@ -95,7 +95,8 @@ class Variable:
 
     def labels(self, chunk: Chunk) -> tuple[Ints, list[str]]:
         if self.transform not in CALENDAR:
-            return chunk.labels(self.column)
+            text = chunk.text(self.column)
+            return text.codes, text.vocabulary.labels
         (part_of, names), days = CALENDAR[self.transform], chunk.numbers(self.column)
         known = np.isfinite(days)
         return np.where(known, part_of(np.where(known, days, 0)), len(names)), [*names, BLANK]

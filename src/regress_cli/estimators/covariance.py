@@ -14,7 +14,7 @@ from regress_cli.linalg.least_squares import Basis, unwhitener, whitened
 from regress_cli.linalg.summary import Summary, compress
 from regress_cli.model.predictor import Predictor
 from regress_cli.table.chunk import Chunk
-from regress_cli.table.table import Places
+from regress_cli.table.places import Places
 from regress_cli.wording import quoted
 
 # A leverage this close to 1 is 1: the fit goes through the row whatever its target.

@@ -19,8 +19,9 @@ from regress_cli.model.intervals import Analytic, Conformal
 from regress_cli.model.predictor import Predictor
 from regress_cli.spec import limits
 from regress_cli.table.chunk import Chunk
+from regress_cli.table.places import Places
 from regress_cli.table.split import Folds
-from regress_cli.table.table import Places, Table
+from regress_cli.table.table import Table
 
 K = TypeVar("K")
 

@@ -16,7 +16,7 @@ from regress_cli.read.names import Names
 from regress_cli.read.part import Fetch
 from regress_cli.read.profile import TypeHints, decide
 from regress_cli.spec.options import FileSpec
-from regress_cli.table.chunk import BLANK, Chunk, Text, Vocabulary
+from regress_cli.table.chunk import BLANK, Chunk, RawVocabulary, Text
 from regress_cli.table.conversion import Plan, missing_codes, type_cells, without
 from regress_cli.wording import quoted
 
@@ -45,7 +45,7 @@ def chunk_of(frame: Any, blueprint: Blueprint, na: tuple[str, ...]) -> Chunk:
             )
         else:
             columns[source.name] = _spelled(series, source, na)
-    return Chunk(np.arange(1, len(frame) + 1), columns)
+    return Chunk.of(np.arange(1, len(frame) + 1), columns)
 
 
 def with_lost_labels(frame: pd.DataFrame, blueprint: Blueprint) -> pd.DataFrame:
@@ -72,20 +72,21 @@ def with_lost_labels(frame: pd.DataFrame, blueprint: Blueprint) -> pd.DataFrame:
 def _labels(series: "pd.Series[Any]", na: tuple[str, ...]) -> Text:
     codes, distinct = pd.factorize(series)
     labels = [BLANK if str(label) in na else str(label) for label in distinct]
-    return Text(np.where(codes < 0, len(labels), codes), Vocabulary(strings([*labels, BLANK])))
+    return Text(np.where(codes < 0, len(labels), codes), RawVocabulary(strings([*labels, BLANK])))
 
 
 def _spelled(series: "pd.Series[Any]", source: Input, na: tuple[str, ...]) -> Floats:
     """Numbers or dates that pandas left as text, read as they would be from a file."""
     name, options = source.name, FileSpec(na=na)
     cells = open_frame(series.to_frame(name)).sample(max(1, len(series)))
-    chunk, evidence = type_cells(cells, Plan(Fetch((name,)), {name: source.reading}, options), 0)
-    if not len(chunk):
+    _, evidence = type_cells(cells, Plan(Fetch((name,)), {}, options), 0)
+    if not evidence:
         return np.empty(0)
-    column = chunk.columns[name]
-    if isinstance(column, Text):
-        reading = decide(evidence, ",", options, TypeHints(known={name: source.reading}))[name]
-        column = column.vocabulary.days(reading.date_order)[column.codes]
+    reading = source.reading
+    if reading.kind == "date":  # their order may differ from training's
+        reading = decide(evidence, ",", options, TypeHints(known={name: reading}))[name]
+    plan = Plan(Fetch((name,)), {name: reading}, options, used=frozenset([name]))
+    column = type_cells(cells, plan, 0)[0].numbers(name)
     if np.isinf(column).any():
         cell = series.iloc[int(np.argmax(np.isinf(column)))]
         raise DataError(

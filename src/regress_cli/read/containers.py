@@ -22,6 +22,8 @@ import pyarrow as pa
 from regress_cli.errors import DataError
 from regress_cli.wording import listing
 
+STANDARD_INPUT = Path("/dev/stdin")
+
 _SIGNATURES = {
     "gzip": rb"\x1f\x8b",
     "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
@@ -133,6 +135,13 @@ def data_paths(data: str) -> list[Path]:
         raise DataError(f"No file matches {data}.")
     files = [each for each in files if each.stat().st_size] or files  # jobs leave empty parts
     return sorted(files, key=lambda each: re.sub("[0-9]+", lambda n: n[0].zfill(20), str(each)))
+
+
+def input_paths(*inputs: Any) -> list[Path]:
+    """The files behind any of these that are not DataFrames."""
+    named = [os.fspath(each) for each in inputs if isinstance(each, str | os.PathLike)]
+    # Standard input may be redirected from a file, which an output must not replace.
+    return [path for name in named for path in data_paths(name) or [STANDARD_INPUT]]
 
 
 def origins(data: str) -> list[Origin]:

@@ -10,6 +10,8 @@ from regress_cli.linalg import Floats, Ints
 from regress_cli.read.spelling import Form
 
 LABELS_COUNTED = 1000
+# Distinct numbers are counted exactly up to this many, and to within about 1% beyond.
+HASHES_KEPT = 20_000
 
 
 class Cell(NamedTuple):
@@ -45,6 +47,16 @@ class Evidence:
     labels: Counter[str] | None = None
     # Digits that are no quantity: a leading zero, or more than a float can hold.
     has_codes: bool = False
+    # The smallest hashes of its distinct numbers, for a column that is named like an id.
+    hashes: Ints | None = None
+
+    @property
+    def distinct(self) -> float:
+        if self.hashes is None:
+            return 0
+        if len(self.hashes) < HASHES_KEPT:
+            return len(self.hashes)
+        return (HASHES_KEPT - 1) * 2.0**64 / float(self.hashes[-1])
 
     def count(self, *forms: Form) -> int:
         return sum(map(self.forms.tolist().__getitem__, forms))
@@ -53,7 +65,9 @@ class Evidence:
         return min((self.first[form] for form in forms if form in self.first), default=None)
 
     def __add__(self, later: "Evidence") -> "Evidence":
-        labels = None
+        labels = hashes = None
+        if self.hashes is not None and later.hashes is not None:
+            hashes = smallest_distinct(np.concatenate([self.hashes, later.hashes]))
         if self.labels is not None and later.labels is not None:
             labels = self.labels + later.labels
         return Evidence(
@@ -62,7 +76,13 @@ class Evidence:
             self.extent + later.extent,
             labels if labels is not None and len(labels) <= LABELS_COUNTED else None,
             self.has_codes or later.has_codes,
+            hashes,
         )
+
+
+def smallest_distinct(hashes: Ints) -> Ints:
+    ordered = np.sort(hashes)
+    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))[:HASHES_KEPT].copy()
 
 
 def extent_of(values: Floats) -> tuple[Extent, int]:

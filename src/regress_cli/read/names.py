@@ -1,6 +1,7 @@
 """Column names: as the file has them, and as users type them."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,6 +12,7 @@ from regress_cli.wording import listing, quoted
 
 # Whitespace, and what exports leave behind that cannot be seen.
 PADDING = " \t\r\n\x00\xa0\u2009\u202f\u3000\u200b\ufeff"
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|pid|uuid|guid)$|^id[\W_]|^(index|idx|key)$)|[a-z]I[dD]$")
 
 
 def tidy(text: str) -> str:

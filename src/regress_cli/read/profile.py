@@ -30,6 +30,8 @@ class TypeHints:
     labelled: frozenset[str] = frozenset()
     # Readings that a model was trained with. The kind is kept; the spelling may differ.
     known: Mapping[str, Reading] = field(default_factory=dict)
+    # Other columns that are sure to be used. Dates in the rest are not worth converting.
+    used: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

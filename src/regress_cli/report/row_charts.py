@@ -112,7 +112,7 @@ def _by_number(chart: Chart, model: Model, variable: Variable, x: Floats, y: Flo
     source = blueprint.input_named[variable.column]
     if len(blueprint.inputs) == 1:
         grid = np.linspace(source.low or 0, source.high or 0, 200)
-        curve = model.predictor.linear(Chunk(np.arange(len(grid)), {source.name: grid}))
+        curve = model.predictor.linear(Chunk.of(np.arange(len(grid)), {source.name: grid}))
         series.append(_series("line", grid, model.predictor.in_units(curve), "the model"))
         chart = replace(chart, name="fitted-line")
     label = source.name + " (days since 1970)" * (source.reading.kind == "date")

@@ -9,7 +9,8 @@ from regress_cli.checks.case import RowFits
 from regress_cli.checks.influence import RowInfluence, id_column
 from regress_cli.linalg import Ints, Mask
 from regress_cli.model.saved import Model
-from regress_cli.table.chunk import Chunk, first_place
+from regress_cli.table.chunk import Chunk
+from regress_cli.table.places import first_place
 from regress_cli.table.table import Table
 
 
@@ -52,7 +53,11 @@ def _ids(table: Table, name: str, places: Ints) -> Any:
         rows: Mask = np.isin(
             chunk.places, places[np.searchsorted(places, chunk.places[0]) :][: len(chunk)]
         )
-        known = chunk.take(rows).written(name) if name in chunk.columns else [""] * int(rows.sum())
+        known = (
+            chunk.take(rows).written(name)
+            if name in {**chunk.positions, **chunk.texts}
+            else [""] * int(rows.sum())
+        )
         return [np.array(known, object)]
 
     return table.collect("Reading ids", written)[0]

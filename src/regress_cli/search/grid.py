@@ -21,7 +21,7 @@ from regress_cli.model.pipeline import MOST_SWEEPS, build_pipeline
 from regress_cli.progress import track
 from regress_cli.search.scores import FoldErrors, Sums
 from regress_cli.spec.kinds import Estimator
-from regress_cli.table.chunk import Chunk, Text
+from regress_cli.table.chunk import Chunk
 from regress_cli.table.threads import Threads
 
 # Starting a worker process takes about as long as this many small fits.
@@ -106,10 +106,9 @@ def _training_frame(task: Task) -> pd.DataFrame:
 
 
 def _columns(names: list[str], chunk: Chunk, rows: Mask) -> list[Any]:
-    columns = (chunk.take(rows).columns[name] for name in names)
+    chunk = chunk.take(rows)
     return [
-        np.array(each.vocabulary.labels, object)[each.codes] if isinstance(each, Text) else each
-        for each in columns
+        np.array(chunk.written(n), object) if n in chunk.texts else chunk.numbers(n) for n in names
     ]
 
 

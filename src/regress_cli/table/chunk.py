@@ -1,56 +1,58 @@
 """Some rows of a table, typed, each with its place in its file."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.read import spelling
-from regress_cli.read.arrow import from_numpy
-from regress_cli.read.dates import to_days
+from regress_cli.read.arrow import from_numpy, strings
 from regress_cli.read.names import tidy
 from regress_cli.wording import exact
 
 BLANK = "(blank)"
 
-# A place is one integer: the part's number, then the line.
-_LINE_BITS = 40
-
-
-def first_place(part: int) -> int:
-    return part << _LINE_BITS
-
-
-def part_and_line(place: int) -> tuple[int, int]:
-    return divmod(int(place), 1 << _LINE_BITS)
-
-
-def lines_of(places: Iterable[int]) -> tuple[int, ...]:
-    return tuple(part_and_line(place)[1] for place in places)
-
 
 class Vocabulary:
-    """A column's distinct cells. Shared by every selection of its rows."""
+    """The labels that a column's codes stand for. A label may repeat, or go unused."""
 
-    def __init__(self, cells: pa.Array) -> None:
-        self.cells = cells
-        self._days: dict[str, Floats] = {}
+    def __init__(self, labels: list[str]) -> None:
+        self.labels = labels
+        self._lookups: dict[Hashable, Any] = {}
 
-    @cached_property
-    def labels(self) -> list[str]:
-        return [tidy(cell) or BLANK for cell in self.cells.to_pylist()]
+    def lookup(self, key: Hashable, value_of: Callable[[str], Any], dtype: Any) -> Any:
+        """An array with a value for each code, worked out once for each `key`."""
+        if key not in self._lookups:
+            self._lookups[key] = np.array([value_of(label) for label in self.labels], dtype)
+        return self._lookups[key]
+
+    def of(self, codes: Ints) -> list[str]:
+        return [self.labels[code] for code in codes.tolist()]
 
     @cached_property
     def numbers(self) -> Floats:
-        return spelling.to_numbers(self.cells, spelling.classify(self.cells), ".")
+        cells = strings(["" if label == BLANK else label for label in self.labels])
+        return spelling.to_numbers(cells, spelling.classify(cells), ".")
 
-    def days(self, order: str) -> Floats:
-        if order not in self._days:
-            self._days[order] = to_days(self.cells, order)
-        return self._days[order]
+
+class RawVocabulary(Vocabulary):
+    """One chunk's distinct cells, tidied only on demand: a column of ids has one for each row."""
+
+    def __init__(self, cells: pa.Array) -> None:
+        self.cells = cells
+        self._lookups = {}
+
+    @cached_property
+    def labels(self) -> list[str]:  # type: ignore[override]
+        return [tidy(cell) or BLANK for cell in self.cells.to_pylist()]
+
+    def of(self, codes: Ints) -> list[str]:
+        return RawVocabulary(self.cells.take(from_numpy(codes))).labels
 
 
 @dataclass(frozen=True)
@@ -58,67 +60,97 @@ class Text:
     codes: Ints
     vocabulary: Vocabulary
 
-    def __getitem__(self, rows: Ints | Mask | slice) -> "Text":
-        return Text(self.codes[rows], self.vocabulary)
-
 
 @dataclass(frozen=True)
 class Chunk:
-    """In a column of numbers, NaN is a gap and infinity is a cell that could not be read."""
+    """Among numbers, NaN is a gap and infinity is a cell that could not be read."""
 
     places: Ints
-    columns: Mapping[str, Floats | Text]
+    # The columns of numbers and dates, a row each, and where each name is among them.
+    matrix: Floats
+    positions: Mapping[str, int]
+    texts: Mapping[str, Text]
+    # Which of the matrix's and texts' rows are meant. They are copied only when asked for.
+    rows: Ints | None = None
+
+    @classmethod
+    def of(cls, places: Ints, columns: Mapping[str, Floats | Text]) -> "Chunk":
+        texts = {name: column for name, column in columns.items() if isinstance(column, Text)}
+        names = [name for name in columns if name not in texts]
+        matrix = np.array([columns[name] for name in names], float).reshape(len(names), len(places))
+        return cls(places, matrix, {name: index for index, name in enumerate(names)}, texts)
 
     def __len__(self) -> int:
         return len(self.places)
 
     def take(self, rows: Ints | Mask | slice) -> "Chunk":
-        if isinstance(rows, np.ndarray) and rows.dtype == bool:
-            rows = slice(None) if rows.all() else np.flatnonzero(rows)
-        return Chunk(self.places[rows], _Selection(self.columns, rows))
+        chosen = np.arange(len(self))[rows]
+        if len(chosen) == len(self):
+            return self
+        rows = chosen if self.rows is None else self.rows[chosen]
+        return replace(self, places=self.places[chosen], rows=rows)
+
+    def aliased(self, aliases: Mapping[str, str]) -> "Chunk":
+        """With other names for some columns."""
+
+        def extended(columns: Mapping[str, Any]) -> dict[str, Any]:
+            return {**columns, **{a: columns[own] for a, own in aliases.items() if own in columns}}
+
+        if not aliases:
+            return self
+        return replace(self, positions=extended(self.positions), texts=extended(self.texts))
 
     def numbers(self, name: str) -> Floats:
-        column = self.columns[name]
-        return column.vocabulary.numbers[column.codes] if isinstance(column, Text) else column
+        if name in self.positions:
+            return self._chosen(self.matrix[self.positions[name]])
+        text = self.text(name)
+        return text.vocabulary.numbers[text.codes]
 
-    def labels(self, name: str) -> tuple[Ints, list[str]]:
-        """Each row's index into a list of labels, which may repeat or go unused."""
-        column = self.columns[name]
-        if isinstance(column, Text):
-            return column.codes, column.vocabulary.labels
-        values, codes = np.unique(column, return_inverse=True)
-        return codes, [BLANK if np.isnan(value) else exact(value) for value in values.tolist()]
+    def block(self, names: Sequence[str]) -> Floats:
+        """A row for each of these columns. It may be the chunk's own, so it is not to change."""
+        if not names or not self.texts.keys().isdisjoint(names):
+            return np.array([self.numbers(name) for name in names]).reshape(len(names), len(self))
+        runs = [self.matrix[run] for run in _runs([self.positions[name] for name in names])]
+        if self.rows is None:
+            return runs[0] if len(runs) == 1 else np.concatenate(runs)
+        block, start = np.empty((len(names), len(self))), 0
+        for run in runs:  # "clip" lets take write straight into the block
+            run.take(self.rows, axis=1, out=block[start : start + len(run)], mode="clip")
+            start += len(run)
+        return block
+
+    def text(self, name: str) -> Text:
+        """A column as labels, even one of numbers."""
+        if name in self.texts:
+            return Text(self._chosen(self.texts[name].codes), self.texts[name].vocabulary)
+        values, codes = np.unique(self.numbers(name), return_inverse=True)
+        labels = [BLANK if np.isnan(value) else exact(value) for value in values.tolist()]
+        return Text(codes, Vocabulary(labels))
 
     def written(self, name: str) -> list[str]:
         """Each row's label."""
-        column = self.columns[name]
-        if isinstance(column, Text):  # a few rows need not tidy a vocabulary of millions
-            cells = column.vocabulary.cells.take(from_numpy(column.codes))
-            return Vocabulary(cells).labels
-        codes, labels = self.labels(name)
-        return [labels[code] for code in codes.tolist()]
+        text = self.text(name)
+        return text.vocabulary.of(text.codes)
+
+    def gaps(self, name: str) -> Mask:
+        if name in self.positions:
+            return np.isnan(self.numbers(name))
+        text = self.text(name)
+        return text.vocabulary.lookup("gaps", BLANK.__eq__, bool)[text.codes]
 
     @property
     def nbytes(self) -> int:
-        return self.places.nbytes + sum(
-            each.codes.nbytes + each.vocabulary.cells.nbytes
-            if isinstance(each, Text)
-            else each.nbytes
-            for each in self.columns.values()
-        )
+        arrays = [self.places, self.matrix, *(text.codes for text in self.texts.values())]
+        vocabularies = (text.vocabulary for text in self.texts.values())
+        arrays += [each.cells for each in vocabularies if isinstance(each, RawVocabulary)]
+        return sum(array.nbytes for array in arrays)
+
+    def _chosen(self, column: Floats) -> Floats:
+        return column if self.rows is None else column[self.rows]
 
 
-class _Selection(Mapping[str, Floats | Text]):
-    """Rows are copied only for the columns that are asked for."""
-
-    def __init__(self, columns: Mapping[str, Floats | Text], rows: Ints | Mask | slice) -> None:
-        self.columns, self.rows = columns, rows
-
-    def __getitem__(self, name: str) -> Floats | Text:
-        return self.columns[name][self.rows]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.columns)
-
-    def __len__(self) -> int:
-        return len(self.columns)
+def _runs(positions: list[int]) -> Iterator[slice]:
+    """The positions as slices, one for each stretch of consecutive ones."""
+    breaks = np.flatnonzero(np.diff(positions) != 1) + 1
+    for start, stop in pairwise([0, *breaks.tolist(), len(positions)]):
+        yield slice(positions[start], positions[stop - 1] + 1)

@@ -12,12 +12,21 @@ import pyarrow.compute as pc
 from regress_cli.linalg import Floats, Ints
 from regress_cli.read import dates, spelling
 from regress_cli.read.arrow import as_text, from_numpy, scalar, strings, to_numpy
-from regress_cli.read.evidence import LABELS_COUNTED, Cell, Evidence, Extent, extent_of
+from regress_cli.read.evidence import (
+    LABELS_COUNTED,
+    Cell,
+    Evidence,
+    Extent,
+    extent_of,
+    smallest_distinct,
+)
+from regress_cli.read.names import ID_NAME
 from regress_cli.read.part import Cells, Fetch
 from regress_cli.read.profile import Reading
 from regress_cli.read.spelling import NUMBERS, Form
 from regress_cli.spec.options import FileSpec
-from regress_cli.table.chunk import Chunk, Text, Vocabulary
+from regress_cli.table.chunk import Chunk, RawVocabulary, Text
+from regress_cli.table.hashing import number_hashes
 from regress_cli.wording import exact
 
 Typed = tuple[Floats | Text, Evidence]
@@ -31,12 +40,14 @@ class Plan:
     readings: Mapping[str, Reading]
     options: FileSpec
     labelled: frozenset[str] = frozenset()
+    # The columns that are sure to be used. Only their dates are converted.
+    used: frozenset[str] = frozenset()
 
 
 def type_cells(cells: Cells, plan: Plan, origin: int) -> tuple[Chunk, dict[str, Evidence]]:
     places = cells.lines + origin
     if not len(places):
-        return Chunk(places, {}), {}
+        return Chunk.of(places, {}), {}
     codes = missing_codes(plan.options.na)
     typed: dict[str, Typed] = {}
     texts = {}
@@ -55,8 +66,12 @@ def type_cells(cells: Cells, plan: Plan, origin: int) -> tuple[Chunk, dict[str, 
             typed[name] = _from_numbers(without(codes, values), places, mark)
     if texts:
         typed |= _from_texts(texts, places, plan, codes)
+    for name, (column, evidence) in typed.items():
+        if plan.readings and not isinstance(column, Text) and ID_NAME.search(name):
+            hashes = smallest_distinct(number_hashes(column[np.isfinite(column)]))
+            typed[name] = column, replace(evidence, hashes=hashes)
     return (
-        Chunk(places, {name: typed[name][0] for name in plan.fetch.columns}),
+        Chunk.of(places, {name: typed[name][0] for name in plan.fetch.columns}),
         {name: typed[name][1] for name in plan.fetch.columns},
     )
 
@@ -130,8 +145,11 @@ def _as_labels(
     evidence = _evidence(array, forms, places, name in plan.labelled)
     if plan.options.na:
         cells = pc.if_else(from_numpy(forms == Form.BLANK), scalar(""), cells)
-    vocabulary = Vocabulary(cells)
-    if name in plan.readings and len(cells) <= LABELS_COUNTED:
+    reading = plan.readings.get(name)
+    if reading and reading.kind == "date" and name in plan.used:
+        return dates.to_days(cells, reading.date_order)[indices], evidence
+    vocabulary = RawVocabulary(cells)
+    if reading and len(cells) <= LABELS_COUNTED:
         labels: Counter[str] = Counter()
         for label, times in zip(vocabulary.labels, np.bincount(indices).tolist(), strict=True):
             labels[label] += times

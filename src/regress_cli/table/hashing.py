@@ -1,4 +1,7 @@
-"""Rows as 64-bit numbers, by value: the same table gives the same hashes in any dialect."""
+"""Rows as 64-bit numbers, by value: the same table gives the same hashes in any dialect.
+
+Saved models hold these hashes, so they cannot change.
+"""
 
 import hashlib
 from collections.abc import Iterable
@@ -7,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from regress_cli.table.chunk import Chunk, Text
+from regress_cli.linalg import Floats
+from regress_cli.table.chunk import Chunk
 
 Hashes = NDArray[np.uint64]
 
@@ -18,17 +22,17 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 def row_hashes(chunk: Chunk, names: Iterable[str]) -> Hashes:
     hashes = np.zeros(len(chunk), np.uint64)
     for name in names:
-        column = chunk.columns[name]
-        if isinstance(column, Text):
-            digests = b"".join(
-                hashlib.blake2b(label.encode(), digest_size=8).digest()
-                for label in column.vocabulary.labels
-            )
-            hashes += np.frombuffer(digests, "<u8")[column.codes]
-        else:  # one bit pattern for every gap, and one for zero
-            hashes += np.where(np.isnan(column), np.inf, column + 0.0).view(np.uint64)
+        if name in chunk.texts:
+            text = chunk.text(name)
+            hashes += text.vocabulary.lookup("hashes", _label_hash, np.uint64)[text.codes]
+        else:
+            hashes += _bits(chunk.numbers(name))
         _stir(hashes)
     return hashes
+
+
+def number_hashes(values: Floats) -> Hashes:
+    return _stir(_stir(_bits(values)))
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,17 @@ class Digest:
         return Digest(self.rows + later.rows, value % _WORD)
 
 
-def _stir(hashes: Hashes) -> None:
+def _label_hash(label: str) -> int:
+    return int.from_bytes(hashlib.blake2b(label.encode(), digest_size=8).digest(), "little")
+
+
+def _bits(values: Floats) -> Hashes:
+    """One pattern for every gap, and one for zero."""
+    return np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)
+
+
+def _stir(hashes: Hashes) -> Hashes:
     hashes ^= hashes >> np.uint64(32)
     hashes *= _ODD
     hashes ^= hashes >> np.uint64(29)
+    return hashes

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+import numpy as np
 import pyarrow as pa
 
 from regress_cli.errors import DataError
@@ -14,10 +15,12 @@ from regress_cli.read.part import Cells, Fetch, Part, Piece, Skipped
 from regress_cli.read.profile import Profile, Reading, TypeHints, decide
 from regress_cli.read.source import Source
 from regress_cli.read.spelling import Form
-from regress_cli.table.chunk import Chunk, first_place
+from regress_cli.spec import limits
+from regress_cli.table.chunk import Chunk, Text, Vocabulary
 from regress_cli.table.conversion import Plan, type_cells
+from regress_cli.table.places import Places, first_place
 from regress_cli.table.store import Store
-from regress_cli.table.table import Places, Segment, Table
+from regress_cli.table.table import Segment, Table
 from regress_cli.table.threads import Runner, Threads
 
 
@@ -52,13 +55,35 @@ class LocalExecutor(Threads):
     memory: float
 
     def load(self, parts: Mapping[int, Part], plan: Plan) -> Loaded:
-        store, loaded = Store(self.memory), Loaded()
+        store, codebook, loaded = Store(self.memory), _Codebook(plan.used), Loaded()
         for parsed in track(self.map(parse_piece, piece_calls(parts, plan)), "Reading"):
             rows = len(parsed.chunk)
-            segments = [Segment(store.keep(parsed.chunk), rows)] if rows else []
+            segments = [Segment(store.keep(codebook.recoded(parsed)), rows)] if rows else []
             loaded.extend(Loaded(segments, parsed.evidence, parsed.skipped))
         pa.default_memory_pool().release_unused()  # the parser's buffers, which NumPy cannot reuse
         return loaded
+
+
+class _Codebook:
+    """Gives each label one code in all the chunks, so that it is tidied and looked up once."""
+
+    def __init__(self, used: frozenset[str]) -> None:
+        self.used = used
+        self.columns: dict[str, tuple[Vocabulary, dict[str, int]]] = {}
+
+    def recoded(self, parsed: Parsed) -> Chunk:
+        texts = dict(parsed.chunk.texts)
+        for name, text in texts.items():
+            vocabulary, codes = self.columns.setdefault(name, (Vocabulary([]), {}))
+            has_few = parsed.evidence[name].labels is not None and len(codes) <= limits.LABELS
+            if has_few or name in self.used:
+                labels = text.vocabulary.labels
+                new = [label for label in dict.fromkeys(labels) if label not in codes]
+                codes.update({label: len(codes) + index for index, label in enumerate(new)})
+                vocabulary.labels.extend(new)
+                shared = np.array([codes[label] for label in labels], np.int32)
+                texts[name] = Text(shared[text.codes], vocabulary)
+        return replace(parsed.chunk, texts=texts)
 
 
 def piece_calls(parts: Mapping[int, Part], plan: Plan) -> Iterator[tuple[Piece, Plan, int]]:
@@ -84,9 +109,7 @@ def read_table(
     if not loaded.segments:
         raise no_rows(source)
     readings = decide(loaded.evidence, source.first.dialect.sep, source.options, hints)
-    if wrong := {
-        n for n in readings if _misread(plan.readings[n], readings[n], loaded.evidence[n])
-    }:
+    if wrong := {n for n in readings if _misread(plan, n, readings[n], loaded.evidence[n])}:
         plain = {name: kind for name, kind in plan.fetch.plain.items() if name not in wrong}
         del loaded  # before its memory is needed again
         plan = replace(plan, fetch=replace(plan.fetch, plain=plain), readings=readings)
@@ -125,7 +148,8 @@ def propose(source: Source, hints: TypeHints) -> Plan:
         for name in _plain(sample, [n for n in numbers if n not in hints.labelled], decimal)
         if numbers[name] == decimal or (numbers[name] is None and not _has_marks(evidence[name]))
     }
-    return replace(blind, fetch=Fetch(source.first.names, plain, decimal), readings=readings)
+    fetch, used = Fetch(source.first.names, plain, decimal), hints.used | hints.labelled
+    return replace(blind, fetch=fetch, readings=readings, used=used.union(hints.known))
 
 
 def _plain(sample: Cells, names: list[str], decimal: str) -> Iterable[str]:
@@ -145,7 +169,10 @@ def _has_marks(evidence: Evidence) -> bool:
     return evidence.count(Form.DOT, Form.COMMA, Form.DOT_OR_COMMA) > 0
 
 
-def _misread(proposed: Reading, decided: Reading, evidence: Evidence) -> bool:
+def _misread(plan: Plan, name: str, decided: Reading, evidence: Evidence) -> bool:
+    proposed = plan.readings[name]
+    if name in plan.used and "date" in (proposed.kind, decided.kind):
+        return proposed != decided
     if (proposed.kind == "number") != (decided.kind == "number"):
         return True
     if proposed.decimal is None:  # clear cells were read rightly whichever mark they had

@@ -1,16 +1,18 @@
-"""Chunks between passes: in memory within a budget, and in a temporary Arrow file beyond it."""
+"""Chunks between passes: in memory within a budget, and in a temporary file beyond it."""
 
 import mmap
 import tempfile
 import weakref
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import IO, Protocol
 
+import numpy as np
 import pyarrow as pa
 
 from regress_cli.errors import DataError
 from regress_cli.read.arrow import from_numpy, to_numpy
-from regress_cli.table.chunk import Chunk, Text, Vocabulary
+from regress_cli.table.chunk import Chunk, RawVocabulary, Text, Vocabulary
 
 # The split, fingerprint and held-out errors take this much for each row, wherever it is kept.
 _WORKING_BYTES_A_ROW = 40
@@ -28,18 +30,21 @@ class SpillFile:
         weakref.finalize(self, self.file.close)
 
     def write(self, chunk: Chunk) -> "Spilled":
-        arrays = [from_numpy(chunk.places)] + [
-            pa.DictionaryArray.from_arrays(from_numpy(each.codes), each.vocabulary.cells)
-            if isinstance(each, Text)
-            else from_numpy(each)
-            for each in chunk.columns.values()
-        ]
-        batch = pa.RecordBatch.from_arrays(arrays, names=["", *chunk.columns])
+        """The matrix as it is, then the rest as an Arrow stream."""
+        arrays, shared = [from_numpy(chunk.places)], {}
+        for name, text in chunk.texts.items():
+            arrays.append(from_numpy(text.codes))
+            if isinstance(text.vocabulary, RawVocabulary):
+                arrays[-1] = pa.DictionaryArray.from_arrays(arrays[-1], text.vocabulary.cells)
+            else:
+                shared[name] = text.vocabulary
+        batch = pa.RecordBatch.from_arrays(arrays, names=["", *chunk.texts])
         start = self.file.seek(self.file.tell() + -self.file.tell() % mmap.ALLOCATIONGRANULARITY)
+        self.file.write(chunk.matrix.data)
         with pa.ipc.new_stream(self.file, batch.schema) as writer:
             writer.write_batch(batch)
         self.file.flush()
-        return Spilled(self, start, self.file.tell() - start)
+        return Spilled(self, start, self.file.tell() - start, len(chunk), chunk.positions, shared)
 
 
 @dataclass(frozen=True)
@@ -47,20 +52,24 @@ class Spilled:
     spill: SpillFile
     start: int
     size: int
+    rows: int
+    positions: Mapping[str, int]
+    shared: Mapping[str, Vocabulary]
 
     def read(self) -> Chunk:
         """Mapped, so that a pass reads only the columns that it touches."""
         descriptor = self.spill.file.fileno()
         view = mmap.mmap(descriptor, self.size, offset=self.start, access=mmap.ACCESS_READ)
-        batch = pa.ipc.open_stream(pa.py_buffer(view)).read_next_batch()
+        matrix = np.ndarray((len(self.positions), self.rows), float, view)
+        batch = pa.ipc.open_stream(pa.py_buffer(view)[matrix.nbytes :]).read_next_batch()
         places, *arrays = batch.columns
-        columns = {
-            name: Text(to_numpy(array.indices), Vocabulary(array.dictionary))
-            if pa.types.is_dictionary(array.type)
-            else to_numpy(array)
+        texts = {
+            name: Text(to_numpy(array), self.shared[name])
+            if name in self.shared
+            else Text(to_numpy(array.indices), RawVocabulary(array.dictionary))
             for name, array in zip(batch.schema.names[1:], arrays, strict=True)
         }
-        return Chunk(to_numpy(places), columns)
+        return Chunk(to_numpy(places), matrix, self.positions, texts)
 
 
 @dataclass

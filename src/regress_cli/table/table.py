@@ -9,35 +9,17 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from regress_cli.errors import DataError
 from regress_cli.linalg import Floats
 from regress_cli.progress import track
 from regress_cli.read.part import Skipped
-from regress_cli.read.profile import Problem, Profile
+from regress_cli.read.profile import Profile
 from regress_cli.read.source import Source
-from regress_cli.table.chunk import BLANK, Chunk, Text, part_and_line
+from regress_cli.table.chunk import BLANK, Chunk
+from regress_cli.table.places import Places
 from regress_cli.table.store import Kept
 from regress_cli.table.threads import Runner
-from regress_cli.wording import quoted
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class View:
-    """What a function sees of a chunk: other names for columns, and dates as days."""
-
-    aliases: Mapping[str, str] = field(default_factory=dict)
-    date_orders: Mapping[str, str] = field(default_factory=dict)
-
-    def of(self, chunk: Chunk) -> Chunk:
-        if not self.aliases and not self.date_orders:
-            return chunk
-        columns = {**chunk.columns, **{a: chunk.columns[own] for a, own in self.aliases.items()}}
-        for name, order in self.date_orders.items():
-            if isinstance(column := columns[name], Text):
-                columns[name] = column.vocabulary.days(order)[column.codes]
-        return Chunk(chunk.places, columns)
 
 
 @dataclass(frozen=True)
@@ -46,30 +28,7 @@ class Segment:
 
     kept: Any
     rows: int
-    view: View = field(default_factory=View)
-
-
-@dataclass(frozen=True)
-class Places:
-    """Turns a place into words."""
-
-    parts: tuple[tuple[str, str], ...]  # each part's name, and whether it has lines or rows
-
-    @classmethod
-    def of(cls, source: Source) -> "Places":
-        return cls(tuple((part.name, part.dialect.unit) for part in source.parts))
-
-    def where(self, place: int) -> str:
-        part, line = part_and_line(place)
-        name, unit = self.parts[part]
-        return f"{name}, {unit} {line}"
-
-    def briefly(self, place: int) -> str:
-        return self.where(place) if self.parts[1:] else f"{self.parts[0][1]} {place}"
-
-    def fault(self, name: str, problem: Problem) -> DataError:
-        where = self.where(problem.cell.place)
-        return DataError(f"{where}: column {quoted(name)} {problem.complaint}.", problem.hint)
+    aliases: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -95,7 +54,7 @@ class Table:
         """Merge `function(chunk, *slices)`, where each array in `by_row` has one item a row."""
         bounds = np.cumsum([0, *(segment.rows for segment in self.segments)])
         calls = (
-            (segment.kept, segment.view, function, merge, [each[start:stop] for each in by_row])
+            (segment.kept, segment.aliases, function, merge, [each[start:stop] for each in by_row])
             for segment, start, stop in zip(self.segments, bounds, bounds[1:], strict=False)
         )
         results = self.runner.map(_reduce_segment, calls)
@@ -123,14 +82,18 @@ class Table:
         bounds = np.cumsum([0, *(segment.rows for segment in self.segments)])
         for index in random.permutation(len(self.segments)):
             segment = self.segments[index]
-            yield segment.view.of(segment.kept.load()[0]), by_row[bounds[index] : bounds[index + 1]]
+            yield (
+                segment.kept.load()[0].aliased(segment.aliases),
+                by_row[bounds[index] : bounds[index + 1]],
+            )
 
     def keys(self, name: str) -> Floats:
         """Numbers that sort and repeat as the column does. NaN where it is empty."""
 
         def column(chunk: Chunk) -> Any:
-            values = chunk.columns[name]
-            return chunk.labels(name) if isinstance(values, Text) else values
+            if name not in chunk.texts:
+                return chunk.numbers(name)
+            return chunk.text(name).codes, chunk.text(name).vocabulary.labels
 
         pieces = self.gather(f"Reading {name}", column)
         if not isinstance(pieces[0], tuple):
@@ -149,10 +112,8 @@ class Table:
         problems = [(name, problem) for name in names if (problem := profiles[name].problem())]
         if problems:
             raise self.places.fault(*min(problems, key=lambda each: each[1].cell))
-        dates = {n: profiles[n].reading.date_order for n in names if profiles[n].kind == "date"}
-        earlier = self.segments[0].view
-        view = View({**earlier.aliases, **aliases}, {**earlier.date_orders, **dates})
-        segments = tuple(replace(each, view=view) for each in self.segments)
+        aliases = {**self.segments[0].aliases, **aliases}
+        segments = tuple(replace(each, aliases=aliases) for each in self.segments)
         return replace(self, profiles=profiles, segments=segments)
 
     def followed_by(self, other: "Table") -> "Table":
@@ -163,7 +124,7 @@ class Table:
 
 def _reduce_segment(
     kept: Kept,
-    view: View,
+    aliases: Mapping[str, str],
     function: Callable[..., T],
     merge: Callable[[T, T], T],
     by_row: list[NDArray[Any]],
@@ -171,7 +132,7 @@ def _reduce_segment(
     chunks = kept.load()
     bounds = np.cumsum([0, *map(len, chunks)])
     results = (
-        function(view.of(chunk), *(each[start:stop] for each in by_row))
+        function(chunk.aliased(aliases), *(each[start:stop] for each in by_row))
         for chunk, start, stop in zip(chunks, bounds, bounds[1:], strict=False)
     )
     return functools.reduce(merge, results)

@@ -7,7 +7,7 @@ import numpy as np
 
 from regress_cli.errors import DataError
 from regress_cli.read.text.footer import TOTAL_WORDS
-from regress_cli.table.chunk import Chunk, Text
+from regress_cli.table.chunk import Chunk
 from regress_cli.table.table import Table
 
 _TOTAL = re.compile(rf"(grand |overall |sub-?)?({TOTAL_WORDS})\W*", re.I)
@@ -31,10 +31,6 @@ def refuse_total_row(table: Table, target: str) -> None:
 def _look(target: str, largest: float, chunk: Chunk) -> tuple[float, list[int]]:
     values = chunk.numbers(target)
     row = chunk.take(np.flatnonzero(values == largest)[:1])
-    labels = (
-        row.written(n)[0]
-        for n, column in chunk.columns.items()
-        if len(row) and isinstance(column, Text)
-    )
+    labels = (row.written(name)[0] for name in chunk.texts if len(row))
     is_total = any(map(_TOTAL.fullmatch, labels))
     return float(np.nansum(values)), row.places.tolist() if is_total else []

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from regress_cli.design.equation import parse_equation
 from regress_cli.design.usable import find_usable
 from regress_cli.errors import DataError, UsageError
 from regress_cli.estimators.sets import NEW, TEST, TRAIN, UNUSED
 from regress_cli.linalg import Ints, Mask
 from regress_cli.model.saved import Model
-from regress_cli.read.names import loose
+from regress_cli.read.names import Names, loose
 from regress_cli.read.profile import Reading
 from regress_cli.results.findings import Finding
 from regress_cli.spec.spec import Spec
@@ -53,7 +54,15 @@ def read_for(spec: Spec, models: Sequence[Model], data: Any, executor: Executor)
     source, spelled, hints = open_like(
         data, optional | needed, options, optional.keys() - needed.keys()
     )
+    hints = replace(hints, used=columns_named(spec, source.names))
     return read_table(source, hints, executor).using(spelled, spelled)
+
+
+def columns_named(spec: Spec, names: Names) -> frozenset[str]:
+    """Those of --equation and --time, beside a saved model's own."""
+    products = [each for text in spec.rules.equation for each in parse_equation(text, names)]
+    time = [names.one(spec.split.time, "--time")] if spec.split.time else []
+    return frozenset([*time, *(column for each in products for column, _, _ in each.factors)])
 
 
 def apply_model(table: Table, model: Model, name: str) -> Applied:

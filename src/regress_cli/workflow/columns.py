@@ -15,9 +15,9 @@ from regress_cli.read.spelling import Form
 from regress_cli.results.findings import MOST_LINES, Finding
 from regress_cli.results.records import ColumnInfo, DataInfo
 from regress_cli.spec.options import FileSpec
-from regress_cli.table.chunk import lines_of
 from regress_cli.table.loading import Executor, read_table
-from regress_cli.table.table import Places, Table
+from regress_cli.table.places import Places, lines_of
+from regress_cli.table.table import Table
 from regress_cli.wording import listing, quoted
 
 _NEEDED = "which the model needs"

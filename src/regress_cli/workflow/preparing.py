@@ -38,6 +38,11 @@ class Named:
     special: dict[str, str]
 
     @property
+    def in_use(self) -> frozenset[str]:
+        factors = self.formula.factors if self.formula else []
+        return frozenset([*self.features, *self.special.values(), *(f.column for f in factors)])
+
+    @property
     def keys(self) -> list[str]:
         return list(dict.fromkeys(name for role, name in self.special.items() if role != "weights"))
 
@@ -61,7 +66,7 @@ def prepare(spec: Spec, data: Any, executor: Executor) -> Prepared:
     source = open_source(data, spec.file, wanted)
     named = _name_columns(spec, formula, source.names)
     grouping = {name for role, name in named.special.items() if role in ("group", "cluster")}
-    table = read_table(source, TypeHints(named.labelled | grouping), executor)
+    table = read_table(source, TypeHints(named.labelled | grouping, used=named.in_use), executor)
     named = replace(named, labelled=named.labelled | source.first.labelled)
     log = spec.model.log_target or bool(formula and formula.log_target)
     response = Response(named.target, log, named.special.get("weights"))

@@ -23,7 +23,7 @@ from regress_cli.spec.spec import Spec
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.conversion import Plan
 from regress_cli.table.loading import parse_piece, piece_calls, propose
-from regress_cli.table.table import Places, View
+from regress_cli.table.places import Places
 from regress_cli.table.threads import Runner
 from regress_cli.wording import count, listing
 from regress_cli.workflow.columns import find_like, like_options, open_like
@@ -67,7 +67,8 @@ class Predictions:
     model: Model
     options: PredictionSpec
     plan: Plan
-    view: View
+    # The file's spelling of each column that the model needs.
+    spellings: Mapping[str, str]
     places: Places
     # The new columns: those of numbers, then the status.
     added: tuple[str, ...]
@@ -85,8 +86,9 @@ class Predictions:
                 f"{self.places.briefly(place)} ({why})" for place, why in sorted(counts.skipped)
             )
             yield f"Skipped as not data: {listing(lines)}."
-        for name, order in self.view.date_orders.items():
-            trained = blueprint.input_named[name].reading.date_order
+        for name, source in blueprint.input_named.items():
+            order = self.plan.readings[self.spellings[name]].date_order
+            trained = source.reading.date_order
             if {order, trained} == {DAY_FIRST, MONTH_FIRST}:
                 yield f"Dates in {name} are read {order}, though in training they were {trained}."
 
@@ -116,7 +118,7 @@ class Predictions:
         numbers, statuses = np.empty((len(self.added) - 1, 0)), np.empty(0, np.int8)
         unseen: set[tuple[str, str]] = set()
         if len(parsed.chunk):
-            numbers, statuses = self._predict(chunk := self.view.of(parsed.chunk))
+            numbers, statuses = self._predict(chunk := parsed.chunk.aliased(self.spellings))
             unseen = unseen_in(
                 self.model.predictor.blueprint, chunk, statuses == Status.UNSEEN_LEVEL
             )[1]
@@ -201,16 +203,13 @@ def open_predictions(spec: Spec, model: Model, data: Any) -> tuple[Source, Predi
     plain = {name: kind for name, kind in plan.fetch.plain.items() if name in columns}
     marks = {plan.readings[name].decimal for name in columns} - {None}
     marks = marks or {reading.decimal for reading in plan.readings.values()} - {None}
-    dates = {
-        n: plan.readings[own].date_order for n, own in spelled.items() if readings[n].kind == "date"
-    }
     return source, Predictions(
         model=model,
         options=options,
         plan=replace(
             plan, fetch=replace(plan.fetch, columns=columns, plain=plain, passing=passing)
         ),
-        view=View({name: own for name, own in spelled.items() if name != own}, dates),
+        spellings=spelled,
         places=Places.of(source),
         added=_new_names(model, options, set(passing)),
         decimal="," if marks == {","} else "." if marks else model.provenance.decimal,
