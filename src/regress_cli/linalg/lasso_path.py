@@ -1,8 +1,14 @@
-"""The exact L1 path: scikit-learn's coordinate descent, and Newton steps on the terms that are in.
+"""The exact path of the lasso and the elastic net, by an active-set method.
 
-Descent finds which terms are in, but crawls when they are correlated. A Newton step is exact for
-given terms and signs, and from the last alpha's solution a few of them often settle the next.
-Either way, a solution is accepted only on the duality gap or the optimality conditions.
+For each (l1, l2) it minimises  |y - X b|^2 / 2 + l1 |b|_1 + l2 / 2 |b|^2.  With the gradient
+g = X'(y - X b) - l2 b,  b is the optimum when g = l1 sign(b) for each active term, and |g| <= l1
+for each of the others.
+
+Given the active terms and their signs the problem is quadratic, so one Newton step solves it, and
+from the last alpha's solution a few such steps usually settle the next. When they do not, or too
+many terms are active to factor, scikit-learn's coordinate descent finds the active terms. It
+cannot do the whole job, as it crawls when terms are correlated. Either way, a solution is accepted
+only on those conditions or on the duality gap.
 """
 
 from collections.abc import Callable
@@ -14,7 +20,7 @@ import numpy as np
 from regress_cli.linalg import Floats, Ints, Mask, triangular_inverse
 from regress_cli.linalg.solution import scattered
 
-# Multiplies by the inverse of the Hessian of the terms that are in.
+# Multiplies by the inverse of the active terms' Hessian.
 Solve = Callable[[Floats], Floats]
 
 # Of the duality gap, relative to |y|^2. At scikit-learn's 1e-4, scores are off by up to 10%.
@@ -28,12 +34,12 @@ _STRIDE = 0.5
 
 
 def descend_path(x: Floats, y: Floats, l1: Floats, l2: Floats) -> tuple[Floats, Mask]:
-    """Minimise  |y - x @ b|^2 / 2 + l1 * |b|_1 + l2 / 2 * |b|^2  for each (l1, l2)."""
+    """A column of slopes for each pair of penalties, and whether each converged."""
     problem = _Problem(x, y)
     path, converged = np.zeros((x.shape[1], len(l1))), np.ones(len(l1), dtype=bool)
-    slopes, reached = np.zeros(x.shape[1]), problem.strongest
+    slopes, reached = np.zeros(x.shape[1]), problem.largest_l1
     for index in np.argsort(-l1):
-        while reached * _STRIDE > max(l1[index], 1e-9 * problem.strongest):
+        while reached * _STRIDE > max(l1[index], 1e-9 * problem.largest_l1):
             reached *= _STRIDE
             slopes, _ = problem.solve(slopes, reached, l2[index] * reached / l1[index])
         slopes, converged[index] = problem.solve(slopes, l1[index], l2[index])
@@ -42,91 +48,91 @@ def descend_path(x: Floats, y: Floats, l1: Floats, l2: Floats) -> tuple[Floats, 
 
 
 class _Problem:
+    """Works from X'X, unless X is so wide that X itself is the smaller."""
+
     def __init__(self, x: Floats, y: Floats) -> None:
+        rows, terms = x.shape
         self.y, self.xy = np.ascontiguousarray(y), y @ x
-        self.gram = x.T @ x if x.shape[1] <= 2 * x.shape[0] + 100 else None
-        self.terms = np.ascontiguousarray(x.T if self.gram is None else x.T[:0])
-        self._inverse = cache(partial(_inverse, self.gram))
-        self.rounding = 1e-13 * np.sqrt(
-            np.einsum("ij,ij->j", x, x) * (y @ y)
-        )  # of each term's pull
-        self.strongest = float(abs(self.xy).max())
+        self.gram = x.T @ x if terms <= 2 * rows + 100 else None
+        self.columns = np.ascontiguousarray(x.T) if self.gram is None else np.empty(0)
+        self._gram_inverse = cache(partial(_inverse, self.gram))
+        self.gradient_rounding = 1e-13 * np.sqrt(np.einsum("ij,ij->j", x, x) * (y @ y))
+        # At this penalty and above, every slope is zero.
+        self.largest_l1 = float(abs(self.xy).max())
 
     def solve(self, slopes: Floats, l1: float, l2: float) -> tuple[Floats, bool]:
-        slack = 1e-8 * l1 + self.rounding
+        """From a warm start."""
+        slack = 1e-8 * l1 + self.gradient_rounding
         for attempt in range(_ROUNDS):
-            pull, active = self._pull(slopes) - l2 * slopes, np.flatnonzero(slopes)
-            signs = np.sign(np.where(slopes != 0, slopes, pull))
-            excess = np.where(slopes != 0, abs(pull - l1 * signs), abs(pull) - l1)
-            if (excess <= slack).all():
+            gradient, is_active = self._gradient(slopes, l2), slopes != 0
+            signs = np.sign(np.where(is_active, slopes, gradient))
+            violations = np.where(is_active, abs(gradient - l1 * signs), abs(gradient) - l1)
+            if (violations <= slack).all():
                 return slopes, True
-            wanting = np.flatnonzero((excess > slack) & (slopes == 0))
-            wanting = wanting[np.argsort(-excess[wanting], kind="stable")]
-            # Without a ridge part, no more terms can be in than there are rows.
-            room = min(len(active) + 20, len(slopes) if l2 else len(self.y) - len(active))
-            terms = np.sort(np.r_[active, wanting[: max(5, room)]])
-            if attempt >= _NEWTON_ROUNDS or len(active) > _FEW_TERMS:
-                terms = terms if self.gram is None else np.arange(len(slopes))
-                found, done = self._sweep(terms, self._gram(terms), slopes[terms], l1, l2)
-                slopes = scattered(found, terms, len(slopes))
-                if done and len(terms) == len(slopes):
+            terms = self._working_set(is_active, violations, violations > slack, l2)
+            if attempt >= _NEWTON_ROUNDS or np.count_nonzero(is_active) > _FEW_TERMS:
+                slopes, is_optimal = self._sweep(terms, slopes, l1, l2)
+                if is_optimal:
                     return slopes, True
-                pull, signs = self._pull(slopes) - l2 * slopes, np.sign(slopes)
+                gradient, signs = self._gradient(slopes, l2), np.sign(slopes)
                 terms = np.flatnonzero(slopes)
-            with suppress(np.linalg.LinAlgError):  # then the sweeps must do it alone
-                if len(terms):
-                    found = _newton(
-                        self._solver(terms, l2),
-                        (pull - l1 * signs)[terms],
-                        slopes[terms],
-                        signs[terms],
-                    )
-                    slopes = scattered(found, terms, len(slopes))
+            if len(terms):
+                with suppress(np.linalg.LinAlgError):  # then the sweeps must do it alone
+                    solve, excess = self._solver(terms, l2), gradient - l1 * signs
+                    moved = _newton(solve, excess[terms], slopes[terms], signs[terms])
+                    slopes = scattered(moved, terms, len(slopes))
         return slopes, False
 
-    def _solver(self, terms: Ints, l2: float) -> Solve:
-        if (
-            not l2
-            and len(terms) > max(300, len(self.xy) / 2)
-            and (inverse := self._inverse()) is not None
-        ):
-            return _solver_by_complement(inverse, terms)
-        return _solver(self._gram(terms), l2)
-
-    def _pull(self, slopes: Floats) -> Floats:
-        """Each term's correlation with the residual."""
+    def _gradient(self, slopes: Floats, l2: float) -> Floats:
         if self.gram is not None:
-            return self.xy - self.gram @ slopes
+            return self.xy - self.gram @ slopes - l2 * slopes
         active = np.flatnonzero(slopes)
-        return self.terms @ (self.y - slopes[active] @ self.terms[active])
+        return self.columns @ (self.y - slopes[active] @ self.columns[active]) - l2 * slopes
 
-    def _gram(self, terms: Ints) -> Floats:
+    def _working_set(self, is_active: Mask, violations: Floats, violates: Mask, l2: float) -> Ints:
+        """The active terms, and about as many again of those that most want to enter."""
+        active, entering = np.flatnonzero(is_active), np.flatnonzero(violates & ~is_active)
+        entering = entering[np.argsort(-violations[entering], kind="stable")]
+        # Without a ridge part, no more terms can be active than there are rows.
+        room = len(is_active) if l2 else len(self.y) - len(active)
+        admitted = max(5, min(len(active) + 20, room))
+        return np.sort(np.concatenate([active, entering[:admitted]]))
+
+    def _gram_of(self, terms: Ints) -> Floats:
         if self.gram is not None:
             return _square(self.gram, terms)
-        chosen = self.terms[terms]
+        chosen = self.columns[terms]
         return chosen @ chosen.T
 
-    def _sweep(
-        self, terms: Ints, gram: Floats, start: Floats, l1: float, l2: float
-    ) -> tuple[Floats, bool]:
+    def _solver(self, terms: Ints, l2: float) -> Solve:
+        most_are_active = len(terms) > max(300, len(self.xy) / 2)
+        if most_are_active and not l2 and (inverse := self._gram_inverse()) is not None:
+            return _solver_by_complement(inverse, terms)
+        return _solver(self._gram_of(terms), l2)
+
+    def _sweep(self, terms: Ints, slopes: Floats, l1: float, l2: float) -> tuple[Floats, bool]:
+        """Some sweeps of coordinate descent, and whether they closed the whole problem's gap."""
         from sklearn import config_context
         from sklearn.linear_model import enet_path
 
         rows = len(self.y)
+        if self.gram is not None:  # then all the terms cost little more than these
+            terms = np.arange(len(slopes))
         with config_context(skip_parameter_validation=True):
             _, path, gaps = enet_path(
                 np.broadcast_to(0.0, (rows, len(terms))),  # given the Gram matrix, only a shape
                 self.y,
                 l1_ratio=l1 / (l1 + l2),
                 alphas=np.array([(l1 + l2) / rows]),
-                precompute=gram,
+                precompute=self._gram_of(terms),
                 Xy=self.xy[terms],
-                coef_init=start.copy(),
+                coef_init=slopes[terms],
                 check_input=False,
                 tol=TOLERANCE,
                 max_iter=_SWEEPS_A_FACTORISATION,
             )
-        return path[:, 0], bool(gaps[0] * rows <= TOLERANCE * (self.y @ self.y))
+        closed = gaps[0] * rows <= TOLERANCE * (self.y @ self.y)
+        return scattered(path[:, 0], terms, len(slopes)), bool(closed) and len(terms) == len(slopes)
 
 
 def _square(matrix: Floats, kept: Ints) -> Floats:
@@ -167,23 +173,28 @@ def _solver_by_complement(inverse: Floats, active: Ints) -> Solve:
     return solve
 
 
-def _newton(solve: Solve, pull: Floats, current: Floats, signs: Floats) -> Floats:
-    """Move to the optimum for these signs, letting go of each term that reaches zero."""
-    step = solve(pull)
-    # Directions in which the optimum moves when a term is held at zero, each made independent
-    # of the earlier ones: dropping a term then costs one solve, not a new factorisation.
-    held, dropped = np.empty((len(step), len(step))), 0
-    while (crossing := np.flatnonzero(signs * (current + step) < 0)).size:
-        shares = -current[crossing] / step[crossing]
+def _newton(solve: Solve, excess: Floats, slopes: Floats, signs: Floats) -> Floats:
+    """The optimum for these signs. `excess` is how far the gradient is from l1 * signs.
+
+    The objective falls all along the step, but is this quadratic only until a slope changes sign.
+    So the step stops where the first one reaches zero, holds it there, and goes on with the rest.
+    """
+    step = solve(excess)
+    # How the optimum moves when a term is held at zero. Each direction is made independent of the
+    # earlier ones, so that holding a term costs one solve, and not a new factorisation.
+    directions, held = np.empty((len(step), len(step))), 0
+    while (crossing := np.flatnonzero(signs * (slopes + step) < 0)).size:
+        shares = -slopes[crossing] / step[crossing]
         term, share = crossing[shares.argmin()], shares.min()
-        current, step = current + share * step, (1 - share) * step
+        slopes, step = slopes + share * step, (1 - share) * step
+        slopes[term], signs[term] = 0.0, 0.0
         unit = np.zeros(len(step))
         unit[term] = 1
-        direction = solve(unit) - held[:dropped, term] @ held[:dropped]
-        current[term], signs[term] = 0.0, 0.0
-        if direction[term] <= 0:  # rounding has the last word; the next round goes on from here
+        direction = solve(unit) - directions[:held, term] @ directions[:held]
+        if direction[term] <= 0:  # lost in rounding; the next round goes on from here
             step[:] = 0
             break
         step -= direction * (step[term] / direction[term])
-        held[dropped], dropped = direction / np.sqrt(direction[term]), dropped + 1
-    return np.where(signs != 0, current + step, 0.0)
+        directions[held] = direction / np.sqrt(direction[term])
+        held += 1
+    return np.where(signs != 0, slopes + step, 0.0)

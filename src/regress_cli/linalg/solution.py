@@ -16,6 +16,8 @@ class Solution:
     level: float
     slopes: Floats
     converged: bool = True
+    # A root of the covariance of (level, slopes), from a method that gives one.
+    root: Floats | None = None
 
     @property
     def intercept(self) -> float:
