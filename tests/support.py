@@ -7,15 +7,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from regress_cli.commands.export import export
+from regress_cli.model.file import load_model
+from regress_cli.spec.parsing import parse_spec
+
 ROOT = Path(__file__).resolve().parent.parent
 SALES = ROOT / "sample_data" / "sales.csv"
 REGRESS = str(Path(sys.executable).with_name("regress"))
+FIT = ("fit", SALES, "-t", "sales")
+ALPHAS = [0.003, 0.05, 0.7]
+TIGHT = {"tol": 1e-12, "max_iter": 100_000}
 
 
 def run(*arguments, **options):
     """The real command, in a process of its own."""
     command = [REGRESS, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+def exported(path, to):
+    return export(parse_spec("export", {"to": to}), path, load_model(Path(path))).decode()
 
 
 def linear_data(rows=120, features=4, seed=0, labels=0, gaps=0.0, noise=1.0):
@@ -31,6 +42,20 @@ def linear_data(rows=120, features=4, seed=0, labels=0, gaps=0.0, noise=1.0):
     for name in frame.columns[:2]:
         frame.loc[random.random(rows) < gaps, name] = np.nan
     return frame.assign(y=y + noise * random.normal(size=rows))
+
+
+def clean(rows, seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "a": random.normal(50, 10, rows),
+            "b": random.uniform(0, 1, rows),
+            "k": random.integers(1, 7, rows),
+            "g": random.choice(["p", "q"], rows),
+        }
+    )
+    signal = 100 + 0.2 * frame.a - 5 * frame.b + 0.5 * frame.k + (frame.g == "q")
+    return frame.assign(y=signal + random.normal(size=rows))
 
 
 def estimates(result):

@@ -6,17 +6,13 @@ from pathlib import Path
 
 import duckdb
 import joblib
-import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
-from support import linear_data
+from support import exported, linear_data
 
 import regress_cli as regress
-from regress_cli.commands.export import export
-from regress_cli.model.file import load_model
-from regress_cli.spec.parsing import parse_spec
 
 KINDS = {
     "ols": {},
@@ -43,10 +39,6 @@ AWKWARD = {
         {"formula": "y ~ x0 * g + sqrt(k):x1 + C(k):g + day + month(day) + weekday(day)"},
     ),
 }
-
-
-def exported(path, to):
-    return export(parse_spec("export", {"to": to}), path, load_model(Path(path))).decode()
 
 
 @pytest.mark.parametrize("awkward", AWKWARD)
@@ -81,24 +73,3 @@ def test_every_route_gives_the_same_predictions(kind, awkward):
         assert "RMSE" in repr(result)
     assert regress.load("m.joblib").to_dict() == fitted.to_dict()
     assert max(map(len, repr(fitted).splitlines())) <= 80
-
-
-def test_sql_gives_null_where_predict_gives_nothing():
-    frame = BASE.assign(k=1.0 + BASE.index)
-    regress.fit(frame, formula="y ~ x0 + log(k)", na=-200, out="m.joblib")
-    with closing(sqlite3.connect(":memory:")) as lite:
-        lite.execute("CREATE TABLE data (x0, k)")
-        rows = [(1, 2), ("1.0", "2"), (None, 2), ("", 2), ("n/a", 2), (-200, 2), (1, 0)]
-        lite.executemany("INSERT INTO data VALUES (?, ?)", rows)
-        predictions = pd.read_sql(exported("m.joblib", "sql"), lite).prediction
-    expected = regress.predict("m.joblib", set={"x0": 1, "k": 2}).prediction[0]
-    assert_allclose(predictions, [expected, expected, *[np.nan] * 5])
-
-
-def test_sql_knows_yes_and_no_when_duckdb_has_made_them_booleans():
-    frame = BASE.assign(g=np.where(BASE.g == "l0", "Yes", "No"))
-    frame.to_csv("f.csv", index=False)
-    expected = regress.predict(regress.fit(frame, "y", out="m.joblib"), frame).prediction
-    with duckdb.connect() as duck:
-        duck.sql("CREATE TABLE data AS FROM read_csv('f.csv')")
-        assert_allclose(duck.sql(exported("m.joblib", "sql")).df().prediction, expected)

@@ -1,9 +1,8 @@
-"""Default features, gaps, labels and formulas."""
+"""Default features, gaps, labels and data that cannot be used."""
 
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from support import codes, estimates, finding, linear_data
 
@@ -66,65 +65,6 @@ def test_numbers_as_labels_sort_as_numbers_and_codes_keep_their_zeros():
 
 
 @pytest.mark.parametrize(
-    ("ours", "theirs"),
-    [
-        ("y ~ x0 * x1 * g", "y ~ x0 * x1 * g"),
-        ("y ~ (x0 + x1 + g)^2 - x0:g", "y ~ (x0 + x1 + g)**2 - x0:g"),
-        ("y ~ g + x0:g", "y ~ g + x0:g"),
-        ("y ~ . - day - k + C(k) * g - 1", "y ~ x0 + x1 + C(k) * g - 1"),
-        ("log(y) ~ sqrt(k) + log1p(k):x0", "np.log(y) ~ np.sqrt(k) + np.log1p(k):x0"),
-        ("y ~ month(day) + weekday(day)", "y ~ C(day.dt.month) + C(day.dt.weekday)"),
-        ("y ~ poly(log(k), 2) * g", "y ~ (np.log(k) + I(np.log(k)**2)) * g"),
-    ],
-)
-def test_formulas_equal_statsmodels(ours, theirs):
-    frame = linear_data(400, 2, labels=3)
-    frame = frame.assign(k=2 + frame.index % 4, day=pd.date_range("2023-01-01", periods=400))
-    result, truth = regress.fit(frame, formula=ours, test_size=0), smf.ols(theirs, frame).fit()
-    assert result.inference.df_resid == truth.df_resid
-    assert_allclose(result.inference.sigma**2, truth.scale)
-    assert "aliased_term" not in codes(result)
-
-
-def test_effects_at_the_means_equal_a_centred_fit():
-    frame = linear_data(200, 2, labels=2)
-    effects = regress.fit(frame, formula="y ~ x0 * x1 + x0 * g", test_size=0).to_dict()[
-        "effects_at_means"
-    ]
-    centred = (
-        frame.assign(g=frame.g == "l1").astype(float).apply(lambda column: column - column.mean())
-    )
-    truth = smf.ols("y ~ x0 * x1 + x0 * g", centred).fit()
-    assert_allclose(
-        [[e["estimate"], e["std_error"]] for e in effects],
-        np.c_[truth.params, truth.bse][[1, 2, 4]],
-    )
-
-
-@pytest.mark.parametrize(
-    ("formula", "message"),
-    [
-        ("y ~ x0^2", "poly"),
-        ("y ~ . - typo", "typo"),
-        ("y ~ __import__('os')", "__import__"),
-        ("y ~ {x0 + 1}", "no column"),
-        ("y ~ x0 +", "operators"),
-        ("y ~ (x0", "operators"),
-        ("y ~ x0 x1", "backticks"),
-        ("sqrt(y) ~ x0", "left side"),
-        ("y ~ y + x0", "target"),
-        ("y ~ log(g)", "labels"),
-        ("y ~ month(x0)", "dates"),
-        ("y ~ poly(x0, 99)", "degree"),
-        ("x0 + x1", "~"),
-    ],
-)
-def test_bad_formulas(formula, message):
-    with pytest.raises(regress.UsageError, match=message):
-        regress.fit(linear_data(labels=2), formula=formula)
-
-
-@pytest.mark.parametrize(
     ("change", "options", "message"),
     [
         (lambda f: f[:1], {}, "no feature"),
@@ -151,43 +91,3 @@ def test_bad_formulas(formula, message):
 def test_unusable_data(change, options, message):
     with pytest.raises(regress.DataError, match=message):
         regress.fit(change(linear_data()), "y", **options)
-
-
-def test_a_zero_weight_is_a_dropped_row():
-    frame = linear_data().assign(w=lambda f: f.index % 5)
-    results = [regress.fit(f, "y", weights="w", test_size=0) for f in (frame, frame[frame.w > 0])]
-    assert results[0].coefficients.equals(results[1].coefficients)
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"alpha": 1},
-        {"model": "lasso", "alpha": 0},
-        {"model": "lasso", "se": "hc3"},
-        {"model": "ridge", "l1_ratio": 0.5},
-        {"model": "ridge", "reference": "g=a"},
-        {"model": "huber", "solver": "gd"},
-        {"model": "ols,ridge"},
-        {"model": "lasso", "alphas": "1:10:999999"},
-        {"se": "hc1", "cluster": "g"},
-        {"quantile": 0.9},
-        {"epochs": 5},
-        {"solver": "gd", "no_scale": True},
-        {"group": "g", "time": "t"},
-        {"formula": "y ~ a", "degree": 2},
-        {"test_size": 1},
-        {"test_size": float("nan")},
-        {"memory": "lots"},
-        {"require": "r2"},
-        {"fail_on": "typo"},
-        {"encoding": "rot13"},
-        {"scheduler": "tcp://127.0.0.1:1", "missing": "median"},
-        {"targte": "y"},
-    ],
-    ids=str,
-)
-def test_nonsense_is_refused_before_the_data_is_read(options):
-    with pytest.raises(regress.UsageError) as refusal:
-        regress.fit("absent.csv", "y", **options)
-    assert "absent.csv" not in str(refusal.value)

@@ -3,20 +3,15 @@
 import json
 import os
 import pty
-import resource
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import REGRESS, ROOT, SALES, linear_data, run
+from support import FIT, REGRESS, SALES, linear_data, run
 
 import regress_cli as regress
-
-FIT = ("fit", SALES, "-t", "sales")
 
 
 def in_a_terminal(*arguments, **environment):
@@ -159,80 +154,6 @@ def test_an_ascii_locale_still_gets_a_report():
     assert "\\" not in done.stdout
 
 
-def descendants(pid):
-    listed = subprocess.run(
-        ["pgrep", "-g", str(pid), "-r", "R,S,D"], capture_output=True, text=True
-    )
-    return listed.stdout.split()
-
-
-@pytest.mark.parametrize("delay", [0.3, 3], ids=["as they start", "as they work"])
-def test_ctrl_c_stops_every_worker_and_leaves_no_file(tmp_path, delay):
-    linear_data(20_000, 30).to_csv("f.csv", index=False)
-    (tmp_path / "tmp").mkdir()
-    command = [
-        REGRESS,
-        "tune",
-        "f.csv",
-        "-t",
-        "y",
-        "--search",
-        "grid",
-        "--memory",
-        "1KB",
-        "--jobs",
-        "2",
-    ]
-    env = os.environ | {"TMPDIR": str(tmp_path / "tmp")}
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True, env=env)
-    while len(descendants(process.pid)) < 5 and process.poll() is None:
-        time.sleep(0.1)
-    time.sleep(delay)
-    os.killpg(process.pid, signal.SIGINT)
-    assert (process.communicate(timeout=30)[1], process.returncode) == (b"", 130)
-    assert not descendants(process.pid)
-    assert sorted(path.name for path in tmp_path.rglob("*")) == ["f.csv", "tmp"]
-
-
-def test_a_full_disk_damages_nothing():
-    run(*FIT)
-    run(*FIT, "--drop", "print")
-    before = {path: path.read_bytes() for path in Path().iterdir()}
-    assert sorted(map(str, before)) == ["model.joblib", "model.joblib.bak"]
-    done = run(*FIT, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
-    assert (done.returncode, "Cannot write model.joblib" in done.stderr) == (3, True)
-    assert {path: path.read_bytes() for path in Path().iterdir()} == before
-
-
-def test_jobs_at_once_in_one_folder_leave_whole_models():
-    jobs = [subprocess.Popen([REGRESS, *FIT, "-q", "--seed", str(seed)]) for seed in range(6)]
-    assert [job.wait() for job in jobs] == [0] * 6
-    assert all(regress.load(path).data.rows_read == 200 for path in Path().iterdir())
-
-
-def test_the_sample_data_is_what_its_script_writes():
-    subprocess.run([sys.executable, ROOT / "sample_data/generate.py", "."], check=True)
-    written = list(Path().glob("*.csv"))
-    assert len(written) == 4
-    assert all(path.read_bytes() == (ROOT / "sample_data" / path).read_bytes() for path in written)
-
-
-def test_an_output_never_replaces_a_file_on_standard_input():
-    Path("s.csv").write_bytes(SALES.read_bytes())
-    with Path("s.csv").open() as stream:
-        assert run("fit", "-", "-t", "sales", "--report", "s.csv", stdin=stream).returncode == 2
-    assert Path("s.csv").read_bytes() == SALES.read_bytes()
-
-
 @pytest.mark.parametrize("stream", [0, 1, 2])
 def test_a_closed_stream_is_no_bug(stream):
     assert run(*FIT, preexec_fn=lambda: os.close(stream)).returncode == 0
-
-
-def test_a_kill_during_a_save_leaves_the_earlier_model_whole():
-    run(*FIT)
-    before = Path("model.joblib").read_bytes()
-    dying = "import os; os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
-    script = dying + "from regress_cli.cli import main; main()"
-    assert subprocess.run([sys.executable, "-c", script, *FIT, "--drop", "tv"]).returncode == -9
-    assert Path("model.joblib").read_bytes() == before

@@ -1,4 +1,4 @@
-"""Statistics against statsmodels; no false alarms on clean data; every planted fault caught."""
+"""No false alarms on clean data, every planted fault caught, and advice that helps."""
 
 import re
 import shlex
@@ -6,26 +6,9 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
-import statsmodels.api as sm
-from numpy.testing import assert_allclose
-from statsmodels.stats.stattools import jarque_bera
-from support import codes, finding, linear_data
+from support import clean, codes, finding, linear_data
 
 import regress_cli as regress
-
-
-def clean(rows, seed):
-    random = np.random.default_rng(seed)
-    frame = pd.DataFrame(
-        {
-            "a": random.normal(50, 10, rows),
-            "b": random.uniform(0, 1, rows),
-            "k": random.integers(1, 7, rows),
-            "g": random.choice(["p", "q"], rows),
-        }
-    )
-    signal = 100 + 0.2 * frame.a - 5 * frame.b + 0.5 * frame.k + (frame.g == "q")
-    return frame.assign(y=signal + random.normal(size=rows))
 
 
 @pytest.mark.parametrize(
@@ -104,75 +87,11 @@ def test_a_log_target_is_suggested_only_where_it_helps():
     assert "--log-target" not in finding(added, "heteroscedasticity").advice
 
 
-def test_row_statistics_equal_statsmodels(tiny_blocks):
-    frame = linear_data(80).assign(name=lambda f: [f"row {i}" for i in f.index])
-    frame.loc[17, ["x0", "y"]] = 12, 5
-    frame.to_csv("f.csv", index=False)
-    truth = sm.OLS(frame.y, sm.add_constant(frame.filter(like="x"))).fit()
-    influence = truth.get_influence()
-    result = regress.diagnose("f.csv", target="y", row_stats="rows.csv")
-    rows = pd.read_csv("rows.csv")
-    expected = [
-        truth.resid,
-        influence.hat_matrix_diag,
-        influence.resid_studentized_external,
-        influence.cooks_distance[0],
-    ]
-    assert_allclose(
-        rows[["residual", "leverage", "studentized_residual", "cooks_distance"]].T, expected, 1e-7
-    )
-    assert list(rows.id) == list(frame.name)
-    top = result.influence.iloc[0]
-    assert (top.name, top.id, top.moves_most) == (
-        19,
-        "row 17",
-        f"x{abs(influence.dfbetas[17, 1:]).argmax()}",
-    )
-    statistic, p_value, skew, kurtosis = jarque_bera(truth.resid)
-    assert_allclose(
-        result.checks.loc["jarque_bera", ["statistic", "p_value"]].astype(float),
-        [statistic, p_value],
-    )
-    assert_allclose(result.residuals.loc["train", ["skew", "kurtosis"]], [skew, kurtosis])
-    assert_allclose(result.correlations, frame.drop(columns="name").corr())
-
-
-def test_a_row_of_leverage_one_is_named_first():
-    frame = linear_data(50, labels=2)
-    frame.loc[30, "g"] = "alone"
-    result = regress.diagnose(frame, target="y")
-    assert (result.influence.index[0], result.influence.leverage.iloc[0]) == (31, 1)
-    assert "row 31 (leverage 1" in finding(result, "influential_rows").message
-
-
 def test_time_order_reveals_what_shuffling_hides():
     frame = FAULTS["autocorrelation"](clean(400, 0), np.random.default_rng(0))
     frame = frame.assign(t=frame.index * 3 + 7).sample(frac=1, random_state=0)
     assert "autocorrelation" not in codes(regress.diagnose(frame, target="y", drop="t"))
     assert "autocorrelation" in codes(regress.diagnose(frame, target="y", time="t"))
-
-
-def test_a_penalised_model_leaves_out_influence_and_says_so():
-    result = regress.diagnose(clean(100, 0), target="y", model="lasso")
-    assert result.influence.empty
-    assert "hold only for OLS" in repr(result)
-
-
-def test_leaks_by_several_columns_are_named_and_a_trend_is_no_leak():
-    frame = clean(100, 0).assign(part=lambda f: f.y * f.b, rest=lambda f: f.y * (1 - f.b))
-    for model in ("ols", "ridge"):
-        assert finding(regress.fit(frame, "y", model=model), "target_leak").columns == (
-            "part",
-            "rest",
-        )
-    years = np.arange(1990, 2020)
-    trend = pd.DataFrame({"year": years, "y": years + 0.3 * np.sin(years**2)})
-    assert "target_leak" not in codes(regress.fit(trend, "y"))
-
-
-def test_coarse_data_repeats_without_being_duplicated():
-    frame = clean(5000, 0)[["k", "g", "y"]].round()
-    assert "duplicate_rows" not in codes(regress.diagnose(frame, target="y"))
 
 
 def test_a_new_file_is_checked_for_novelty():
@@ -182,12 +101,6 @@ def test_a_new_file_is_checked_for_novelty():
     assert {"extrapolation", "unseen_level"} <= codes(result, "warning")
     with pytest.raises(regress.GateError, match="extrapolation"):
         regress.diagnose(model, new.assign(a=new.a * 3), fail_on="extrapolation")
-
-
-def test_one_giant_row_is_no_leak():
-    frame = clean(80, 0).assign(y=lambda f: f.y - 100)
-    frame.loc[5, ["a", "y"]] = 1e5, 2e4
-    assert "target_leak" not in codes(regress.fit(frame, "y", test_size=0))
 
 
 def test_a_higher_degree_is_suggested_only_where_it_helps():

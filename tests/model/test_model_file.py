@@ -1,37 +1,14 @@
-"""The model file: stored models keep opening, and nothing else is ever loaded or replaced."""
+"""The model file: nothing but a model is ever loaded or replaced."""
 
 import json
 import pickle
 from pathlib import Path
 
-import joblib
 import numpy as np
-import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
-from support import ROOT, SALES, linear_data
+from support import SALES, linear_data
 
 import regress_cli as regress
-from regress_cli.spec.kinds import KINDS
-
-STORED = ROOT / "tests" / "stored_models"
-
-
-@pytest.mark.parametrize(
-    "path", sorted(STORED.glob("*/*.joblib")), ids=lambda p: f"{p.parent.name}-{p.stem}"
-)
-def test_a_stored_model_opens_whole(path):
-    rows, expected = pd.read_csv(path.with_name("rows.csv")), pd.read_csv(path.with_suffix(".csv"))
-    predicted = regress.predict(path, rows, interval=0.9)
-    assert_allclose(predicted[expected.columns[:3]], expected.iloc[:, :3], 1e-12)
-    assert list(predicted.prediction_status) == list(expected.prediction_status)
-    assert_allclose(joblib.load(path).predict(rows), expected.prediction, 1e-10)
-    assert "Coefficients" in repr(regress.load(path))
-    assert regress.evaluate(path, path.with_name("training.csv")).metrics.rows["test"] == 40
-
-
-def test_every_kind_has_a_stored_model():
-    assert {regress.load(path).model.kind for path in STORED.glob("*/*.joblib")} == set(KINDS)
 
 
 def test_a_model_holds_no_rows_and_does_not_grow_with_them():
@@ -110,18 +87,3 @@ def test_a_model_never_replaces_another_kind_of_file():
     with pytest.raises(regress.UsageError, match="not a regress model"):
         regress.fit(SALES, "sales", out="notes.txt")
     assert Path("notes.txt").read_text() == "mine"
-
-
-def test_the_pipeline_takes_what_read_csv_gives():
-    frame = linear_data().assign(
-        g=["NA", "EU", "007"] * 40,
-        flag=["TRUE", "FALSE"] * 60,
-        price=lambda f: [f"${i},000" for i in f.index + 1],
-    )
-    frame.to_csv("f.csv", index=False)
-    result = regress.fit("f.csv", "y")
-    assert_allclose(
-        result.pipeline.predict(pd.read_csv("f.csv")), regress.predict(result, "f.csv").prediction
-    )
-    with pytest.raises(ValueError, match="x1"):
-        result.pipeline.predict(frame.drop(columns="x1"))

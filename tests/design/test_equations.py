@@ -1,0 +1,39 @@
+"""Equations that are typed in, as rules to score."""
+
+import pytest
+from numpy.testing import assert_allclose
+from support import linear_data
+
+import regress_cli as regress
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("20", lambda f: 20),
+        ("y = -1.5e1 + 2 x0 - x0^2/4", lambda f: -15 + 2 * f.x0 - f.x0**2 / 4),
+        ("x0*-3 + a b:x0 + .5*`a b`", lambda f: -3 * f.x0 + f["a b"] * (f.x0 + 0.5)),
+        ("2*g[l1] + x0:g[l2]", lambda f: 2 * (f.g == "l1") + f.x0 * (f.g == "l2")),
+    ],
+)
+def test_equations(text, rule):
+    frame = linear_data(labels=3).rename(columns={"x1": "a b"})
+    metrics = regress.evaluate(frame, target="y", equation=text).metrics
+    assert_allclose(
+        metrics.mse[["data", "baseline"]],
+        [((frame.y - rule(frame)) ** 2).mean(), frame.y.var(ddof=0)],
+    )
+
+
+@pytest.mark.parametrize("text", ["", "2 +", "x0 x1", "1/x0", "log(x0)", "typo", "g", "x0/0"])
+def test_bad_equations(text):
+    with pytest.raises(regress.UsageError):
+        regress.evaluate(linear_data(labels=3), target="y", equation=[text])
+
+
+def test_the_printed_equation_is_a_rule_that_scores_like_its_model():
+    frame = linear_data(200, 2, labels=2)
+    model = regress.fit(frame, "y")
+    equation = next(line for line in repr(model).splitlines() if line.startswith("  y = "))
+    scores = regress.evaluate(model, frame, equation=equation).models.xs("test", level="set")
+    assert_allclose(scores.rmse, model.metrics.rmse["test"], 5e-3)

@@ -1,0 +1,42 @@
+"""Rows that are held out change nothing that is learned."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn import model_selection as selection
+from support import ALPHAS, linear_data
+
+import regress_cli as regress
+from regress_cli.commands.fit import train
+from regress_cli.spec.kinds import Estimator
+from regress_cli.spec.parsing import parse_spec
+from regress_cli.table.loading import LocalExecutor
+
+
+def test_spoiling_the_test_rows_changes_no_choice():
+    frame = linear_data(labels=4, gaps=0.2)
+    spoilt = frame.copy()
+    test = selection.train_test_split(frame, test_size=0.2, random_state=42)[1]
+    spoilt.loc[test.index, ["x0", "x2", "y"]] *= -1000
+    spoilt.loc[test.index, "g"] = "a new label"
+    clean, other = (regress.tune(each, "y") for each in (frame, spoilt))
+    assert clean.candidates.equals(other.candidates)
+    assert clean.coefficients.equals(other.coefficients)
+
+
+@pytest.mark.parametrize("missing", ["mean", "median"])
+def test_spoiling_a_fold_changes_no_fit_made_without_it(missing):
+    request = parse_spec("tune", {"target": "y", "alphas": ALPHAS, "missing": missing})
+    frame = linear_data(labels=3, gaps=0.2)
+    clean = train(request, frame, LocalExecutor(1, 1e9)).trainer
+    spoilt, fold = frame.copy(), clean.task.split.roles == 2
+    spoilt.loc[fold, ["x0", "x1", "y"]] *= 50
+    spoilt.loc[fold, "g"] = "l2"
+    other = train(request, spoilt, LocalExecutor(1, 1e9)).trainer
+    for candidate in (Estimator(), Estimator("ridge", 0.05), Estimator("lasso", 0.05)):
+        assert_allclose(
+            other.solution(candidate, 2).slopes, clean.solution(candidate, 2).slopes, atol=1e-9
+        )
+        assert not np.allclose(
+            other.solution(candidate, 1).slopes, clean.solution(candidate, 1).slopes
+        )
