@@ -1,5 +1,7 @@
 """Huber and quantile fits, against R and statsmodels."""
 
+import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
@@ -41,3 +43,54 @@ def test_a_robust_fit_is_refused_beyond_memory(monkeypatch):
     monkeypatch.setattr(task, "_machine_memory", lambda: 1000)
     with pytest.raises(regress.DataError, match="needs all its rows in memory"):
         regress.fit(linear_data(), "y", model="huber")
+
+
+def row_numbers(frame):
+    return frame.index.to_numpy() + 1
+
+
+HUBER = {
+    "plain": (lambda f: f.sales, {}),
+    "weighted": (lambda f: f.sales, {"weights": "print"}),
+    "origin": (lambda f: f.sales, {"no_intercept": True, "drop": "region"}),
+    "log": (lambda f: f.sales, {"log_target": True}),
+    "outliers": (lambda f: f.sales + 500 * (row_numbers(f) % 10 == 0), {}),
+    "tails": (lambda f: f.sales + np.tan(row_numbers(f)), {}),
+}
+
+
+def huber(sales, case):
+    target, options = HUBER[case]
+    return regress.fit(sales.assign(sales=target), "sales", model="huber", test_size=0, **options)
+
+
+@pytest.mark.parametrize("case", HUBER)
+def test_huber_and_its_errors_equal_rlm(sales, case):
+    result, (truth, errors) = huber(sales, case), R[f"huber_{case}"].reshape(2, -1)
+    assert result.model.converged
+    # MASS rounds the MAD's constant to 0.6745.
+    assert_allclose(estimates(result) / errors, truth / errors, rtol=0, atol=1e-4)
+    # In its small-sample correction, one variance is over n - 1 where statsmodels' is over n.
+    assert_allclose(result.coefficients.std_error, errors, 1e-4)
+
+
+@pytest.mark.parametrize("case", HUBER)
+def test_huber_and_its_errors_equal_statsmodels(sales, case):
+    target, options = HUBER[case]
+    y = np.log(target(sales)) if "log_target" in options else target(sales)
+    x = sales.drop(columns=["sales", *(options[k] for k in ("weights", "drop") if k in options)])
+    x = pd.get_dummies(x, drop_first=True, dtype=float)
+    x = x if "no_intercept" in options else sm.add_constant(x)
+    root = np.sqrt(sales[options["weights"]]) if "weights" in options else 1
+    truth = sm.RLM(y * root, x.mul(root, axis=0)).fit(conv="coefs", tol=1e-13, maxiter=500)
+    table = huber(sales, case).coefficients
+    assert_allclose(table[["estimate", "std_error"]], np.c_[truth.params, truth.bse], 1e-6)
+
+
+@pytest.mark.parametrize("percent", [30, 50, 80])
+def test_weighted_quantiles_and_their_errors_equal_rq(sales, percent):
+    options = {"quantile": percent / 100, "weights": "print", "drop": "region"}
+    result = regress.fit(sales, "sales", model="quantile", test_size=0, **options)
+    truth, errors = R[f"quantile_weighted_{percent}"].reshape(2, -1)
+    assert_allclose(estimates(result), truth, 1e-5)
+    assert_allclose(result.coefficients.std_error, errors, 1e-4)

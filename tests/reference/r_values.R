@@ -8,6 +8,11 @@ z <- lm(sales ~ region + tv - 1, d)
 q <- quantreg::rq(sales ~ tv + radio + print, 0.8, d)
 new <- data.frame(tv = 100, radio = 20, print = 30, region = "south")
 se <- function(v) sqrt(diag(v))
+rlm <- function(...) MASS::rlm(..., acc = 1e-12, maxit = 500)
+both <- function(fit, ...) c(summary(fit, ...)$coefficients[, 1:2])  # estimates, then their errors
+i <- seq_len(nrow(d))
+outliers <- transform(d, sales = sales + 500 * (i %% 10 == 0))
+tails <- transform(d, sales = sales + tan(i))  # as heavy as Cauchy's
 values <- list(
   aic_bic = c(AIC(m), BIC(m)),
   gvif = car::vif(m)[, 1],
@@ -28,7 +33,15 @@ values <- list(
   checks = c(lmtest::resettest(m)$statistic, lmtest::bptest(m)$statistic,
              lmtest::dwtest(m)$statistic, lmtest::bgtest(m)$statistic),
   huber = coef(MASS::rlm(formula(m), d, acc = 1e-12, maxit = 200)),
-  quantile = coef(q), quantile_se = summary(q, se = "ker")$coefficients[, 2]
+  quantile = coef(q), quantile_se = summary(q, se = "ker")$coefficients[, 2],
+  huber_plain = both(rlm(formula(m), d)),
+  huber_weighted = both(MASS::rlm(formula(w), d, weights = print, acc = 1e-12, maxit = 500)),
+  huber_origin = both(rlm(sales ~ tv + radio + print - 1, d)),
+  huber_log = both(rlm(update(formula(m), log(.) ~ .), d)),
+  huber_outliers = both(rlm(formula(m), outliers)), huber_tails = both(rlm(formula(m), tails)),
+  quantile_weighted_30 = both(quantreg::rq(sales ~ tv + radio, 0.3, d, weights = print), se = "ker"),
+  quantile_weighted_50 = both(quantreg::rq(sales ~ tv + radio, 0.5, d, weights = print), se = "ker"),
+  quantile_weighted_80 = both(quantreg::rq(sales ~ tv + radio, 0.8, d, weights = print), se = "ker")
 )
 rows <- data.frame(name = rep(names(values), lengths(values)), value = sprintf("%.15g", unlist(values)))
 write.csv(rows, "tests/reference/r_values.csv", row.names = FALSE, quote = FALSE)
