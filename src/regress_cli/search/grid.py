@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import partial
+from multiprocessing import resource_tracker
 from typing import Any
 
 import joblib
@@ -77,17 +78,24 @@ def score_by_grid(trainer: Trainer, candidates: Sequence[Estimator]) -> dict[Est
 
 
 def _start_workers(jobs: int) -> None:
-    """Ctrl-C reaches workers too. Started deaf to it, they print no tracebacks; we stop them."""
-    if jobs < 2 or threading.current_thread() is not threading.main_thread():
+    """Ctrl-C reaches workers too. Started deaf to it, they print no tracebacks; we stop them.
+
+    They inherit this thread's mask. A Ctrl-C that comes meanwhile is kept until they are up.
+    """
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if jobs < 2 or not in_main_thread or not hasattr(signal, "pthread_sigmask"):
         return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    resource_tracker.ensure_running()  # or joblib would start it, and starting it clears the mask
+    kept: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: kept.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        started = joblib.Parallel(jobs, return_as="generator")(
-            joblib.delayed(int)() for _ in range(jobs)
-        )
+        joblib.Parallel(jobs)(joblib.delayed(int)() for _ in range(jobs))
     finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         signal.signal(signal.SIGINT, handler)
-    list(started)
+    if kept:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _pipeline(task: Task, candidate: Estimator, tall: bool) -> Any:
