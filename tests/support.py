@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from regress_cli.commands.export import export
+from regress_cli.commands import export
 from regress_cli.model.file import load_model
 from regress_cli.spec.parsing import parse_spec
 
@@ -26,7 +26,7 @@ def run(*arguments, **options):
 
 
 def exported(path, to):
-    return export(parse_spec("export", {"to": to}), path, load_model(Path(path))).decode()
+    return export.run(parse_spec("export", {"to": to}), path, load_model(Path(path))).decode()
 
 
 def linear_data(rows=120, features=4, seed=0, labels=0, gaps=0.0, noise=1.0):

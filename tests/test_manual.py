@@ -9,7 +9,7 @@ import pytest
 from manual import PAGES, refreshed, shell
 from support import ROOT, SALES
 
-from regress_cli.results.findings import TITLES
+from regress_cli.checks.registry import TITLES
 from regress_cli.spec import limits
 from regress_cli.spec.usage import COMMANDS
 

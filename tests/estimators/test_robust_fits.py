@@ -9,7 +9,7 @@ from r_reference import R
 from support import estimates, linear_data
 
 import regress_cli as regress
-from regress_cli.estimators import task
+from regress_cli.estimators import memory
 
 
 @pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
@@ -39,10 +39,11 @@ def test_robust_fits_and_their_errors_equal_statsmodels(rows):
         assert_allclose(result.coefficients.std_error, truth.bse, 0.25 if level else 1e-6)
 
 
-def test_a_robust_fit_is_refused_beyond_memory(monkeypatch):
-    monkeypatch.setattr(task, "_machine_memory", lambda: 1000)
+def test_only_a_quantile_fit_is_refused_beyond_memory(monkeypatch):
+    monkeypatch.setattr(memory, "_machine_memory", lambda: 1000)
     with pytest.raises(regress.DataError, match="needs all its rows in memory"):
-        regress.fit(linear_data(), "y", model="huber")
+        regress.fit(linear_data(), "y", model="quantile")
+    assert regress.fit(linear_data(), "y", model="huber").model.converged
 
 
 def row_numbers(frame):

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from regress_cli.linalg.least_squares import find_basis, solve, unwhitener, whitened
-from regress_cli.linalg.solution import Solution, squared_errors
+from regress_cli.linalg.solution import Solution, side_by_side, squared_errors
 from regress_cli.linalg.summary import summarise
 
 RANDOM = np.random.default_rng(0)
@@ -106,4 +106,6 @@ def test_squared_errors_of_any_rules_equal_those_summed_row_by_row(offset):
     random, x = np.random.default_rng(1), X + offset
     rules = [Solution(x[5], level, random.normal(size=4)) for level in (-3.0, 0.0, 40.0)]
     truth = [WEIGHTS @ (Y - rule.level - (x - x[5]) @ rule.slopes) ** 2 for rule in rules]
-    assert_allclose(squared_errors(summarise(np.c_[x, Y], WEIGHTS), rules), truth, 1e-11)
+    assert_allclose(
+        squared_errors(summarise(np.c_[x, Y], WEIGHTS), side_by_side(rules)), truth, 1e-11
+    )

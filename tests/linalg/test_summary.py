@@ -67,22 +67,16 @@ def test_merging_uneven_parts_in_any_order_gives_the_whole(columns):
     a, b, c = (
         summarise(data[rows].copy(), weights[rows]) for rows in np.split(np.arange(50), [1, 9])
     )
-    for whole in (merge(a, b, c), merge(c, None, merge(b, a))):
+    for whole in (merge(a, b, c), merge(c, merge(b, a))):
         assert_summarises(whole, data, weights)
         assert_cross_product(whole.root(False), data, weights)
-
-
-def test_none_stands_for_no_rows():
-    summary = summarise(rows_and_weights()[0])
-    assert merge(None, summary, None) is summary
-    assert merge(None, None) is None
 
 
 def test_spread_only_keeps_means_and_spreads_in_one_row():
     data, weights = rows_and_weights()
     halves = (slice(20), slice(20, None))
     parts = [summarise(data[rows].copy(), weights[rows], spread_only=True) for rows in halves]
-    whole = merge(*parts, spread_only=True)
+    whole = merge(*parts)
     assert_summarises(parts[0], data[:20], weights[:20])
     assert_summarises(whole, data, weights)
     assert parts[0].factor.shape == whole.factor.shape == (1, 4)

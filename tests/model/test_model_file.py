@@ -33,7 +33,7 @@ class Touch:
         (lambda good: good[:-1] + b"0" + pickle.dumps(Touch(), 2), "not a model"),
         (lambda good: good[:300], "cut short"),
         (lambda good: b"", "not a model"),
-        (lambda good: good.replace(b'"version":1', b'"version":9'), "newer regress"),
+        (lambda good: good.replace(b'"version":2', b'"version":9'), "newer regress"),
         (lambda good: good.replace(b'"seed":42', b'"seed":43'), "checksum"),
     ],
 )

@@ -157,7 +157,6 @@ def test_its_sql_predicts_as_it_did(stored):
     assert_allclose(predicted, stored.expected().prediction, 1e-9)
 
 
-@pytest.mark.xfail(strict=True, reason="the pickles name modules that have moved")
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("name", ["ols", "ridge", "huber", "unfitted"])
 def test_a_pipeline_that_a_user_pickled_again_predicts_and_refits(name):

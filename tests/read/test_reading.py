@@ -20,6 +20,7 @@ from regress_cli.read.profile import TypeHints
 from regress_cli.read.source import open_source
 from regress_cli.spec.options import FileSpec
 from regress_cli.table.loading import LocalExecutor, read_table
+from regress_cli.table.scan import scan
 
 FRAME = linear_data(30, 2, labels=3).round(2)
 CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
@@ -41,10 +42,16 @@ def table_of(path, **options):
     )
 
 
+def values(table, name):
+    return table.reduce("Reading", table.keys(name))
+
+
 def column(cells, sep=",", **options):
     text = io.StringIO()
     csv.writer(text, delimiter=sep).writerows([["k", "v"], *(["k", cell] for cell in cells)])
-    return table_of(saved(text.getvalue()), **options).using(["v"]).keys("v")
+    table = table_of(saved(text.getvalue()), **options)
+    table.check_cells(["v"])
+    return values(table, "v")
 
 
 def assert_like_clean(path, **options):
@@ -180,11 +187,10 @@ def test_one_table_in_many_dialects(seed, request):
     writer.writerows(
         [spelled(a), label, spelled(b)] for (a, b), label in zip(numbers, labels, strict=True)
     )
-    table = table_of(saved(text.getvalue().replace("\n", newline).encode(encoding))).using(
-        ["a", "b"]
-    )
-    assert_array_equal(np.c_[table.keys("a"), table.keys("b")], numbers)
-    read = table.collect("", lambda chunk: [np.array(chunk.written("température"))])[0]
+    table = table_of(saved(text.getvalue().replace("\n", newline).encode(encoding)))
+    table.check_cells(table.profiles)
+    assert_array_equal(np.c_[values(table, "a"), values(table, "b")], numbers)
+    read = table.reduce("Reading", scan(None, lambda chunk: chunk.written("température")))
     assert [label.replace(newline, "\n") for label in read] == list(labels)
 
 
@@ -241,7 +247,7 @@ def test_options_settle_what_is_ambiguous():
 
 
 def test_a_lone_column_of_decimal_commas_is_one_column():
-    assert_array_equal(table_of(saved("v\n1,5\n2,25\n3,5\n")).keys("v"), [1.5, 2.25, 3.5])
+    assert_array_equal(values(table_of(saved("v\n1,5\n2,25\n3,5\n")), "v"), [1.5, 2.25, 3.5])
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,9 @@ from sklearn import model_selection as selection
 from support import ALPHAS, linear_data
 
 import regress_cli as regress
-from regress_cli.commands.fit import train
-from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.parsing import parse_spec
 from regress_cli.table.loading import LocalExecutor
+from regress_cli.workflow.training import train
 
 
 def test_spoiling_the_test_rows_changes_no_choice():
@@ -28,15 +27,11 @@ def test_spoiling_the_test_rows_changes_no_choice():
 def test_spoiling_a_fold_changes_no_fit_made_without_it(missing):
     request = parse_spec("tune", {"target": "y", "alphas": ALPHAS, "missing": missing})
     frame = linear_data(labels=3, gaps=0.2)
-    clean = train(request, frame, LocalExecutor(1, 1e9)).trainer
-    spoilt, fold = frame.copy(), clean.task.split.roles == 2
+    clean = train(request, frame, LocalExecutor(1, 1e9))
+    spoilt, fold = frame.copy(), clean.fitted.problem.task.split.roles == 2
     spoilt.loc[fold, ["x0", "x1", "y"]] *= 50
     spoilt.loc[fold, "g"] = "l2"
-    other = train(request, spoilt, LocalExecutor(1, 1e9)).trainer
-    for candidate in (Estimator(), Estimator("ridge", 0.05), Estimator("lasso", 0.05)):
-        assert_allclose(
-            other.solution(candidate, 2).slopes, clean.solution(candidate, 2).slopes, atol=1e-9
-        )
-        assert not np.allclose(
-            other.solution(candidate, 1).slopes, clean.solution(candidate, 1).slopes
-        )
+    other = train(request, spoilt, LocalExecutor(1, 1e9))
+    for ours, theirs in zip(clean.searched.entries, other.searched.entries, strict=True):
+        assert_allclose(theirs.solutions[2].slopes, ours.solutions[2].slopes, atol=1e-9)
+        assert not np.allclose(theirs.solutions[1].slopes, ours.solutions[1].slopes)

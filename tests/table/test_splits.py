@@ -17,11 +17,9 @@ def test_splits_equal_scikit_learns(rows):
     shuffled = selection.KFold(4, shuffle=True, random_state=3)
     for splitter, truth in ((Splitter(3), shuffled), (timed, selection.TimeSeriesSplit(4))):
         split = splitter.assign(rows, *splitter.hold_out(everything, 0), 4)
-        for block, (fitted, held) in zip(
-            split.folds.validated, truth.split(everything), strict=True
-        ):
+        for block, (fitted, held) in zip(split.folds, truth.split(everything), strict=True):
             assert list(np.flatnonzero(split.roles == block)) == list(held)
-            assert list(np.flatnonzero(split.folds.training(split.roles, block))) == list(fitted)
+            assert list(np.flatnonzero(split.training(block).mask)) == list(fitted)
     truth = next(
         selection.GroupShuffleSplit(test_size=0.2, random_state=3).split(everything, groups=groups)
     )

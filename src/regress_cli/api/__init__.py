@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +10,13 @@ import pandas as pd
 
 from regress_cli.api.predictions import predictions_frame
 from regress_cli.api.result import Result
-from regress_cli.commands.analysing import analyse
-from regress_cli.commands.predict import start_predicting
+from regress_cli.commands import predict as predict_command
 from regress_cli.errors import UsageError
 from regress_cli.model.file import load_model
 from regress_cli.model.frames import with_lost_labels
-from regress_cli.model.saved import Model
+from regress_cli.model.schema import Saved
 from regress_cli.spec.parsing import parse_spec
-from regress_cli.spec.spec import Spec
-from regress_cli.workflow.outcome import Outcome
+from regress_cli.workflow.delivery import Outcome
 
 __all__ = ["Result", "diagnose", "evaluate", "fit", "load", "predict", "tune"]
 
@@ -57,43 +55,39 @@ def predict(model: ModelLike, data: Data | None = None, **options: Any) -> pd.Da
             f"predict returns a DataFrame, so it has no {refused[0]}.", "Use its to_csv."
         )
     ((name, saved),) = _named([model]).items()
-    job = start_predicting(_request("predict", options), name, saved, _as_trained(data, [saved]))
+    spec = parse_spec("predict", options)
+    job = predict_command.run(spec, name, saved.model, _as_trained(data, [saved]))
     return predictions_frame(job, data if isinstance(data, pd.DataFrame) else None)
 
 
 def load(path: str | os.PathLike[str]) -> Result:
     """A saved model, with the report of its fit. No code in the file is ever run."""
-    model = load_model(Path(path))
-    return Result(Outcome(model.report, model))
-
-
-def _request(command: str, options: dict[str, Any], has_models: bool = True) -> Spec:
-    spec = parse_spec(command, options, has_models=has_models)
-    return replace(spec, output=replace(spec.output, quiet=True))
+    saved = load_model(Path(path))
+    return Result(Outcome(saved.report, saved.model))
 
 
 def _analyse(command: str, models: Sequence[Any], data: Any, /, **options: Any) -> Result:
     named = _named(models)
-    finished = analyse(
-        _request(command, options, bool(named)), named, _as_trained(data, named.values())
-    )
-    if finished.failure:
-        raise finished.failure
-    return Result(finished.outcome)
+    spec = parse_spec(command, options | {"quiet": True}, has_models=bool(named))
+    run = import_module(f"regress_cli.commands.{command}").run
+    outcome = run(spec, named, _as_trained(data, named.values()))
+    if outcome.failure:
+        raise outcome.failure
+    return Result(outcome)
 
 
-def _as_trained(data: Any, models: Iterable[Model]) -> Any:
-    for model in models if isinstance(data, pd.DataFrame) else ():
-        data = with_lost_labels(data, model.predictor.blueprint)
+def _as_trained(data: Any, models: Iterable[Saved]) -> Any:
+    for saved in models if isinstance(data, pd.DataFrame) else ():
+        data = with_lost_labels(data, saved.model.design)
     return data
 
 
-def _named(models: Sequence[Any]) -> dict[str, Model]:
+def _named(models: Sequence[Any]) -> dict[str, Saved]:
     named = {}
     for number, each in enumerate(models, start=1):
         if isinstance(each, Result):
-            model = each._model()
-            named[f"{number}: {model.candidate.title}"] = model
+            saved = each._saved()
+            named[f"{number}: {saved.model.estimator.title}"] = saved
         elif isinstance(each, str | os.PathLike):
             named[os.fspath(each)] = load_model(Path(each))
         else:

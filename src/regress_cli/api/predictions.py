@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regress_cli.commands.predict import Predicting
 from regress_cli.read.spelling import matches
+from regress_cli.workflow.prediction_output import Predicting
 from regress_cli.workflow.rendering import STATUS_NAMES
 from regress_cli.workflow.streaming import Counts
 

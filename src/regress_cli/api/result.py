@@ -11,13 +11,14 @@ import pandas as pd
 
 from regress_cli.errors import UsageError
 from regress_cli.model.file import save_model
-from regress_cli.model.saved import Model
+from regress_cli.model.schema import Saved
 from regress_cli.outputs import check_outputs
 from regress_cli.report.as_json import as_dict
 from regress_cli.report.document import document, title
 from regress_cli.results import records as results
 from regress_cli.results.findings import Finding
-from regress_cli.workflow.outcome import Outcome
+from regress_cli.spec.metrics import MEASURES
+from regress_cli.workflow.delivery import Outcome
 
 _ROWS_SHOWN = 20
 
@@ -42,15 +43,13 @@ class Result:
 
     @property
     def metrics(self) -> pd.DataFrame:
-        return _by_set(results.Metrics, self._report.metrics)
+        return _scores(self._report.metrics)
 
     @property
     def models(self) -> pd.DataFrame:
         """`evaluate`'s scores, by model and set."""
-        tables = {
-            each.name: _by_set(results.Metrics, each.metrics) for each in self._report.models or ()
-        }
-        return pd.concat(tables, names=["model"]) if tables else _by_set(results.Metrics, None)
+        tables = {each.name: _scores(each.metrics) for each in self._report.models or ()}
+        return pd.concat(tables, names=["model"]) if tables else _scores(None)
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -68,11 +67,12 @@ class Result:
 
     @property
     def checks(self) -> pd.DataFrame:
-        return _table(results.Check, self._report.checks).set_index("name")
+        return _table(results.Statistic, self._report.checks).set_index("name")
 
     @property
     def residuals(self) -> pd.DataFrame:
-        return _by_set(results.Residuals, self._report.residuals)
+        sets = self._report.residuals or {}
+        return _table(results.Moments, sets.values()).set_axis(pd.Index(list(sets), name="set"))
 
     @property
     def influence(self) -> pd.DataFrame:
@@ -95,20 +95,20 @@ class Result:
         """The fitted scikit-learn Pipeline, as joblib.load would give it."""
         from regress_cli.model.pipeline import fitted_pipeline
 
-        return fitted_pipeline(self._model())
+        return fitted_pipeline(self._saved().model)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         check_outputs([Path(path)], [])
-        save_model(self._model(), Path(path))
+        save_model(self._saved(), Path(path))
 
     def to_dict(self) -> dict[str, Any]:
         """What --json prints."""
         return as_dict(self._report)
 
-    def _model(self) -> Model:
+    def _saved(self) -> Saved:
         if self._outcome.model is None:
             raise UsageError(f"{self._report.command} gives no model; fit, tune and load do.")
-        return self._outcome.model
+        return Saved(self._outcome.model, self._report)
 
     def __repr__(self) -> str:
         from regress_cli.report.terminal import render
@@ -129,5 +129,7 @@ def _table(kind: Any, rows: Iterable[Any] | None) -> pd.DataFrame:
     return frame.astype({field.name: float for field in fields(kind) if field.type == float | None})
 
 
-def _by_set(kind: Any, rows: Mapping[str, Any] | None) -> pd.DataFrame:
-    return _table(kind, (rows or {}).values()).set_axis(pd.Index(list(rows or {}), name="set"))
+def _scores(sets: Mapping[str, results.Metrics] | None) -> pd.DataFrame:
+    index = pd.Index(list(sets or {}), name="set")
+    frame = pd.DataFrame(list((sets or {}).values()), index, list(MEASURES), float)
+    return frame.astype({"rows": int})

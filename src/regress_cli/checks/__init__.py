@@ -1,1 +1,1 @@
-"""One check a file. Each returns statistics and findings, and prints nothing."""
+"""What to worry about. registry.py lists the checks; each returns findings, and prints nothing."""

@@ -3,58 +3,64 @@
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
-from regress_cli.design.blueprint import Blueprint
-from regress_cli.estimators.estimates import relations
+from regress_cli.checks.evidence import Fit
+from regress_cli.design.design import Design
+from regress_cli.estimators.coefficients import relations
+from regress_cli.estimators.folds import Fold
 from regress_cli.linalg import Ints, finite
-from regress_cli.linalg.least_squares import Basis
 from regress_cli.linalg.summary import Summary
 from regress_cli.linalg.vif import Inflation, variance_inflation
 from regress_cli.results.findings import Finding, severity
 from regress_cli.results.records import Vif
+from regress_cli.spec.options import DiagnosisSpec
 from regress_cli.wording import brief, count, linear_sum, listing, typed
 
 _SPELLED_OUT = 5
 
 
 @dataclass(frozen=True)
-class Overlap:
+class Collinearity:
     vifs: tuple[Vif, ...]
     inflation: Inflation
+    threshold: float
+    penalised: bool
 
 
-def main_effects(blueprint: Blueprint) -> dict[str, Ints]:
-    """Each feature's own terms. Powers and products overlap by design, so they are left out."""
-    coded = Blueprint(blueprint.inputs, blueprint.variables, blueprint.effects).contrasts
-    is_coded = np.isin(np.arange(blueprint.size), coded)
+def own_columns(design: Design) -> dict[str, Ints]:
+    """Each feature's own. Powers and products overlap by design, so they are left out."""
+    is_coded = np.zeros(design.width, bool)
+    is_coded[(design if design.intercept else replace(design, intercept=True)).contrasts] = True
     groups: dict[str, Ints] = {}
-    for effect, span in zip(blueprint.effects, blueprint.spans, strict=True):
-        if len(effect) == 1 and effect[0][1] == 1:
-            terms = span.start + np.flatnonzero(is_coded[span])
-            groups.setdefault(blueprint.variables[effect[0][0]].column, terms)
+    for variable, span in design.main_effects.items():
+        groups.setdefault(variable.column, span.start + np.flatnonzero(is_coded[span]))
     return groups
 
 
-def measure_overlap(blueprint: Blueprint, summary: Summary, centred: bool = True) -> Overlap | None:
-    """None when there are too few rows to tell."""
-    groups = main_effects(blueprint)
+def measure_collinearity(
+    design: Design, summary: Summary, penalised: bool, options: DiagnosisSpec
+) -> Collinearity | None:
+    """None when there are too few rows to tell, or too many columns."""
+    if summary.spread_only:
+        return None
+    groups = own_columns(design)
     if not 0 < sum(map(len, groups.values())) < summary.rows - 1:
         return None
-    inflation = variance_inflation(summary, list(groups.values()), centred)
+    inflation = variance_inflation(summary, list(groups.values()), not options.uncentered_vif)
     rows = zip(groups, inflation.factors, inflation.sizes, strict=True)
-    return Overlap(tuple(Vif(name, finite(vif), df) for name, vif, df in rows), inflation)
+    vifs = tuple(Vif(name, finite(vif), df) for name, vif, df in rows)
+    return Collinearity(vifs, inflation, options.vif_threshold, penalised)
 
 
-def collinearity(overlap: Overlap | None, threshold: float, penalised: bool) -> Finding | None:
-    if overlap is None:
-        return None
-    vifs = overlap.vifs
+def high_vifs(measured: Collinearity) -> Finding | None:
+    vifs, threshold, penalised = measured.vifs, measured.threshold, measured.penalised
     per_term = [(each.vif or 0) ** (1 / max(each.df, 1)) for each in vifs]
     high = sorted((i for i, v in enumerate(per_term) if v > threshold), key=lambda i: -per_term[i])
     if not high:
         return None
     named = listing((f"{vifs[i].term} (VIF {brief(vifs[i].vif or 0, 3)})" for i in high), most=4)
-    worst, partner = vifs[high[0]].term, vifs[overlap.inflation.partner(high[0])].term
+    worst, partner = vifs[high[0]].term, vifs[measured.inflation.partner(high[0])].term
     if len(high) == 2 and partner == vifs[high[1]].term:
         message = f"{named} carry nearly the same information."
     else:
@@ -70,22 +76,16 @@ def collinearity(overlap: Overlap | None, threshold: float, penalised: bool) -> 
     return Finding("collinearity", severity(not penalised), message, advice, tuple(columns))
 
 
-def aliased_terms(blueprint: Blueprint, summary: Summary, basis: Basis | None) -> Finding | None:
+def aliased_terms(fit: Fit) -> Finding | None:
+    fold, basis = fit.fitted.whole, fit.fitted.basis
     if basis is None or not len(basis.aliased):
         return None
-    spelled = [_relation(blueprint, summary, basis, t) for t in basis.aliased[:_SPELLED_OUT]]
+    spelled = [_relation(fold, column) for column in basis.aliased[:_SPELLED_OUT]]
     if len(basis.aliased) > _SPELLED_OUT:
         spelled.append(f"and {len(basis.aliased) - _SPELLED_OUT:,} more")
     aliased = set(basis.aliased.tolist())
-    columns = dict.fromkeys(
-        column
-        for effect, span in zip(blueprint.effects, blueprint.spans, strict=True)
-        if aliased.intersection(range(span.start, span.stop))
-        for column in blueprint.columns_in(effect)
-    )
-    whole = [
-        name for name, terms in main_effects(blueprint).items() if aliased >= {*terms.tolist()}
-    ]
+    columns = fold.design.inputs_at(basis.aliased)
+    whole = [name for name, own in own_columns(fold.design).items() if aliased >= {*own.tolist()}]
     return Finding(
         "aliased_term",
         "warning",
@@ -96,13 +96,13 @@ def aliased_terms(blueprint: Blueprint, summary: Summary, basis: Basis | None) -
     )
 
 
-def _relation(blueprint: Blueprint, summary: Summary, basis: Basis, term: int) -> str:
+def _relation(fold: Fold, term: int) -> str:
     """Such as `total = a + b`."""
-    relation = relations(blueprint, summary, basis, np.array([term]))[:, 0]
+    summary, relation = fold.training, relations(fold, np.array([term]))[:, 0]
     sizes = abs(relation) * np.r_[1, np.maximum(abs(summary.low), abs(summary.high))[:-1]]
     relation[sizes <= 1e-9 * sizes.max()] = 0
     relation[term + 1] = 0
-    names = ["", *blueprint.term_names]
+    names = ["", *fold.design.names]
     parts = [(relation[i], names[i]) for i in (*range(1, len(names)), 0) if relation[i]]
     more = f" + {len(parts) - 6} more" if len(parts) > 8 else ""
     return f"{names[term + 1]} = {linear_sum(parts[:6] if more else parts)}{more}"

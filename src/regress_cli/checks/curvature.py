@@ -1,46 +1,50 @@
 """Ramsey's RESET, and which feature bends."""
 
-from regress_cli.checks.auxiliary import FIT_CUBED, FIT_SQUARED, Auxiliary
-from regress_cli.checks.case import Case, Verdict, matters
+from regress_cli.checks.auxiliary import FIT_CUBED, FIT_SQUARED, Auxiliary, Residuals
+from regress_cli.checks.evidence import Verdict, matters
+from regress_cli.checks.remedies import formula_with, in_formula
 from regress_cli.linalg import finite, ratio
 from regress_cli.linalg.inference import f_p_value
 from regress_cli.results.findings import Finding
-from regress_cli.results.records import Check
+from regress_cli.results.records import Statistic
 
 # Of the residual variance.
 _LEAST_GAIN = 0.05
 
 
-def check_curvature(case: Case, aux: Auxiliary) -> Verdict:
+def check(case: Residuals) -> Verdict:
+    aux, model = case.auxiliary, case.fits.model
     gain, f, p_value = _test(aux, [FIT_SQUARED, FIT_CUBED])
-    tests = [_test(aux, [index]) for index in range(len(aux.bends))]
+    tests = [_test(aux, [index]) for index in range(len(aux.quadratics))]
     best = max(range(len(tests)), key=lambda index: tests[index][0], default=None)
     own_gain, _, own_p = (0.0, None, None) if best is None else tests[best]
     bent = matters(None if own_p is None else own_p * len(tests), own_gain, _LEAST_GAIN)
     curved = bent or matters(p_value, gain, _LEAST_GAIN)
     gain = max(gain, own_gain * bent)
     verdict = "curved" if curved else "straight" if p_value is not None else "cannot tell"
-    check = Check("reset", f, p_value, gain, f"{gain:.0%} of the error", verdict)
+    row = Statistic("reset", f, p_value, gain, f"{gain:.0%} of the error", verdict)
     if not curved:
-        return Verdict((check,))
+        return Verdict(statistics=(row,))
     message = f"A curve would remove {gain:.0%} of the remaining squared error."
     columns: tuple[str, ...] = ()
-    advice, degree = "", case.model.candidate.degree
+    advice, degree = "", model.estimator.degree
     if best is not None and bent:
-        left, right = (part.variable for part in aux.bends[best])
-        variables, written = case.model.predictor.blueprint.variables, case.formula_names
-        columns = tuple(dict.fromkeys(variables[index].column for index in (left, right)))
+        left, right = (each.variable for each in aux.quadratics[best])
+        columns = tuple(dict.fromkeys([left.column, right.column]))
+        written = {each: in_formula(model.design, each) for each in (left, right)}
         cause, extra = f"{columns[0]} bends: its square", f"poly({written[left]}, 2)"
         if left != right:
             cause = f"The effect of {columns[-1]} depends on {columns[0]}: their product"
             extra = f"{written[left]}:{written[right]}"
         message = f"{cause} would remove {own_gain:.0%} of the remaining squared error."
-        advice = f" Try {case.formula_with(extra)}" + ("." if degree == 1 else " without --degree.")
-    if own_gain * bent < 0.6 * gain and (saved := case.trials.degree_gain):
-        advice += f" --degree {degree + 1} lowers the cross-validated RMSE by {saved:.0%}."
-    advice = (advice + case.log_advice()).strip()
+        advice = f" Try {formula_with(model, extra)}" + (
+            "." if degree == 1 else " without --degree."
+        )
+    if own_gain * bent < 0.6 * gain:
+        advice += case.remedies.higher_degree
+    advice = (advice + case.remedies.log_target).strip()
     advice = advice or "Try powers, logs or interactions in a --formula, and compare with evaluate."
-    return Verdict((check,), Finding("nonlinearity", "warning", message, advice, columns))
+    return Verdict((Finding("nonlinearity", "warning", message, advice, columns),), (row,))
 
 
 def _test(aux: Auxiliary, columns: list[int]) -> tuple[float, float | None, float | None]:

@@ -1,17 +1,15 @@
 """Features that all but give the target away."""
 
-from functools import partial
-
 import numpy as np
 
-from regress_cli.design.blueprint import Blueprint
-from regress_cli.design.response import Response
-from regress_cli.linalg import Floats, Mask, ratio
-from regress_cli.linalg.least_squares import Basis, find_basis
-from regress_cli.linalg.summary import Summary
+from regress_cli.checks.evidence import Fit
+from regress_cli.estimators.fitting import Fitted
+from regress_cli.estimators.task import Task
+from regress_cli.linalg import Floats, ratio
+from regress_cli.linalg.least_squares import find_basis
 from regress_cli.results.findings import Finding
-from regress_cli.table.chunk import Chunk
-from regress_cli.table.table import Table
+from regress_cli.table.scan import Scan, copies, joined, scan
+from regress_cli.table.split import Rows
 from regress_cli.wording import listing, typed
 
 # Of the target's variance.
@@ -21,10 +19,13 @@ _RANKED_ROWS = (20, 2000)
 _GLANCE = 24
 
 
-def linear_leak(
-    blueprint: Blueprint, summary: Summary, basis: Basis | None, target: str
-) -> Finding | None:
-    if not blueprint.size or summary.rows < 2 + _SPARE_ROWS:
+def check(fit: Fit) -> Finding | Scan[Finding | None] | None:
+    return _linear_leak(fit.fitted) or _rank_leak(fit.fitted.problem.task)
+
+
+def _linear_leak(fitted: Fitted) -> Finding | None:
+    design, summary = fitted.whole.design, fitted.whole.training
+    if not design.width or summary.spread_only or summary.rows < 2 + _SPARE_ROWS:
         return None
     x, y, sd = summary.factor[:, :-1], summary.factor[:, -1], summary.sd
     # Without its farthest row, or one giant row that any line can reach would look like a leak.
@@ -34,56 +35,49 @@ def linear_leak(
     strengths = np.nan_to_num(ratio(y @ x, summary.weight * sd[:-1] * sd[-1])) ** 2
     if strengths.max() >= 1 - allowed:
         guilty = strengths >= 1 - allowed
-    elif summary.rows > len(blueprint.contrasts) + _SPARE_ROWS:
-        basis = basis or find_basis(summary, blueprint.contrasts, intercept=True)
+    elif summary.rows > len(design.contrasts) + _SPARE_ROWS:
+        basis = fitted.basis or find_basis(summary, design.contrasts, intercept=True)
         if basis.residual_squares > allowed * (y @ y):
             return None
         guilty = abs(basis.regression_of(-1)) * sd[:-1] > UNEXPLAINED**0.5 * sd[-1]
     else:
         return None
-    effects = zip(blueprint.effects, blueprint.spans, strict=True)
-    names = [
-        n for effect, span in effects if guilty[span].any() for n in blueprint.columns_in(effect)
-    ]
-    names = list(dict.fromkeys(names))
-    together = strengths.max() < 1 - allowed
-    how = "reproduces" if not names[1:] else "together reproduce" if together else "each reproduce"
-    return _leak(names, f"{listing(names)} {how} {target} almost exactly.") if names else None
+    if not (names := design.inputs_at(np.flatnonzero(guilty))):
+        return None
+    how = "together reproduce" if strengths.max() < 1 - allowed else "each reproduce"
+    how, target = how if len(names) > 1 else "reproduces", fitted.problem.task.response.target
+    return _leak(names, f"{listing(names)} {how} {target} almost exactly.")
 
 
-def rank_leak(table: Table, blueprint: Blueprint, response: Response, used: Mask) -> Finding | None:
+def _rank_leak(task: Task) -> Scan[Finding | None] | None:
     """A monotone copy, such as the target's log, on runs of rows from across the file."""
-    names, rows = [each.name for each in blueprint.numeric_inputs], np.flatnonzero(used)
-    fewest, most = _RANKED_ROWS
+    names, target = [each.name for each in task.design.numeric_inputs], task.response.target
+    rows, (fewest, most) = np.flatnonzero(task.split.used.mask), _RANKED_ROWS
     if len(rows) < fewest or not names:
         return None
-    sample = np.zeros(len(used), bool)
+    sample = np.zeros(task.table.rows, bool)
     for start in np.linspace(0, max(0, len(rows) - most // 4), 4).astype(int):
         sample[rows[start : start + most // 4]] = True
-    (values,) = table.collect(
-        "Looking for leaks", partial(_columns, [*names, response.target]), sample
-    )
+    sampling = scan(Rows.where(sample), lambda chunk: copies(chunk.block([*names, target]).T))
+    return sampling.then(lambda pieces: _same_ranks(names, target, joined(pieces)[0]))
+
+
+def _same_ranks(names: list[str], target: str, values: Floats) -> Finding | None:
     order = np.argsort(values[:, -1], kind="stable")
     y, columns = values[order, -1], values[order, :-1]
     # A few well-spaced rows clear nearly every column.
     spaced = np.unique(y, return_index=True)[1]
     steps = np.diff(columns[spaced[:: max(1, len(spaced) // _GLANCE)]], axis=0)
     suspects = np.flatnonzero(~(steps < 0).any(axis=0) | ~(steps > 0).any(axis=0))
-    copies = [
+    alike = [
         names[i]
         for i in suspects
         if _ranks_alike(columns[:, i], y) or _ranks_alike(-columns[:, i], y)
     ]
-    if not copies:
+    if not alike:
         return None
-    verb = "rank" if copies[1:] else "ranks"
-    return _leak(copies, f"{listing(copies)} {verb} the rows exactly as {response.target} does.")
-
-
-def _columns(names: list[str], chunk: Chunk, rows: Mask) -> list[Floats]:
-    if not rows.any():
-        return [np.empty((0, len(names)))]
-    return [np.column_stack([chunk.take(rows).numbers(name) for name in names])]
+    verb = "rank" if len(alike) > 1 else "ranks"
+    return _leak(alike, f"{listing(alike)} {verb} the rows exactly as {target} does.")
 
 
 def _ranks_alike(x: Floats, y: Floats) -> bool:

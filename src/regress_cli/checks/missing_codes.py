@@ -1,36 +1,39 @@
 """Numbers such as -999 that stand for "missing"."""
 
 import re
-from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 
+from regress_cli.checks.evidence import Cells, Verdict
 from regress_cli.linalg import Floats
 from regress_cli.results.findings import Finding
 from regress_cli.table.chunk import Chunk
-from regress_cli.table.table import Table
+from regress_cli.table.scan import Scan, scan
 from regress_cli.wording import count, exact, listing
 
 _NINES = re.compile(r"-9+(\.9+)?|99+(\.9+)?")
 _OTHER_CODES = re.compile(r"-1|-[1-9]00+|-?(77+|88+|99*[78])|-32768|32767|65535|-?214748364[78]")
 
 
-def suspected_missing_codes(table: Table, names: Iterable[str]) -> list[Finding]:
+def check(cells: Cells) -> Scan[Verdict] | None:
     """Only a column whose least or greatest value looks like a code costs a second look."""
+    profiles = cells.table.profiles
+    extents = {
+        n: profiles[n].evidence.extent for n in cells.numbers if profiles[n].kind == "number"
+    }
     suspects = [
         (name, value)
-        for name in names
-        if table.profiles[name].kind == "number"
-        for value in {
-            table.profiles[name].evidence.extent.low,
-            table.profiles[name].evidence.extent.high,
-        }
+        for name, extent in extents.items()
+        for value in {extent.low, extent.high}
         if _NINES.fullmatch(exact(value)) or _OTHER_CODES.fullmatch(exact(value))
     ]
     if not suspects:
-        return []
-    sums = np.array(table.gather("Looking for codes", partial(_the_rest, suspects)))
+        return None
+    sums = scan(cells.rows, lambda chunk: [_the_rest(suspects, chunk)])
+    return sums.then(lambda pieces: _judge(suspects, np.array(pieces)))
+
+
+def _judge(suspects: list[tuple[str, float]], sums: Floats) -> Verdict:
     by_code: dict[float, dict[str, int]] = {}
     for (name, code), parts in zip(suspects, sums.transpose(1, 2, 0), strict=True):
         pile, others, total, squares = parts[:4].sum(axis=1)
@@ -38,7 +41,7 @@ def suspected_missing_codes(table: Table, names: Iterable[str]) -> list[Finding]
             code, pile, others, total, squares, parts[4].min(), parts[5].max()
         ):
             by_code.setdefault(code, {})[name] = int(pile)
-    return [_finding(exact(code), piles) for code, piles in sorted(by_code.items())]
+    return Verdict(tuple(_finding(exact(code), by_code[code]) for code in sorted(by_code)))
 
 
 def _finding(code: str, piles: dict[str, int]) -> Finding:

@@ -2,30 +2,29 @@
 
 import numpy as np
 
-from regress_cli.checks.auxiliary import Auxiliary
-from regress_cli.checks.case import Case, Verdict, matters
+from regress_cli.checks.auxiliary import Residuals
+from regress_cli.checks.evidence import Verdict, matters
 from regress_cli.linalg import Floats, finite
 from regress_cli.linalg.inference import chi2_p_value
 from regress_cli.results.findings import Finding, severity
-from regress_cli.results.records import Check, Residuals
+from regress_cli.results.records import Moments, Statistic
 
 _LEAST_SKEW, _LEAST_EXCESS = 1.0, 2.0
 
 
-def moments(residuals: Floats) -> Residuals:
+def moments(residuals: Floats) -> Moments:
     """Kurtosis is 3 for a normal distribution."""
     mean, spread = float(residuals.mean()), residuals.std()
     if not spread:
-        return Residuals(mean, 0.0 if len(residuals) > 1 else None, None, None)
+        return Moments(mean, 0.0 if len(residuals) > 1 else None, None, None)
     scores = (residuals - mean) / spread
     squares = scores**2
     sd = spread * np.sqrt(len(scores) / (len(scores) - 1))
-    return Residuals(
-        mean, float(sd), finite(np.mean(squares * scores)), finite(np.mean(squares**2))
-    )
+    return Moments(mean, float(sd), finite(np.mean(squares * scores)), finite(np.mean(squares**2)))
 
 
-def check_normality(case: Case, aux: Auxiliary) -> Verdict:
+def check(case: Residuals) -> Verdict:
+    aux, model = case.auxiliary, case.fits.model
     shape = moments(case.fits.residuals)
     skew, excess = shape.skew or 0.0, (shape.kurtosis or 3.0) - 3
     statistic = aux.rows / 6 * (skew**2 + excess**2 / 4)
@@ -35,17 +34,16 @@ def check_normality(case: Case, aux: Auxiliary) -> Verdict:
     odd = matters(p_value, size, 1) and (aux.rows >= 200 or statistic > 20)
     kind = "skewed" if abs(skew) >= _LEAST_SKEW else "heavy-tailed"
     effect = f"kurtosis {excess + 3:.1f}" if odd and kind != "skewed" else f"skew {skew:.2f}"
-    check = Check("jarque_bera", statistic, p_value, skew, effect, kind if odd else "near normal")
+    row = Statistic("jarque_bera", statistic, p_value, skew, effect, kind if odd else "near normal")
     if not odd:
-        return Verdict((check,))
+        return Verdict(statistics=(row,))
     advice = "Neither predictions nor this model's intervals assume that they are normal."
-    if case.se:
+    if model.se:
         advice = (
             "Predictions stand, but their intervals assume normal errors. --model huber resists "
             "outliers, and its intervals assume no shape."
         )
-    advice += case.log_advice() if skew >= _LEAST_SKEW else ""
+    advice += case.remedies.log_target if skew >= _LEAST_SKEW else ""
     message = f"The errors are {kind} (skew {skew:.2f}, kurtosis {excess + 3:.1f})."
-    return Verdict(
-        (check,), Finding("non_normal_residuals", severity(bool(case.se)), message, advice)
-    )
+    finding = Finding("non_normal_residuals", severity(bool(model.se)), message, advice)
+    return Verdict((finding,), (row,))

@@ -1,21 +1,21 @@
 """Labels that are probably one label, typed two ways."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
 
+from regress_cli.checks.evidence import Features
 from regress_cli.read.names import loose
 from regress_cli.results.findings import Finding
 from regress_cli.wording import listing, quoted
 
 
-def similar_labels(labels_by_column: Mapping[str, Iterable[str]]) -> Finding | None:
+def check(features: Features) -> Finding | None:
     pairs: dict[str, list[str]] = {}
-    for name, labels in labels_by_column.items():
+    for name, labels in features.labels.items():
         spellings: dict[str, list[str]] = {}
         for label in sorted(labels):
             plain = loose(unicodedata.normalize("NFKC", label)).rstrip(".")
             spellings.setdefault(plain or label, []).append(quoted(label))
-        if alike := [" / ".join(group) for group in spellings.values() if group[1:]]:
+        if alike := [" / ".join(group) for group in spellings.values() if len(group) > 1]:
             pairs[name] = alike
     if not pairs:
         return None

@@ -1,4 +1,4 @@
-"""The command line: parse, call one job, render."""
+"""The command line: parse, run one command, print."""
 
 import gc
 import os

@@ -1,8 +1,8 @@
-"""What each command does with its job's result."""
+"""Parse the options, run the command, and print what it returns."""
 
 import sys
 from collections.abc import Iterable
-from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from shlex import quote
 from typing import Any
@@ -27,50 +27,42 @@ def run(command: str, paths: list[str], options: dict[str, Any]) -> None:
             f"Usage: regress {command} {COMMANDS[command].arguments} [options]",
             f"{hint}See regress {command} --help.",
         )
+    if command in ("predict", "export") and options["out"] == "-":
+        options["out"] = None
+    if "no_save" in options and not options["no_save"] and options["out"] is None:
+        options["out"] = DEFAULT_NAME
     spec = parse_spec(command, options, has_models=len(paths) > 1)
-    if spec.output.out == "-" and command in ("predict", "export"):
-        spec = replace(spec, output=replace(spec.output, out=None))
     {"predict": _predict, "show": _show, "export": _export}.get(command, _analyse)(spec, paths)
 
 
 def _analyse(spec: Spec, paths: list[str]) -> None:
-    from regress_cli.commands.analysing import analyse
-
-    output = spec.output
-    if spec.command in ("fit", "tune") and output.out is None and not output.no_save:
-        spec = replace(spec, output=replace(output, out=DEFAULT_NAME))
-    models = {name: load_model(Path(name)) for name in paths[:-1]}
+    """Any command that takes models and data, and ends in a report."""
+    output, models = spec.output, {name: load_model(Path(name)) for name in paths[:-1]}
     with progress_bar(not output.quiet):
-        finished = analyse(spec, models, paths[-1])
-    _print_report(spec, finished.outcome.report, _ROWS_SHOWN)
+        outcome = _command(spec).run(spec, models, paths[-1])
+    saved = None if outcome.failure else output.out and Path(output.out)
+    _print_report(spec, outcome.report, _ROWS_SHOWN)
     written = [name for name in (output.report, output.plots, spec.diagnosis.row_stats) if name]
     notes = [f"Wrote {name}" for name in written]
-    notes += [f"Saved {finished.saved}"] if finished.saved else []
-    if finished.saved and not output.json:
-        model, data = quote(str(finished.saved)), "DATA" if paths[-1] == "-" else quote(paths[-1])
+    notes += [f"Saved {saved}"] if saved else []
+    if saved and not output.json:
+        model, data = quote(str(saved)), "DATA" if paths[-1] == "-" else quote(paths[-1])
         notes += [
             f"Next: regress diagnose {model} {data}",
             f"      regress predict {model} NEW_DATA",
         ]
-    _note(spec, [""] * bool(notes and not output.json) + notes)
-    if finished.failure:
-        raise finished.failure
+    _note(spec, ["", *notes] if notes and not output.json else notes)
+    if outcome.failure:
+        raise outcome.failure
 
 
 def _show(spec: Spec, paths: list[str]) -> None:
-    from regress_cli.report.model_charts import model_charts
-
-    model = load_model(Path(paths[0]))
-    charts = tuple(model_charts(model.report, model.predictor.blueprint))
-    _print_report(spec, replace(model.report, command="show", charts=charts), sys.maxsize)
+    _print_report(spec, _command(spec).run(load_model(Path(paths[0]))), sys.maxsize)
 
 
 def _predict(spec: Spec, paths: list[str]) -> None:
-    from regress_cli.commands.predict import start_predicting
-
-    job = start_predicting(
-        spec, paths[0], load_model(Path(paths[0])), paths[1] if paths[1:] else None
-    )
+    name, data = paths[0], paths[1] if len(paths) > 1 else None
+    job = _command(spec).run(spec, name, load_model(Path(name)).model, data)
     shares_screen = not spec.output.out and sys.stdout.isatty()
     with progress_bar(not spec.output.quiet and not shares_screen):
         notes = job.to_out() if spec.output.out else job.to_stream(_write)
@@ -78,11 +70,14 @@ def _predict(spec: Spec, paths: list[str]) -> None:
 
 
 def _export(spec: Spec, paths: list[str]) -> None:
-    from regress_cli.commands.export import export
-
-    text = export(spec, paths[0], load_model(Path(paths[0])))
+    text = _command(spec).run(spec, paths[0], load_model(Path(paths[0])))
     if not spec.output.out:
         _write(text)
+
+
+def _command(spec: Spec) -> Any:
+    """Only the one that runs is imported."""
+    return import_module(f"regress_cli.commands.{spec.command}")
 
 
 def _print_report(spec: Spec, report: Report, most: int) -> None:

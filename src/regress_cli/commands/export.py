@@ -1,22 +1,24 @@
-"""A model for use without Python."""
+"""`export`: a model for use without Python."""
 
 from pathlib import Path
 
 from regress_cli.errors import UsageError
 from regress_cli.model.file import check_replaceable, encode
-from regress_cli.model.saved import Model
+from regress_cli.model.schema import Saved
 from regress_cli.model.sql import to_sql
 from regress_cli.outputs import check_outputs, write_bytes
 from regress_cli.spec.spec import Spec
 
 
-def export(spec: Spec, name: str, model: Model) -> bytes:
+def run(spec: Spec, name: str, saved: Saved) -> bytes:
     """Also written to --out, if there is one."""
     options = spec.export
     to = options.to or Path(spec.output.out or "").suffix.lower()[1:]
     if to not in ("sql", "json"):
         raise UsageError("Choose a format: --to sql or --to json.")
-    text = to_sql(model, options.table).encode() if to == "sql" else encode(model, sealed=False)
+    text = (
+        to_sql(saved.model, options.table).encode() if to == "sql" else encode(saved, sealed=False)
+    )
     if spec.output.out:
         out = Path(spec.output.out)
         check_outputs([out], [Path(name)])

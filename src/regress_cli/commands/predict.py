@@ -1,144 +1,97 @@
-"""Predictions into a stream, a file, a folder of parts, or a caller's own hands."""
+"""`predict`: settle how the rows will be read, and what will be added to them."""
 
-import shutil
-import tempfile
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from regress_cli.errors import DataError, GateError, UsageError
-from regress_cli.model.predictor import Status
-from regress_cli.model.saved import Model
-from regress_cli.outputs import check_outputs, make_folder
-from regress_cli.progress import track
+from regress_cli.errors import DataError, UsageError
+from regress_cli.model.intervals import Analytic
+from regress_cli.model.schema import Model
+from regress_cli.read.columnar import open_row
 from regress_cli.read.containers import input_paths
-from regress_cli.read.part import Part
-from regress_cli.read.source import Source
-from regress_cli.report.delimited_writer import Transcoder, check_text_output, text_file
+from regress_cli.read.names import Names, free_name
+from regress_cli.read.profile import Reading
+from regress_cli.read.source import Source, source_of
+from regress_cli.spec.options import PredictionSpec
 from regress_cli.spec.spec import Spec
-from regress_cli.table.executors import open_executor
-from regress_cli.table.threads import Runner, Threads, thread_count
-from regress_cli.wording import count, listing
-from regress_cli.workflow.rendering import STATUS_NAMES, DelimitedRows, JsonRows
-from regress_cli.workflow.streaming import Counts, Predictions, open_predictions
-
-Write = Callable[[bytes | memoryview], object]
+from regress_cli.table.loading import propose
+from regress_cli.table.places import Places
+from regress_cli.workflow.columns import find_like, like_options, open_like
+from regress_cli.workflow.prediction_output import Predicting
+from regress_cli.workflow.streaming import Predictions
 
 
-@dataclass(frozen=True)
-class Predicting:
-    spec: Spec
-    source: Source
-    predictions: Predictions
-    inputs: list[Path]
-    data: Any
-
-    @property
-    def parts(self) -> dict[int, Part]:
-        return dict(enumerate(self.source.parts))
-
-    @property
-    def threads(self) -> Threads:
-        return Threads(thread_count(self.spec.scale.jobs))
-
-    def to_stream(self, write: Write) -> list[str]:
-        """In UTF-8. Like each of the others, it returns notes for the user."""
-        return self.judge(
-            _write(self.predictions, self.spec.output.json, self.parts, self.threads, write)
-        )
-
-    def to_out(self) -> list[str]:
-        out = Path(self.spec.output.out or "")
-        if self.spec.scale.scheduler:
-            return self._to_folder(out)
-        check_text_output(out)
-        check_outputs([out], self.inputs)
-        with text_file(out) as stream:
-            json = self.spec.output.json
-            return self.judge(
-                _write(self.predictions, json, self.parts, self.threads, stream.write, Transcoder())
-            )
-
-    def _to_folder(self, folder: Path) -> list[str]:
-        """Workers write into a hidden folder, whose parts are moved up once all are good."""
-        json = self.spec.output.json
-        names = [_part_name(part, json) for part in self.source.parts]
-        with open_executor(self.spec.scale, self.data) as cluster:
-            make_folder(folder)
-            check_outputs([folder / name for name in names], self.inputs)
-            drafts = Path(tempfile.mkdtemp(prefix=".regress-", dir=folder)).absolute()
-            try:
-                shutil.copymode(folder, drafts)
-                write = partial(_write_part, self.predictions, json)
-                calls = [
-                    (drafts / names[number], number, part) for number, part in self.parts.items()
-                ]
-                notes = self.judge(
-                    sum(track(cluster.map(write, calls), "Predicting", len(calls)), Counts())
-                )
-                for name in names:
-                    (drafts / name).replace(folder / name)
-            finally:
-                shutil.rmtree(drafts, ignore_errors=True)
-        return notes
-
-    def judge(self, counts: Counts) -> list[str]:
-        places, total = self.predictions.places, sum(counts.rows)
-        said = {
-            status: f"{rows:,} {STATUS_NAMES[status]} (first on {places.briefly(first)})"
-            for status, rows, first in zip(Status, counts.rows, counts.first, strict=True)
-            if first is not None and status != Status.OK
-        }
-        if total == counts.rows[Status.INVALID_INPUT] + counts.rows[Status.MISSING_INPUT]:
-            why = listing(said.values()) or "it has no rows"
-            raise DataError(f"No row of {self.source.name} can be predicted: {why}.")
-        faults = [text for status, text in said.items() if status <= Status.IMPUTED]
-        if self.spec.prediction.strict and faults:
-            raise GateError(f"--strict: {self.source.name} has {listing(faults)}.")
-        notes = [f"Of {count(total, 'row')}: {listing(said.values())}."] if said else []
-        return [*notes, *self.predictions.notes(counts)]
-
-
-def start_predicting(spec: Spec, name: str, model: Model, data: Any) -> Predicting:
+def run(spec: Spec, name: str, model: Model, data: Any) -> Predicting:
     if spec.scale.scheduler and (not spec.output.out or data is None):
         raise UsageError(
             "With --scheduler, predict needs files, and an --out folder for the parts."
         )
-    source, predictions = open_predictions(spec, model, data)
+    source, predictions = _open(spec, model, data)
     return Predicting(spec, source, predictions, [Path(name), *input_paths(data)], data)
 
 
-def _write(
-    predictions: Predictions,
-    json: bool,
-    parts: Mapping[int, Part],
-    runner: Runner,
-    write: Write,
-    transcode: Transcoder | None = None,
-) -> Counts:
-    names, first = (*predictions.passing, *predictions.added), next(iter(parts.values()))
-    render = JsonRows(names) if json else DelimitedRows.of(predictions, first)
-    counts, header = Counts(), render.header
-    for (text, encoding), more in predictions.stream(parts, runner, render, render.sep):
-        for each in (header, text):
-            write(transcode(each, encoding) if transcode else each)
-        counts, header = counts + more, b""
-    return counts
-
-
-def _write_part(
-    predictions: Predictions, json: bool, path: Path, number: int, part: Part
-) -> Counts:
-    with text_file(path) as stream:
-        return _write(predictions, json, {number: part}, Threads(1), stream.write, Transcoder())
-
-
-def _part_name(part: Part, json: bool) -> str:
-    path = Path(part.name)
-    if json:
-        return path.name + ".jsonl"
-    return (
-        path.name if part.dialect.is_text and path.suffix.lower() != ".zip" else path.stem + ".csv"
+def _open(spec: Spec, model: Model, data: Any) -> tuple[Source, Predictions]:
+    options = spec.prediction
+    if (data is None) == (not options.set):
+        raise UsageError("Give the rows to predict: a file, or --set COL=VALUE, but not both.")
+    _check_interval(model, options)
+    readings = {each.name: each.reading for each in model.design.inputs}
+    weights = (
+        model.response.weights if options.interval and options.interval_kind != "mean" else None
     )
+    readings |= {weights: Reading("number")} if weights else {}
+    why = "which the model needs" + (
+        f" (--interval needs the weights, {weights})" if weights else ""
+    )
+    file = replace(spec.file, na=(*spec.file.na, *model.provenance.na))
+    if options.set:
+        names = Names(model.provenance.columns, "the model")
+        row = open_row(dict(names.assignment(text, "--set") for text in options.set))
+        source, spelled, hints = find_like(
+            source_of(row, like_options(readings, file)), readings, why=why
+        )
+    else:
+        source, spelled, hints = open_like(data, readings, file, why=why)
+    plan = propose(source, hints)
+    passing = (
+        tuple(source.names.several(options.keep, "--keep")) if options.keep else source.first.names
+    )
+    columns = tuple(dict.fromkeys(spelled.values())) or source.first.names[:1]
+    plain = {name: kind for name, kind in plan.fetch.plain.items() if name in columns}
+    marks = {plan.readings[name].decimal for name in columns} - {None}
+    marks = marks or {reading.decimal for reading in plan.readings.values()} - {None}
+    return source, Predictions(
+        model=model,
+        options=options,
+        plan=replace(
+            plan, fetch=replace(plan.fetch, columns=columns, plain=plain, passing=passing)
+        ),
+        spellings=spelled,
+        places=Places.of(source),
+        added=_new_names(model, options, set(passing)),
+        decimal="," if marks == {","} else "." if marks else model.provenance.decimal,
+    )
+
+
+def _check_interval(model: Model, options: PredictionSpec) -> None:
+    if options.interval is None:
+        return
+    if options.interval_kind == "mean" and not isinstance(model.intervals, Analytic):
+        raise UsageError("--interval-kind mean is for OLS with the exact solver only.")
+    if not model.intervals or not model.intervals.reaches(options.interval):
+        raise DataError(
+            f"The model has too few training rows for an interval at {options.interval:g}.",
+            "Ask for a lower --interval, or fit on more rows.",
+        )
+
+
+def _new_names(model: Model, options: PredictionSpec, taken: set[str]) -> tuple[str, ...]:
+    """If any name is taken, all get the same suffix."""
+    names = ["prediction", *(["prediction_low", "prediction_high"] if options.interval else [])]
+    if options.explain:
+        features = [f"contribution_{name}" for name in model.design.input_named]
+        names += [free_name("contribution_base", set(features)), *features]
+    names.append("prediction_status")
+    suffixes = ("" if number == 1 else f"_{number}" for number in range(1, len(taken) + 2))
+    suffix = next(each for each in suffixes if taken.isdisjoint(name + each for name in names))
+    return tuple(name + suffix for name in names)

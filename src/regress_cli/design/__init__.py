@@ -1,1 +1,1 @@
-"""From columns to terms: roles, formulas, and the Blueprint that replays them."""
+"""From a table's columns to a model's: terms, formulas, and what they learn from the rows."""

@@ -1,82 +1,88 @@
-"""A Blueprint before it has seen any rows: from a list of features, or from a formula."""
+"""A Design before it has seen any rows: from a list of features, or from a formula."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 
-from regress_cli.design.blueprint import Blueprint, Effect
-from regress_cli.design.variables import CALENDAR, Input, Transform, Variable
+from msgspec.structs import replace
+
+from regress_cli.design.design import Design
+from regress_cli.design.factors import Factor, Input, Labels, Number
+from regress_cli.design.terms import Product, terms_of
 from regress_cli.errors import DataError, UsageError
 from regress_cli.read.profile import Reading
 from regress_cli.spec import limits
 from regress_cli.wording import quoted
 
 
-@dataclass(frozen=True)
-class Factor:
-    column: str
-    transform: Transform = "none"
-    power: int = 1
-
-
-def design(
+def build_design(
     products: Iterable[Sequence[Factor]],
     readings: Mapping[str, Reading],
     labelled: frozenset[str],
     references: Mapping[str, str],
     intercept: bool,
-) -> Blueprint:
-    variables: dict[Variable, int] = {}
-    effects: dict[Effect, None] = {}
+) -> Design:
+    """A column that is only named comes as a Number, whatever it turns out to hold."""
+    order: dict[Factor, int] = {}
+    effects = []
     for factors in products:
-        powers: Counter[int] = Counter()
-        for factor in factors:
-            variable = _variable(factor, readings[factor.column].kind, factor.column in labelled)
-            if variable.is_labels:
-                variable = replace(variable, reference=references.get(factor.column))
-            index = variables.setdefault(variable, len(variables))
-            powers[index] = 1 if variable.is_labels else powers[index] + factor.power
-        effects[tuple(sorted(powers.items()))] = None
-    columns = dict.fromkeys(variable.column for variable in variables)
-    if stray := references.keys() - {each.column for each in variables if each.is_labels}:
+        variables = []
+        for written in factors:
+            factor = _typed(written, readings[written.column].kind, written.column in labelled)
+            if isinstance(factor, Labels):
+                variables.append(replace(factor, reference=references.get(factor.column)))
+            else:
+                variables += [factor.variable] * factor.power  # type: ignore[list-item]
+            order.setdefault(variables[-1], len(order))
+        effects.append(_product_of(sorted(variables, key=order.__getitem__)))
+    if stray := references.keys() - {each.column for each in order if isinstance(each, Labels)}:
         raise UsageError(f"--reference: {quoted(min(stray))} is not a feature made of labels.")
-    inputs = tuple(Input(name, readings[name]) for name in columns)
-    return Blueprint(inputs, tuple(variables), tuple(effects), intercept)
+    inputs = dict.fromkeys(Input(each.column, readings[each.column]) for each in order)
+    return Design(tuple(inputs), terms_of(dict.fromkeys(effects)), intercept)
 
 
-def _variable(factor: Factor, kind: str, labelled: bool) -> Variable:
-    name = quoted(factor.column)
-    if factor.transform in CALENDAR and kind != "date":
-        raise UsageError(
-            f"{factor.transform}() needs dates, and {name} was not read as dates.",
-            "If they are dates, give their --date-format.",
-        )
-    if factor.transform == "labels" or kind == "text" or (labelled and factor.transform == "none"):
-        if factor.transform not in ("none", "labels") or factor.power > 1:
-            raise UsageError(f"--formula takes a function or power of {name}, which holds labels.")
-        return Variable(factor.column, "labels")
-    return Variable(factor.column, factor.transform)
-
-
-def with_degree(blueprint: Blueprint, degree: int) -> Blueprint:
+def with_degree(design: Design, degree: int) -> Design:
     """Adds the powers and products of the numbers, in PolynomialFeatures' order."""
-    numbers = [index for index, each in enumerate(blueprint.variables) if not each.is_labels]
     if degree == 1:
-        return blueprint
-    check_size(math.comb(len(numbers) + degree, degree) - 1)
+        return design
+    check_width(math.comb(len(design.numbers) + degree, degree) - 1)
     higher = tuple(
-        tuple(Counter(indices).items())
+        _product_of(variables)
         for order in range(2, degree + 1)
-        for indices in combinations_with_replacement(numbers, order)
+        for variables in combinations_with_replacement(design.numbers, order)
     )
-    return replace(blueprint, effects=blueprint.effects + higher)
+    return replace(design, terms=design.terms + higher)
 
 
-def check_size(terms: int) -> None:
-    if terms > limits.TERMS:
+def check_width(columns: int) -> None:
+    if columns > limits.TERMS:
         raise DataError(
-            f"The model would have {terms:,} terms; the limit is {limits.TERMS:,}.",
+            f"The model would have {columns:,} terms; the limit is {limits.TERMS:,}.",
             "Lower --degree, or use fewer features or labels.",
         )
+
+
+def _product_of(variables: Sequence[Factor]) -> Product:
+    """A number that repeats is a power. Labels that repeat are just themselves."""
+    factors = (
+        replace(variable, power=times) if isinstance(variable, Number) else variable
+        for variable, times in Counter(variables).items()
+    )
+    return Product(tuple(factors))
+
+
+def _typed(factor: Factor, kind: str, labelled: bool) -> Factor:
+    name = quoted(factor.column)
+    if isinstance(factor, Labels):
+        if factor.part and kind != "date":
+            raise UsageError(
+                f"{factor.part}() needs dates, and {name} was not read as dates.",
+                "If they are dates, give their --date-format.",
+            )
+        return factor
+    if kind != "text" and (factor.function or not labelled):
+        return factor
+    if factor.function or factor.power > 1:
+        raise UsageError(f"--formula takes a function or power of {name}, which holds labels.")
+    return Labels(factor.column)

@@ -62,5 +62,5 @@ def _set_aside(names: list[str], reason: str) -> Finding:
         advice = f"Split by it with --time {typed(first)}, or name it in --features or --formula."
     else:
         advice = "" if reason == "is empty" else "To use it, list it with the others in --features."
-    subject = listing(names, most=8) + (": each" if names[1:] else "")
+    subject = listing(names, most=8) + (": each" if len(names) > 1 else "")
     return Finding("column_set_aside", "note", f"{subject} {reason}.", advice, tuple(names))

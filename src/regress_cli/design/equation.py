@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from regress_cli.design.blueprint import Blueprint
-from regress_cli.design.variables import Input, Variable
+import numpy as np
+
+from regress_cli.design.design import Design
+from regress_cli.design.factors import Factor, Input, Labels, Number
+from regress_cli.design.terms import Product
 from regress_cli.errors import UsageError
+from regress_cli.linalg.solution import Solution
 from regress_cli.read.names import Names
 from regress_cli.read.profile import Reading
 from regress_cli.wording import quoted
@@ -16,13 +20,12 @@ _ODD_WORD = r"[^-+*/:^()\[\]`=\s]+"
 
 
 @dataclass(frozen=True)
-class Product:
+class Summand:
     coefficient: float = 1.0
-    # (column, label or None, power)
-    factors: tuple[tuple[str, str | None, int], ...] = ()
+    factors: tuple[Factor, ...] = ()
 
 
-def parse_equation(text: str, names: Names) -> list[Product]:
+def parse_equation(text: str, names: Names) -> list[Summand]:
     """Such as `y = 20 + 6.2*hours - 0.1*hours^2 + 3*region[south]`."""
     rest = re.sub(r"^[^=\[`]*=", "", text).strip()
     spaced = sorted((n for n in names.exact if not re.fullmatch(_ODD_WORD, n)), key=len)
@@ -31,56 +34,51 @@ def parse_equation(text: str, names: Names) -> list[Product]:
         rf"\s*(?P<join>[-+*/:]?)\s*(?P<sign>-?)\s*(?:(?P<number>{_NUMBER})(?![0-9.])"
         rf"|(?P<name>{name})(?:\[(?P<label>[^\]]*)\])?(?:\s*(?:\^|\*\*)\s*(?P<power>[0-9]{{1,2}}))?)"
     )
-    products: list[Product] = []
+    summands: list[Summand] = []
     after_number = False
     while rest:
         found = operand.match(rest)
         juxtaposed = (
-            found and not found["join"] and products and not (after_number and found["name"])
+            found and not found["join"] and summands and not (after_number and found["name"])
         )
         if not found or juxtaposed or (found["join"] == "/" and not float(found["number"] or 0)):
             raise UsageError(
                 f"--equation cannot be read from {quoted(rest.strip())} on.",
                 "Write a sum of terms, such as '20 + 6.2*hours + 3*region[south]'.",
             )
-        if found["join"] in ("+", "-") or not products:
-            products.append(Product())
+        if found["join"] in ("+", "-") or not summands:
+            summands.append(Summand())
         value = (-1.0) ** ((found["join"] == "-") + bool(found["sign"])) * float(
             found["number"] or 1
         )
-        factors = products[-1].factors
+        factors = summands[-1].factors
         if found["name"]:
             column = names.one(found["name"].strip("`"), "--equation")
-            factors += ((column, found["label"], int(found["power"] or 1)),)
+            power = int(found["power"] or 1)
+            if found["label"] is None:
+                factors += (Number(column, power=power),)
+            else:  # with no counts, any other label is zero
+                factors += (Labels(column, levels=(found["label"],), counts=(0,)),)
         scale = 1 / value if found["join"] == "/" else value
-        products[-1] = Product(products[-1].coefficient * scale, factors)
+        summands[-1] = Summand(summands[-1].coefficient * scale, factors)
         rest, after_number = rest[found.end() :].rstrip(), bool(found["number"])
-    if not products:
+    if not summands:
         raise UsageError("--equation is empty.")
-    return products
+    return summands
 
 
-def as_blueprint(
-    products: list[Product], readings: Mapping[str, Reading]
-) -> tuple[Blueprint, float, list[float]]:
-    """The terms, the constant and the slopes."""
-    variables: list[Variable] = []
-    effects = []
-    for product in filter(lambda each: each.factors, products):
-        effects.append(tuple((len(variables) + i, f[2]) for i, f in enumerate(product.factors)))
-        for column, label, _ in product.factors:
-            if label is None and readings[column].kind == "text":
-                raise UsageError(
-                    f"--equation: {quoted(column)} holds labels.", f"Name one: {column}[label]."
-                )
-            variable = Variable(column)
-            if label is not None:  # with no counts, any other label is zero
-                variable = replace(variable, transform="labels", levels=(label,), counts=(0,))
-            variables.append(variable)
-    columns = dict.fromkeys(variable.column for variable in variables)
+def as_design(summands: list[Summand], readings: Mapping[str, Reading]) -> tuple[Design, Solution]:
+    coefficients: dict[tuple[Factor, ...], float] = {}
+    for each in summands:
+        coefficients[each.factors] = coefficients.get(each.factors, 0) + each.coefficient
+    level = coefficients.pop((), 0.0)
+    columns = dict.fromkeys(factor.column for factors in coefficients for factor in factors)
     inputs = tuple(Input(column, readings[column]) for column in columns)
-    return (
-        Blueprint(inputs, tuple(variables), tuple(effects)),
-        sum(each.coefficient for each in products if not each.factors),
-        [each.coefficient for each in products if each.factors],
-    )
+    design = Design(inputs, tuple(map(Product, coefficients)))
+    for source in design.numeric_inputs:
+        if source.reading.kind == "text":
+            raise UsageError(
+                f"--equation: {quoted(source.name)} holds labels.",
+                f"Name one: {source.name}[label].",
+            )
+    return design, Solution(np.zeros(design.width), level, np.array([*coefficients.values()]))

@@ -1,35 +1,41 @@
-"""--formula. Names and calls become placeholders, so formulaic expands only the operators."""
+"""--formula. We read the names and calls, and formulaic expands the operators between them.
+
+It is given placeholders for the names, so nothing that a user wrote is ever run as code.
+"""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from regress_cli.design.building import Factor, check_size
-from regress_cli.design.variables import CALENDAR, FUNCTIONS
+from msgspec.structs import replace
+
+from regress_cli.design.building import check_width
+from regress_cli.design.factors import CALENDAR, FUNCTIONS, Factor, Labels, Number
 from regress_cli.errors import UsageError
 from regress_cli.read.names import Names
 from regress_cli.spec import limits
 from regress_cli.wording import listing, quoted
 
-_TOKEN = re.compile(r"`[^`]+`|\*\*|[-~+*/:^(),`]|[^-~+*/:^(),`\s]+")
+_WORD = re.compile(r"`[^`]+`|\*\*|[-~+*/:^(),`]|[^-~+*/:^(),`\s]+")
 _OPERATORS = {"+", "-", "*", "/", ":", "^", "**", "(", ")", ".", "0", "1"}
-_TRANSFORMS: dict[str, Any] = {name: name for name in (*FUNCTIONS, *CALENDAR)} | {"C": "labels"}
-_MOST_TOKENS = 5000
+_CALLS = [*FUNCTIONS, *CALENDAR, "C", "poly"]
+_MOST_WORDS, _DEEPEST_CALL, _DEEPEST_BRACKET = 5000, 2, 50
 
-# An operator, or the factors that stand in for a name or a call.
-Token = str | tuple[Factor, ...]
+# The factors that a name or a call stands for: one, or each power of a poly().
+Operand = tuple[Factor, ...]
+Token = str | Operand
 
 
 @dataclass(frozen=True)
 class Formula:
-    target: str
-    log_target: bool
+    target: Number
     tokens: tuple[Token, ...]
 
     @property
     def factors(self) -> list[Factor]:
-        return [factor for token in self.tokens if isinstance(token, tuple) for factor in token]
+        return _factors(self.tokens)
 
     @property
     def has_dot(self) -> bool:
@@ -38,131 +44,143 @@ class Formula:
     def resolved(self, names: Names) -> "Formula":
         """With the file's own spelling of each name."""
 
-        def spelled(factor: Factor) -> Factor:
+        def spelled(factor: Any) -> Any:
             return replace(factor, column=names.one(factor.column, "--formula"))
 
-        tokens = [
-            each if isinstance(each, str) else tuple(map(spelled, each)) for each in self.tokens
-        ]
-        return Formula(names.one(self.target, "--formula"), self.log_target, tuple(tokens))
+        tokens = [t if isinstance(t, str) else tuple(map(spelled, t)) for t in self.tokens]
+        return Formula(spelled(self.target), tuple(tokens))
 
     def expand(self, others: Sequence[str]) -> tuple[list[list[Factor]], bool]:
         """The products, and whether there is an intercept. `others` stand in for the dot."""
         from formulaic import Formula as Parsed
         from formulaic.errors import FormulaicError
 
-        dot = tuple(map(Factor, others))
-        tokens = [dot if token == "." else token for token in self.tokens]
-        check_size(_most_terms(iter(tokens)))
-        factors = list(dict.fromkeys(f for each in tokens if isinstance(each, tuple) for f in each))
-        placeholder = {factor: f"v{index}" for index, factor in enumerate(factors)}
+        tokens = [tuple(map(Number, others)) if token == "." else token for token in self.tokens]
+        check_width(_most_products(iter(tokens)))
+        placeholders = {factor: f"v{index}" for index, factor in enumerate(_factors(tokens))}
         text = " ".join(
-            each if isinstance(each, str) else _sum([placeholder[factor] for factor in each])
-            for each in tokens
+            token if isinstance(token, str) else _sum([placeholders[each] for each in token])
+            for token in tokens
         )
         try:
             terms = [[factor.expr for factor in term.factors] for term in Parsed(text)]
         except (FormulaicError, RecursionError):
             raise _malformed("its operators and brackets do not fit together") from None
-        products = [[factors[int(v[1:])] for v in term if v[0] == "v"] for term in terms]
-        return [each for each in products if each], [] in products
+        factor_of = {name: factor for factor, name in placeholders.items()}
+        products = [[factor_of[name] for name in term if name in factor_of] for term in terms]
+        has_intercept = [] in products
+        return [factors for factors in products if factors], has_intercept
 
 
 def parse_formula(text: str) -> Formula:
-    words = _TOKEN.findall(text)
-    if words.count("~") != 1 or len(words) > _MOST_TOKENS:
+    words = _WORD.findall(text)
+    if words.count("~") != 1 or len(words) > _MOST_WORDS:
         raise _malformed("it needs the target, one ~, and the terms")
-    left, right = _tokens(words[: words.index("~")]), _tokens(words[words.index("~") + 1 :])
-    target = (
-        left[0][0] if len(left) == 1 and isinstance(left[0], tuple) and not left[0][1:] else None
-    )
-    if target is None or target.transform not in ("none", "log"):
-        raise _malformed("the left side must be one column, or log() of one")
-    if not right:
-        raise _malformed("there is nothing after the ~")
-    return Formula(target.column, target.transform == "log", tuple(right))
+    tilde = words.index("~")
+    left, right = _read_tokens(deque(words[:tilde])), _read_tokens(deque(words[tilde + 1 :]))
+    match left:
+        case [(Number(function=None | "log") as target,)] if right:
+            return Formula(target, tuple(right))
+        case [(Number(function=None | "log"),)]:
+            raise _malformed("there is nothing after the ~")
+    raise _malformed("the left side must be one column, or log() of one")
 
 
-def _tokens(words: list[str]) -> list[Token]:
+def _read_tokens(words: deque[str]) -> list[Token]:
     tokens: list[Token] = []
-    words = words[::-1]
     while words:
         previous = tokens[-1] if tokens else "+"
-        if words[-1] in ("^", "**"):
+        if _skip(words, "^") or _skip(words, "**"):
             if previous not in (")", "."):
                 raise UsageError(
                     "--formula: in a formula, ^ crosses terms and does not square.",
                     "Write poly(x, 2) for x and x^2.",
                 )
-            words.pop()
-            tokens += ["^", str(_whole_number(words))]
-        elif words[-1] in _OPERATORS:
-            tokens.append(words.pop())
-        elif isinstance(previous, tuple):
-            raise _malformed(
-                f"{quoted(words[-1])} follows a name; put `backticks` around odd names"
-            )
+            tokens += ["^", str(_read_degree(words))]
+        elif words[0] in _OPERATORS:
+            tokens.append(words.popleft())
+        elif isinstance(previous, str):
+            tokens.append(_read_operand(words))
         else:
-            tokens.append(_operand(words))
+            raise _malformed(f"{quoted(words[0])} follows a name; put `backticks` around odd names")
     return tokens
 
 
-def _operand(words: list[str], depth: int = 0) -> tuple[Factor, ...]:
-    if not words or words[-1] in (*_OPERATORS, ",", "`") or depth > 2:
+def _read_operand(words: deque[str], depth: int = 0) -> Operand:
+    """A name, or a call."""
+    if not words or words[0] in (*_OPERATORS, ",", "`") or depth > _DEEPEST_CALL:
         raise _malformed("a column's name is missing")
-    word = words.pop()
-    if words[-1:] != ["("]:
-        return (Factor(word.strip("`")),)
-    if word != "poly" and word not in _TRANSFORMS:
+    word = words.popleft()
+    if not _skip(words, "("):
+        return (Number(word.strip("`")),)
+    if word not in _CALLS:
         raise UsageError(
-            f"--formula: {quoted(word)} is not one of {listing([*_TRANSFORMS, 'poly'], most=9)}.",
+            f"--formula: {quoted(word)} is not one of {listing(_CALLS, len(_CALLS))}.",
             "If the brackets are part of a column's name, put `backticks` around it.",
         )
-    words.pop()
-    inner, *more = _operand(words, depth + 1)
-    if word == "poly" and not more and words[-1:] == [","]:
-        words.pop()
-        factors = tuple(replace(inner, power=k + 1) for k in range(_whole_number(words)))
-    elif word != "poly" and not more and inner.transform == "none":
-        factors = (replace(inner, transform=_TRANSFORMS[word]),)
-    else:
-        factors = ()
-    if not factors or words[-1:] != [")"]:
-        raise _malformed(f"{word}() takes one column" + (" and a degree" if word == "poly" else ""))
-    words.pop()
-    return factors
+    called: Operand = ()
+    match _read_operand(words, depth + 1):
+        case (Number() as number,) if word == "poly":
+            degree = _read_degree(words) if _skip(words, ",") else 0
+            called = tuple(replace(number, power=power) for power in range(1, degree + 1))
+        case (Number(column, function=None),) if word in FUNCTIONS:
+            called = (Number(column, word),)
+        case (Number(column, function=None),):
+            called = (Labels(column, None if word == "C" else word),)
+    if not called or not _skip(words, ")"):
+        takes = "one column of numbers and a degree" if word == "poly" else "one column"
+        raise _malformed(f"{word}() takes {takes}")
+    return called
 
 
-def _whole_number(words: list[str]) -> int:
-    word = words.pop() if words else ""
+def _read_degree(words: deque[str]) -> int:
+    word = words.popleft() if words else ""
     if not re.fullmatch("[0-9]{1,2}", word) or not 1 <= int(word) <= limits.DEGREE:
         raise _malformed(f"a degree must be a whole number from 1 to {limits.DEGREE}")
     return int(word)
+
+
+def _skip(words: deque[str], word: str) -> bool:
+    """Take this word if it is next."""
+    is_next = bool(words) and words[0] == word
+    if is_next:
+        words.popleft()
+    return is_next
+
+
+def _factors(tokens: Sequence[Token]) -> list[Factor]:
+    return [factor for token in tokens if not isinstance(token, str) for factor in token]
 
 
 def _sum(names: list[str]) -> str:
     """Nested in halves, since formulaic recurses once for each plus sign in a row."""
     if len(names) < 3:
         return f"({' + '.join(names) or 1})"
-    return f"({_sum(names[: len(names) // 2])} + {_sum(names[len(names) // 2 :])})"
+    half = len(names) // 2
+    return f"({_sum(names[:half])} + {_sum(names[half:])})"
 
 
-def _most_terms(tokens: Any, depth: int = 0) -> int:
-    """A bound on the products that expanding would form, found without forming them."""
-    total, crossed, last = 0, 1, 0
+def _most_products(tokens: Iterator[Any], depth: int = 0) -> int:
+    """A bound on what the tokens up to a closing bracket expand to, found without expanding.
+
+    Sums add their sides' counts, `a:b` multiplies them, and `a*b` is at most (a + 1) times b.
+    """
+    summed, multiplier, operand = 0, 1, 0
     for token in tokens:
-        if token == ")" or depth > 50:
+        if token == ")" or depth > _DEEPEST_BRACKET:
             break
         if token in ("+", "-"):
-            total, crossed, last = total + crossed * last, 1, 0
-        elif token in ("*", ":", "/"):
-            crossed, last = crossed * (last + (token != ":")), 0
+            summed += multiplier * operand
+            multiplier, operand = 1, 0
+        elif token in ("*", "/", ":"):
+            multiplier *= operand if token == ":" else operand + 1
+            operand = 0
         elif token == "^":
-            last **= int(next(tokens))
+            operand **= int(next(tokens))
         else:
-            last = _most_terms(tokens, depth + 1) if token == "(" else len(token)
-        last = min(last, 10**12)
-    return total + crossed * last
+            operand = _most_products(tokens, depth + 1) if token == "(" else len(token)
+        operand = min(operand, 10**12)
+    return summed + multiplier * operand
 
 
 def _malformed(why: str) -> UsageError:

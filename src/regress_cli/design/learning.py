@@ -1,152 +1,214 @@
-"""What a Blueprint learns from training rows, kept by block so that each fold learns its own."""
+"""What a Design learns from training rows. It is kept by block, so each fold learns its own."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
-from regress_cli.design.blueprint import Blueprint
-from regress_cli.design.building import check_size
-from regress_cli.design.variables import UNSEEN, Variable
+from regress_cli.design.building import check_width
+from regress_cli.design.design import Design
+from regress_cli.design.factors import CALENDAR, UNSEEN, Input, Labels
+from regress_cli.design.shifting import with_shifts
 from regress_cli.errors import DataError, UsageError
-from regress_cli.linalg import Floats, Ints, Mask
+from regress_cli.linalg import Floats, Ints
 from regress_cli.spec import limits
-from regress_cli.table.chunk import Chunk
+from regress_cli.table.chunk import BLANK, Chunk
+from regress_cli.table.scan import Reducer, Scan, copies, joined, scan
+from regress_cli.table.split import Split
 from regress_cli.wording import listing, quoted, typed
 
 # Squares of these, summed over any number of rows, are still ordinary floats.
 LARGEST, SMALLEST = 1e100, 1e-100
 # For a column that is all gaps in a fold, and so constant there. Every function takes this value.
-ARBITRARY_FILL = 1.0
+_ARBITRARY_FILL = 1.0
+_MEDIAN_CELLS = 20_000_000
+
+# By fold, and then by column. The fold None is all the training rows.
+Fills = dict[int | None, dict[str, float]]
 
 
 @dataclass(frozen=True)
-class Observations:
-    """Of the numeric inputs (columns) and the label variables, in each block (rows)."""
+class Learned:
+    split: Split
+    inputs: tuple[Input, ...]
+    # For each (column, part) of labels, each label's rows in each block.
+    labels: Mapping[tuple[str, str | None], Mapping[str, Ints]]
+    # Of the folds, only for the columns that have gaps.
+    fills: Fills
+
+    @property
+    def fills_differ(self) -> bool:
+        """Whether each fold has a matrix of its own."""
+        return any(self.fills[fold] for fold in self.split.folds)
+
+    def design(self, unlearned: Design, penalised: bool) -> Design:
+        """Of all the training rows."""
+        design = self.for_fold(replace(unlearned, inputs=self.inputs), None)
+        check_width(design.width)
+        _check_magnitudes(design)
+        return design if penalised else with_shifts(design)
+
+    def for_fold(self, design: Design, fold: int | None) -> Design:
+        """The same columns, with the fill values and label counts of just the fold's rows."""
+        blocks, fills = self.split.training_blocks(fold), self.fills[fold]
+        if not self.labels and not fills:
+            return design
+        counts = {
+            key: dict(zip(rows, (np.array([*rows.values()]) @ blocks).tolist(), strict=True))
+            for key, rows in self.labels.items()
+        }
+        inputs = (replace(i, fill=fills[i.name]) if i.name in fills else i for i in design.inputs)
+        terms = (term.learn(counts) for term in design.terms)
+        return Design(tuple(inputs), tuple(terms), design.intercept)
+
+
+def learning(
+    table: Reducer, split: Split, design: Design, missing: str, gappy: frozenset[str]
+) -> Scan[Learned]:
+    """`missing` is drop, mean or median, and `gappy` has every input with a gap to fill."""
+    names = [each.name for each in design.numeric_inputs]
+    gappy = gappy if missing != "drop" else frozenset()
+
+    def conclude(seen: _Observed) -> Learned:
+        fills = _fill_values(table, split, names, seen, missing)
+        labels = {
+            (each.column, each.part): _in_order(each, counts, design)
+            for each, counts in zip(design.labels, seen.labels, strict=True)
+        }
+        return Learned(split, _inputs(design, seen, fills[None]), labels, fills)
+
+    observe = partial(_observe, names, gappy, design.labels, split.blocks)
+    return scan(split.training(), observe, by_row=[split.roles]).then(conclude)
+
+
+@dataclass(frozen=True)
+class _Observed:
+    """Of the numeric inputs (columns) and of the labels, in each block (rows)."""
 
     low: Floats
     high: Floats
     sums: Floats
     present: Ints
-    gaps: Ints
+    rows: int
     labels: list[dict[str, Ints]]
 
-    def __add__(self, other: "Observations") -> "Observations":
+    def __add__(self, other: "_Observed") -> "_Observed":
         labels = [
             ours | {label: ours.get(label, 0) + counts for label, counts in theirs.items()}
             if len(ours) <= limits.LABELS
-            else ours  # already past the limit, which `learn` reports
+            else ours  # already past the limit, which is reported at the end
             for ours, theirs in zip(self.labels, other.labels, strict=True)
         ]
-        return Observations(
-            np.fmin(self.low, other.low),
-            np.fmax(self.high, other.high),
-            self.sums + other.sums,
-            self.present + other.present,
-            self.gaps + other.gaps,
-            labels,
-        )
+        low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
+        sums, present = self.sums + other.sums, self.present + other.present
+        return _Observed(low, high, sums, present, self.rows + other.rows, labels)
 
 
-def observe(
-    design: Blueprint, blocks: int, by_block: frozenset[str], chunk: Chunk, roles: Ints
-) -> Observations:
-    """Sums are kept by block only for the columns in `by_block`; the others' go in block 0."""
-    training = roles >= 0
-    chunk, roles = chunk.take(training), roles[training].astype(np.intp)
-    size = len(design.numeric_inputs)
-    low, high, sums = np.full(size, np.nan), np.full(size, np.nan), np.zeros((blocks, size))
-    present, gaps = np.zeros((blocks, size), np.int64), np.zeros(size, np.int64)
-    for index, source in enumerate(design.numeric_inputs if len(chunk) else []):
-        values = chunk.numbers(source.name)
-        if source.name in by_block:
-            known = ~np.isnan(values)
-            values, gaps[index] = values[known], len(known) - np.count_nonzero(known)
-            sums[:, index] = np.bincount(roles[known], values, blocks)
-            present[:, index] = np.bincount(roles[known], minlength=blocks)
-        else:
-            sums[0, index], present[0, index] = values.sum(), len(values)
-        if len(values):
-            low[index], high[index] = values.min(), values.max()
-    labels = [_count(each, chunk, roles, blocks) for each in design.variables if each.is_labels]
-    return Observations(low, high, sums, present, gaps, labels)
+def _observe(
+    names: list[str],
+    gappy: frozenset[str],
+    labels: list[Labels],
+    blocks: int,
+    chunk: Chunk,
+    of: Ints,
+) -> _Observed:
+    """`of` is each row's block. Only a gappy column needs its sums by block; others' go in one."""
+    x = chunk.block(names)
+    sums, present = np.zeros((blocks, len(names))), np.zeros((blocks, len(names)), np.int64)
+    sums[0], present[0] = x.sum(axis=1), len(chunk)
+    for index in (index for index, name in enumerate(names) if name in gappy):
+        known = ~np.isnan(x[index])
+        sums[:, index] = np.bincount(of[known], x[index, known], blocks)
+        present[:, index] = np.bincount(of[known], minlength=blocks)
+    counts = [_count(each, chunk, of, blocks) for each in labels]
+    return _Observed(np.fmin.reduce(x, 1), np.fmax.reduce(x, 1), sums, present, len(chunk), counts)
 
 
-def _count(variable: Variable, chunk: Chunk, roles: Ints, blocks: int) -> dict[str, Ints]:
-    codes, labels = variable.labels(chunk)
-    _check_labels(variable, int(np.count_nonzero(np.bincount(codes))))
-    cells = np.bincount(codes.astype(np.intp) * blocks + roles, minlength=len(labels) * blocks)
+def _count(labels: Labels, chunk: Chunk, of: Ints, blocks: int) -> dict[str, Ints]:
+    text = labels.text(chunk)
+    occurs = np.bincount(text.codes) > 0
+    _check_labels(labels, int(occurs.sum()))
+    cells = (occurs.cumsum() - 1)[text.codes] * blocks + of
+    rows = np.bincount(cells, minlength=occurs.sum() * blocks).reshape(-1, blocks)
     counts: dict[str, Ints] = {}
-    for label, row in zip(labels, cells.reshape(-1, blocks), strict=True):
-        if row.any():
-            counts[label] = counts.get(label, 0) + row
+    for label, row in zip(text.vocabulary.of(np.flatnonzero(occurs)), rows, strict=True):
+        counts[label] = counts.get(label, 0) + row
     return counts
 
 
-def learn(design: Blueprint, seen: Observations, fills: Mapping[str, float]) -> Blueprint:
-    """The blueprint of all the training rows."""
-    figures = {}
-    for index, source in enumerate(design.numeric_inputs):
-        present, gaps, fill = seen.present[:, index].sum(), seen.gaps[index], fills.get(source.name)
+def _in_order(labels: Labels, counts: dict[str, Ints], design: Design) -> dict[str, Ints]:
+    _check_labels(labels, len(counts))
+    if labels.part:
+        order = [name for name in [*CALENDAR[labels.part][1], BLANK] if name in counts]
+    elif design.input_named[labels.column].reading.kind == "number":
+        order = sorted(counts, key=lambda label: np.inf if label == BLANK else float(label))
+    else:
+        order = sorted(counts)
+    return {label: counts[label] for label in order}
+
+
+def _fill_values(
+    table: Reducer, split: Split, names: list[str], seen: _Observed, missing: str
+) -> Fills:
+    """Every number gets one, for `predict`. Folds need them only where there are gaps."""
+    fills: Fills = {fold: {} for fold in (None, *split.folds)}
+    if missing == "drop":
+        return fills
+    training = Split(split.roles[split.training().mask], split.blocks, split.forward)
+    step = max(1, _MEDIAN_CELLS // seen.rows)
+    for index, name in enumerate(names):
+        if missing == "median" and not index % step:
+            columns = scan(split.training(), partial(_columns, names[index : index + step]))
+            values = joined(table.reduce("Finding medians", columns))
+        for fold in fills if seen.present[:, index].sum() < seen.rows else [None]:
+            blocks = split.training_blocks(fold)
+            if not (present := seen.present[blocks, index].sum()):
+                fill = _ARBITRARY_FILL
+            elif missing == "median":
+                fill = np.nanmedian(values[index % step][training.training(fold).mask])
+            else:
+                fill = seen.sums[blocks, index].sum() / present
+            fills[fold][name] = float(fill)
+    return fills
+
+
+def _columns(names: list[str], chunk: Chunk) -> list[list[Floats]]:
+    return copies(*chunk.block(names))
+
+
+def _inputs(design: Design, seen: _Observed, fills: Mapping[str, float]) -> tuple[Input, ...]:
+    inputs = dict(design.input_named)
+    figures = np.array([seen.low, seen.high, seen.sums.sum(axis=0), seen.present.sum(axis=0)])
+    for each, (low, high, total, present) in zip(
+        design.numeric_inputs, figures.T.tolist(), strict=True
+    ):
         if not present:
             raise DataError(
-                f"Column {quoted(source.name)} has no value in any training row.",
-                f"Leave it out with --drop {typed(source.name)}.",
+                f"Column {quoted(each.name)} has no value in any training row.",
+                f"Leave it out with --drop {typed(each.name)}.",
             )
-        mean = float(seen.sums[:, index].sum() + gaps * (fill or 0)) / int(present + gaps)
-        low, high = float(seen.low[index]), float(seen.high[index])
-        figures[source.name] = replace(source, low=low, high=high, mean=mean, fill=fill)
-    counted = iter(seen.labels)
-    variables = [
-        _with_levels(each, next(counted), design) if each.is_labels else each
-        for each in design.variables
-    ]
-    inputs = tuple(figures.get(each.name, each) for each in design.inputs)
-    blueprint = replace(design, inputs=inputs, variables=tuple(variables))
-    check_size(blueprint.size)
-    _check_magnitudes(blueprint)
-    return blueprint
+        mean = (total + (seen.rows - present) * fills.get(each.name, 0)) / seen.rows
+        inputs[each.name] = replace(each, low=low, high=high, mean=mean)
+    return tuple(inputs.values())
 
 
-def for_fold(
-    blueprint: Blueprint, seen: Observations, blocks: Mask, fills: Mapping[str, float]
-) -> Blueprint:
-    """The same terms, with the fill values and label counts of just these blocks."""
-    if not seen.labels and not fills:
-        return blueprint
-    counted = iter(seen.labels)
-    variables = []
-    for variable in blueprint.variables:
-        if variable.is_labels:
-            labels = next(counted)
-            counts = np.array([labels[label] for label in variable.levels]) @ blocks
-            variable = replace(variable, counts=tuple(counts.tolist()))
-        variables.append(variable)
-    inputs = [replace(i, fill=fills[i.name]) if i.name in fills else i for i in blueprint.inputs]
-    return replace(blueprint, inputs=tuple(inputs), variables=tuple(variables))
-
-
-def _with_levels(variable: Variable, counts: dict[str, Ints], design: Blueprint) -> Variable:
-    _check_labels(variable, len(counts))
-    levels = variable.in_order(set(counts), design.input_named[variable.column].reading.kind)
-    return replace(variable, levels=levels, counts=tuple(int(counts[x].sum()) for x in levels))
-
-
-def check_references(blueprint: Blueprint) -> None:
-    for variable in blueprint.variables:
-        if variable.reference is not None and variable.level_of(variable.reference) == UNSEEN:
+def check_references(design: Design) -> None:
+    for labels in design.labels:
+        if labels.reference is not None and labels.level_of(labels.reference) == UNSEEN:
             raise UsageError(
-                f"--reference: no training row has {variable.name} {quoted(variable.reference)}.",
-                f"Its labels are {listing(map(quoted, variable.levels), most=12)}.",
+                f"--reference: no training row has {labels.name} {quoted(labels.reference)}.",
+                f"Its labels are {listing(map(quoted, labels.levels), most=12)}.",
             )
 
 
-def _check_labels(variable: Variable, labels: int) -> None:
-    if labels > limits.LABELS:
+def _check_labels(labels: Labels, distinct: int) -> None:
+    if distinct > limits.LABELS:
         raise DataError(
-            f"Column {quoted(variable.column)} has over {limits.LABELS:,} labels, the limit.",
-            f"Leave it out with --drop {typed(variable.column)}.",
+            f"Column {quoted(labels.column)} has over {limits.LABELS:,} labels, the limit.",
+            f"Leave it out with --drop {typed(labels.column)}.",
         )
 
 
@@ -160,13 +222,11 @@ def check_magnitude(name: str, size: float) -> None:
         )
 
 
-def _check_magnitudes(blueprint: Blueprint) -> None:
-    sizes = []
-    for variable in blueprint.variables:
-        source = blueprint.input_named[variable.column]
-        ends = np.array([1.0] if variable.is_labels else [source.low, source.high])
-        largest = abs(ends if variable.is_labels else variable.numbers(ends)).max()
-        sizes.append(math.log10(largest) if largest else -math.inf)
-    for effect, span in zip(blueprint.effects, blueprint.spans, strict=True):
-        size = sum(sizes[index] * power for index, power in effect)
-        check_magnitude(blueprint.term_names[span.start], size)
+def _check_magnitudes(design: Design) -> None:
+    sizes = {}
+    for number in design.numbers:
+        largest = max(map(abs, design.range_of(number)))
+        sizes[number] = math.log10(largest) if largest else -math.inf
+    for effect, span in design.effects.items():
+        size = sum(sizes[number.variable] * number.power for number in effect.numbers)
+        check_magnitude(design.names[span.start], size)

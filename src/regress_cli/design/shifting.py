@@ -5,71 +5,78 @@ unpenalised fit is the same in either form, so it uses the safe one, and reports
 """
 
 import math
-from dataclasses import replace
+from collections.abc import Mapping
 from itertools import product
 
 import numpy as np
+from msgspec.structs import replace
 
-from regress_cli.design.blueprint import Blueprint, Effect
+from regress_cli.design.design import Design
+from regress_cli.design.factors import Factor, Number
+from regress_cli.design.terms import Product
 from regress_cli.linalg import Floats, Ints
 
 
-def with_shifts(blueprint: Blueprint) -> Blueprint:
+def with_shifts(design: Design) -> Design:
     """Unchanged unless every product's parts are terms too: only then is it the same model."""
-    present = {(), *blueprint.effects}
-    products = [effect for effect in blueprint.effects if len(effect) > 1 or effect[0][1] > 1]
-    parts = (_lowered(effect, {index: 1}) for effect in products for index, _ in effect)
-    if not products or not blueprint.intercept or not present.issuperset(parts):
-        return blueprint
-    variables = list(blueprint.variables)
-    for index in {index for effect in products for index, _ in effect}:
-        variable = variables[index]
-        if not variable.is_labels:
-            source = blueprint.input_named[variable.column]
-            low, high = variable.numbers(np.array([source.low, source.high]))
-            if low < high and (low > 0 or high < 0):
-                unit = 2.0 ** (math.floor(math.log2(high - low)) - 3)  # so x - shift is exact
-                variables[index] = replace(variable, shift=round((low + high) / 2 / unit) * unit)
-    return replace(blueprint, variables=tuple(variables))
+    products = [effect for effect in design.effects if not effect.is_main]
+    present = {(), *(effect.factors for effect in design.effects)}
+    parts = (_lowered(effect, {factor: 1}) for effect in products for factor in effect.factors)
+    if not products or not design.intercept or not present.issuperset(parts):
+        return design
+    shifts: dict[Factor, float] = {}
+    for number in {each.variable for effect in products for each in effect.numbers}:
+        low, high = design.range_of(number)
+        if low < high and (low > 0 or high < 0):
+            unit = 2.0 ** (math.floor(math.log2(high - low)) - 3)  # so x - shift is exact
+            shifts[number] = round((low + high) / 2 / unit) * unit
+    return design.with_factors(
+        lambda each: replace(each, shift=shifts[each.variable]) if each.variable in shifts else each
+    )
 
 
-def unshifted(blueprint: Blueprint, coefficients: Floats) -> Floats:
-    """(intercept, slopes) along the first axis, for plain powers."""
-    lower, higher, amounts = _expansion(blueprint, -1)
-    plain = coefficients.copy()
+def in_plain_terms(design: Design, centre: Floats, centred: Floats) -> Floats:
+    """(level, slopes) along the first axis, as (intercept, slopes) of plain powers."""
+    plain = centred.copy()
+    plain[0] -= centre @ centred[1:]
+    lower, higher, amounts = _expansion(design, -1)
     amounts = amounts.astype(plain.dtype).reshape(-1, *[1] * (plain.ndim - 1))
-    np.add.at(plain, lower, amounts * coefficients[higher])
+    np.add.at(plain, lower, amounts * plain[higher])
     return plain
 
 
-def plain_spreads(blueprint: Blueprint, factor: Floats) -> Floats:
-    """The length of each centred plain term, from a summary's factor for the shifted ones."""
-    lower, higher, amounts = _expansion(blueprint, +1)
-    terms = np.vstack([np.zeros(len(factor)), factor.T[: blueprint.size]])
-    np.add.at(terms, higher, amounts.astype(float)[:, None] * terms[lower])
-    return np.sqrt(np.einsum("ij,ij->i", terms, terms))[1:]
+def plain_spreads(design: Design, factor: Floats) -> Floats:
+    """The length of each centred plain column, from a summary's factor for the shifted ones."""
+    lower, higher, amounts = _expansion(design, +1)
+    columns = np.vstack([np.zeros(len(factor)), factor.T[: design.width]])
+    np.add.at(columns, higher, amounts.astype(float)[:, None] * columns[lower])
+    return np.sqrt(np.einsum("ij,ij->i", columns, columns))[1:]
 
 
-def _lowered(effect: Effect, drops: dict[int, int]) -> Effect:
-    powers = ((index, power - drops.get(index, 0)) for index, power in effect)
-    return tuple((index, power) for index, power in powers if power)
+def _lowered(effect: Product, drops: Mapping[Factor, int]) -> tuple[Factor, ...]:
+    """Its factors, with some powers made smaller. Labels have a power of 1."""
+    factors: list[Factor] = []
+    for factor in effect.factors:
+        if not drops.get(factor):
+            factors.append(factor)
+        elif isinstance(factor, Number) and factor.power > drops[factor]:
+            factors.append(replace(factor, power=factor.power - drops[factor]))
+    return tuple(factors)
 
 
-def _expansion(blueprint: Blueprint, sign: int) -> tuple[Ints, Ints, Floats]:
-    """The binomial theorem: how much of which lower term each term holds. The intercept is 0."""
-    first = {e: span.start + 1 for e, span in zip(blueprint.effects, blueprint.spans, strict=True)}
-    first[()] = 0
+def _expansion(design: Design, sign: int) -> tuple[Ints, Ints, Floats]:
+    """The binomial theorem: how much of which lower column each holds. The intercept is 0."""
+    effects = design.effects if any(number.shift for number in design.numbers) else {}
+    first = {(): 0} | {effect.factors: span.start + 1 for effect, span in effects.items()}
     lower, higher, amounts = [], [], []
-    for effect, span in zip(blueprint.effects, blueprint.spans, strict=True):
-        shifted = [(index, power) for index, power in effect if blueprint.variables[index].shift]
-        for drops in list(product(*(range(power + 1) for _, power in shifted)))[1:]:
+    for effect in effects:
+        shifted = [number for number in effect.numbers if number.shift]
+        for drops in list(product(*(range(number.power + 1) for number in shifted)))[1:]:
             amount = np.longdouble(1)
-            for (index, power), drop in zip(shifted, drops, strict=True):
-                shift = np.longdouble(sign * blueprint.variables[index].shift)
-                amount *= math.comb(power, drop) * shift**drop
-            part = _lowered(effect, {i: drop for (i, _), drop in zip(shifted, drops, strict=True)})
-            for level in range(span.stop - span.start):
-                lower.append(first[part] + level)
-                higher.append(first[effect] + level)
-                amounts.append(amount)
+            for number, drop in zip(shifted, drops, strict=True):
+                amount *= math.comb(number.power, drop) * np.longdouble(sign * number.shift) ** drop
+            part = _lowered(effect, dict(zip(shifted, drops, strict=True)))
+            lower += [first[part] + level for level in range(effect.width)]
+            higher += [first[effect.factors] + level for level in range(effect.width)]
+            amounts += [amount] * effect.width
     return np.array(lower, np.intp), np.array(higher, np.intp), np.array(amounts, np.longdouble)

@@ -1,1 +1,1 @@
-"""A Table and a Split become a fitted model. The passes over the rows live here."""
+"""From a table and a split to a fit. The passes that fit and score are here."""

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from regress_cli.linalg import Floats, finite, ratio, upper_factor
-from regress_cli.results.records import Coefficient
+from regress_cli.linalg import Floats, finite, upper_factor
 
 
 def t_quantile(level: float, df: float) -> float:
@@ -29,22 +28,6 @@ def t_p_values(statistics: Floats, df: float) -> Floats:
     from scipy.special import stdtr
 
     return 2 * stdtr(df, -abs(statistics))
-
-
-def t_tests(
-    names: list[str], estimates: Floats, sds: Floats, root: Floats | None, df: float, level: float
-) -> list[Coefficient]:
-    """One row per estimate. Without a root there is nothing to test."""
-    columns = [estimates, estimates * sds]
-    if root is not None:
-        errors = np.sqrt(np.einsum("ij,ij->i", root, root))
-        statistics, margin = ratio(estimates, errors), t_quantile(level, df) * errors
-        p_values = np.where(errors > 0, t_p_values(statistics, df), np.nan)
-        columns += [errors, statistics, p_values, estimates - margin, estimates + margin]
-    return [
-        Coefficient(name, *map(finite, row))  # type: ignore[arg-type]
-        for name, row in zip(names, np.column_stack(columns).tolist(), strict=True)
-    ]
 
 
 def wald_f(estimates: Floats, root: Floats) -> float:

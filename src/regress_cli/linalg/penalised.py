@@ -1,52 +1,36 @@
-"""Ridge, lasso and elastic net along a path of alphas, on scikit-learn's scales."""
-
-from collections.abc import Sequence
+"""Ridge, lasso and elastic net along a path of penalties, from a summary."""
 
 import numpy as np
 
 from regress_cli.linalg import Floats
 from regress_cli.linalg.lasso_path import descend_path
-from regress_cli.linalg.solution import Solution, scales, scattered, through_means
+from regress_cli.linalg.solution import Solution, scattered, through_means
 from regress_cli.linalg.summary import Summary
-from regress_cli.spec.kinds import Estimator, Settings
 
 
-def penalties(candidate: Estimator, weight: float) -> tuple[float, float]:
-    """(l1, l2) in  SSE / (2 * weight) + l1 * |b|_1 + l2 / 2 * |b|^2,  on the scaled terms.
-
-    Ridge is  SSE + alpha * |b|^2.  The others are  SSE / (2n) + alpha * (the two in proportion).
-    """
-    alpha = candidate.alpha or 0.0
-    if candidate.model == "ridge":
-        return 0.0, alpha / weight
-    return alpha * candidate.lasso_share, alpha * (1 - candidate.lasso_share)
-
-
-def scaled_problem(summary: Summary, settings: Settings) -> tuple[Floats, Floats, Floats]:
-    """(X, y, scales) such that |y - X @ b|^2 is the mean squared error on scaled terms."""
-    root, size = summary.root(settings.intercept), np.sqrt(summary.weight)
-    scale = scales(summary, settings.scale)
-    return root[:, :-1] / (scale * size), root[:, -1] / size, scale
+def scaled_problem(summary: Summary, intercept: bool, divisors: Floats) -> tuple[Floats, Floats]:
+    """(X, y) such that |y - X @ b|^2 is the mean squared error, on the divided columns."""
+    root, size = summary.root(intercept), np.sqrt(summary.weight)
+    return root[:, :-1] / (divisors * size), root[:, -1] / size
 
 
 def solve_path(
-    summary: Summary, candidates: Sequence[Estimator], settings: Settings
+    summary: Summary, intercept: bool, divisors: Floats, l1: Floats, l2: Floats
 ) -> list[Solution]:
-    """Fit candidates that differ only in alpha."""
-    x, y, scale = scaled_problem(summary, settings)
-    live = np.flatnonzero((summary.varies | ((summary.mean != 0) & (not settings.intercept)))[:-1])
-    x = x if len(live) == len(scale) else x[:, live]
-    l1, l2 = np.array([penalties(candidate, summary.weight) for candidate in candidates]).T
-    converged = np.ones(len(candidates), dtype=bool)
+    """Minimise  MSE / 2 + l1 |b|_1 + l2 / 2 |b|^2  for each pair, where b = divisors * slopes."""
+    x, y = scaled_problem(summary, intercept, divisors)
+    live = np.flatnonzero((summary.varies | ((summary.mean != 0) & (not intercept)))[:-1])
+    x = x if len(live) == len(divisors) else x[:, live]
+    converged = np.ones(len(l1), dtype=bool)
     if not len(live) or not y.any():
-        slopes = np.zeros((len(live), len(candidates)))
+        slopes = np.zeros((len(live), len(l1)))
     elif l1.any():
         slopes, converged = descend_path(x, y, l1, l2)
     else:
         slopes = _ridge(x, y, l2)
-    slopes = scattered(slopes, live, len(scale)) / scale[:, None]
+    slopes = scattered(slopes, live, len(divisors)) / divisors[:, None]
     return [
-        through_means(summary, column, settings.intercept, bool(done))
+        through_means(summary, column, intercept, bool(done))
         for column, done in zip(slopes.T, converged, strict=True)
     ]
 

@@ -2,14 +2,20 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from regress_cli.errors import DataError
 from regress_cli.linalg import Floats
-from regress_cli.results.records import Step
 
 _STEPS_KEPT = 500
+
+
+class Loss(NamedTuple):
+    step: int
+    epoch: int
+    value: float
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,7 @@ class Objective:
 
 def descend(
     objective: Objective, rate: float, adapt: bool, epochs: Iterable[int], tolerance: float
-) -> tuple[Floats, bool, tuple[Step, ...]]:
+) -> tuple[Floats, bool, tuple[Loss, ...]]:
     """The slopes, whether they converged, and the loss along the way.
 
     Each epoch starts from the gradient over all rows, and a batch supplies only the change since
@@ -46,18 +52,20 @@ def descend(
     anchor = np.zeros(objective.size)
     error, gradient = objective.measure(anchor)
     first = loss = error
-    history, steps, converged = _History(Step(0, 0, loss)), 0, False
+    history, steps, converged = _History(Loss(0, 0, loss)), 0, False
     with np.errstate(over="ignore", invalid="ignore"):
         for epoch in epochs:
             slopes = anchor
             for batch in objective.batches():
                 moved = slopes - anchor
                 along = batch @ moved
-                change, bend = along @ batch, along @ along
+                change, curvature = along @ batch, along @ along
                 if slopes is not anchor and history.wants(steps):
-                    estimate = error + gradient @ moved + bend / 2 + objective.penalty(slopes)
-                    history.add(Step(steps, epoch, float(estimate)))
-                safe = min(rate, float(bend / (change @ change))) if adapt and bend else rate
+                    estimate = error + gradient @ moved + curvature / 2 + objective.penalty(slopes)
+                    history.add(Loss(steps, epoch, float(estimate)))
+                safe = (
+                    min(rate, float(curvature / (change @ change))) if adapt and curvature else rate
+                )
                 slopes, steps = objective.step(slopes, gradient + change, safe), steps + 1
             new_error, new_gradient = objective.measure(slopes)
             new_loss = new_error + objective.penalty(slopes)
@@ -70,7 +78,7 @@ def descend(
                 )
             else:
                 anchor, error, gradient, loss = slopes, new_error, new_gradient, new_loss
-            last = Step(steps, epoch, float(loss))
+            last = Loss(steps, epoch, float(loss))
             if history.wants(steps):
                 history.add(last)
             remaining = abs(objective.step(anchor, gradient, 1.0) - anchor).max(initial=0.0)
@@ -82,16 +90,16 @@ def descend(
 class _History:
     """Evenly spaced steps, thinned as the run grows."""
 
-    def __init__(self, first: Step) -> None:
+    def __init__(self, first: Loss) -> None:
         self.steps, self.every = [first], 1
 
     def wants(self, step: int) -> bool:
         return step % self.every == 0
 
-    def add(self, step: Step) -> None:
+    def add(self, step: Loss) -> None:
         self.steps.append(step)
         if len(self.steps) > _STEPS_KEPT:
             self.steps, self.every = self.steps[::2], 2 * self.every
 
-    def ending(self, last: Step) -> tuple[Step, ...]:
+    def ending(self, last: Loss) -> tuple[Loss, ...]:
         return (*(step for step in self.steps if step.step < last.step), last)

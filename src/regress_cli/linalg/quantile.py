@@ -1,14 +1,46 @@
 """Quantile regression by statsmodels, on only the rows that can decide it."""
 
+import warnings
+
 import numpy as np
 from scipy.special import ndtri
 from statsmodels.regression.quantile_regression import QuantReg, hall_sheather
 
 from regress_cli.linalg import Floats, Mask
+from regress_cli.linalg.least_squares import Basis, solve, unwhitener, whitened
+from regress_cli.linalg.solution import Solution
+from regress_cli.linalg.summary import Summary
 
 # At statsmodels' defaults the slopes can be 2% off.
 _TOLERANCE, _MOST_STEPS = 1e-10, 20_000
 _FEW_ROWS = 5000
+
+
+def solve_quantile(
+    x: Floats, y: Floats, weights: Floats, summary: Summary, basis: Basis, q: float
+) -> Solution:
+    """A weight multiplies its row's loss, as in quantreg::rq.
+
+    statsmodels' stopping rules and floors are absolute, so it is given orthonormal columns and the
+    least-squares residuals at unit scale. The loss is equivariant under that change.
+    """
+    start, size = solve(summary, basis), np.sqrt(summary.weight)
+    residuals, relative = y - start.predict(x), weights / weights.mean()
+    unit = float(np.median(abs(residuals)) or abs(residuals).max())
+    if unit <= 1e-13 * abs(y).max() or not basis.parameters:  # every loss agrees on an exact fit
+        return start
+    x = whitened(x, start.centre, basis, summary.weight) * (size * relative[:, None])
+    y = residuals / unit * relative
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # convergence is reported as a finding
+        change, converged = fit_quantile(x, y, q)
+        covariance = quantile_covariance(x, y - x @ change, q)
+    back, root = unit * size * unwhitener(basis, summary.weight), None
+    if np.isfinite(covariance).all() and summary.rows > basis.parameters:
+        values, vectors = np.linalg.eigh(covariance)
+        root = back @ (vectors * np.sqrt(values.clip(0)))
+    step = back @ change
+    return Solution(start.centre, start.level + step[0], start.slopes + step[1:], converged, root)
 
 
 def fit_quantile(x: Floats, y: Floats, q: float) -> tuple[Floats, bool]:

@@ -54,7 +54,7 @@ class Sums:
             self.curvature + other.curvature,
             self.moments + other.moments,
             self.sizes and other.sizes and self.sizes + other.sizes,
-            merge(self.hessian, other.hessian),
+            self.hessian and other.hessian and merge(self.hessian, other.hessian),
         )
 
 

@@ -1,6 +1,8 @@
 """A fitted linear rule, or several side by side."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +15,8 @@ class Solution:
     """prediction = level + (x - centre) @ slopes. Centring keeps large offsets from cancelling."""
 
     centre: Floats
-    level: float
+    # With several fits side by side, an item of `level` and a column of `slopes` for each.
+    level: Any
     slopes: Floats
     converged: bool = True
     # A root of the covariance of (level, slopes), from a method that gives one.
@@ -25,6 +28,16 @@ class Solution:
 
     def predict(self, matrix: Floats) -> Floats:
         return self.level + (matrix - self.centre) @ self.slopes
+
+    def rounded(self) -> "Solution":
+        """In ordinary floats."""
+        return replace(self, level=float(self.level), slopes=self.slopes.astype(float))
+
+
+def side_by_side(solutions: Sequence[Solution]) -> Solution:
+    """They have one centre."""
+    levels, slopes = [each.level for each in solutions], [each.slopes for each in solutions]
+    return Solution(solutions[0].centre, np.array(levels), np.column_stack(slopes))
 
 
 def through_means(
@@ -45,12 +58,10 @@ def scattered(values: Floats, positions: Ints, size: int) -> Floats:
     return full
 
 
-def squared_errors(summary: Summary, solutions: list[Solution]) -> Floats:
-    """Each solution's weighted sum of squared errors on the summarised rows. One centre for all."""
-    slopes = np.column_stack([solution.slopes for solution in solutions])
-    levels = np.array([solution.level for solution in solutions])
-    within = summary.factor[:, -1:] - summary.factor[:, :-1] @ slopes
-    bias = summary.mean[-1] - levels - summary.mean_from(solutions[0].centre) @ slopes
+def squared_errors(summary: Summary, fits: Solution) -> Floats:
+    """The weighted sum of squared errors on the summarised rows, of each of some fits."""
+    within = summary.factor[:, -1:] - summary.factor[:, :-1] @ fits.slopes
+    bias = summary.mean[-1] - fits.level - summary.mean_from(fits.centre) @ fits.slopes
     return np.einsum("ij,ij->j", within, within) + summary.weight * bias**2
 
 

@@ -1,7 +1,7 @@
 """All that squared error needs to know about a set of rows, in a form that merges."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,8 @@ class Summary:
     low: Floats
     high: Floats
     factor: Floats
+    # For a matrix too wide to factor. Then `factor` is one row, with only the columns' lengths.
+    spread_only: bool = False
 
     @property
     def mean(self) -> Floats:
@@ -56,10 +58,10 @@ class Summary:
         return (self.origin[: len(point)] - point) + self.offset[: len(point)]
 
     def select(self, columns: Ints | Sequence[int]) -> "Summary":
-        vectors = (each[columns] for each in (self.origin, self.offset, self.low, self.high))
-        origin, offset, low, high = vectors
-        factor = self.factor[:, columns]
-        return Summary(self.rows, self.weight, self.log_weight, origin, offset, low, high, factor)
+        vectors = {
+            name: getattr(self, name)[columns] for name in ("origin", "offset", "low", "high")
+        }
+        return replace(self, factor=self.factor[:, columns], **vectors)
 
 
 def summarise(
@@ -77,31 +79,32 @@ def summarise(
         matrix -= offset
         matrix *= np.sqrt(weights)[:, None]
     factor = _lengths(matrix) if spread_only else compress(matrix)
-    return Summary(len(matrix), weight, log_weight, origin, offset, low, high, factor)
+    return Summary(len(matrix), weight, log_weight, origin, offset, low, high, factor, spread_only)
 
 
-def merge(*parts: Summary | None, spread_only: bool = False) -> Summary | None:
-    """The summary of all the parts' rows. None stands for no rows."""
-    present = [part for part in parts if part is not None]
-    if len(present) < 2:
-        return present[0] if present else None
-    origin = present[0].origin
-    weights = np.array([part.weight for part in present])
-    offsets = np.array([part.mean_from(origin) for part in present])
+def merge(*parts: Summary) -> Summary:
+    """The summary of all the parts' rows."""
+    if len(parts) == 1:
+        return parts[0]
+    spread_only = parts[0].spread_only
+    origin = parts[0].origin
+    weights = np.array([part.weight for part in parts])
+    offsets = np.array([part.mean_from(origin) for part in parts])
     offset = weights @ offsets / weights.sum()
     between = np.sqrt(weights)[:, None] * (offsets - offset)
-    stacked = np.vstack([*(part.factor for part in present), between])
+    stacked = np.vstack([*(part.factor for part in parts), between])
     # With many columns, factoring a short stack costs more than carrying it.
     short = len(origin) > 200 and len(stacked) <= 4.1 * len(origin) and stacked.size < 8_000_000
     return Summary(
-        rows=sum(part.rows for part in present),
+        rows=sum(part.rows for part in parts),
         weight=float(weights.sum()),
-        log_weight=sum(part.log_weight for part in present),
+        log_weight=sum(part.log_weight for part in parts),
         origin=origin,
         offset=offset,
-        low=np.min([part.low for part in present], axis=0),
-        high=np.max([part.high for part in present], axis=0),
+        low=np.min([part.low for part in parts], axis=0),
+        high=np.max([part.high for part in parts], axis=0),
         factor=_lengths(stacked) if spread_only else stacked if short else compress(stacked),
+        spread_only=spread_only,
     )
 
 

@@ -11,4 +11,4 @@ def restore(document: str) -> Any:
     from regress_cli.model.file import decode
     from regress_cli.model.pipeline import fitted_pipeline
 
-    return fitted_pipeline(decode(document.encode(), "The model"))
+    return fitted_pipeline(decode(document.encode(), "The model").model)

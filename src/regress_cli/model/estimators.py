@@ -1,65 +1,75 @@
-"""The Pipeline's own steps: thin estimators over the code that `regress fit` runs."""
+"""The Pipeline's own steps: thin estimators over the code that `regress fit` runs.
+
+A Pipeline that a user pickles names these classes, so they can never move or be renamed.
+"""
 
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from regress_cli.design.blueprint import Blueprint
-from regress_cli.design.learning import ARBITRARY_FILL, learn, observe
-from regress_cli.design.shifting import with_shifts
+from regress_cli.design.design import Design
+from regress_cli.design.learning import learning
 from regress_cli.errors import RegressError
 from regress_cli.linalg import Floats
-from regress_cli.linalg.least_squares import find_basis, solve
-from regress_cli.linalg.robust import solve_robust
+from regress_cli.linalg.families import FAMILIES
+from regress_cli.linalg.least_squares import find_basis
+from regress_cli.linalg.reweighting import measure, reweight
 from regress_cli.linalg.summary import summarise
+from regress_cli.model import format1
+from regress_cli.model.arrays import to_json
 from regress_cli.model.frames import chunk_of
-from regress_cli.spec.kinds import Settings
+from regress_cli.spec.kinds import KINDS
 from regress_cli.table.chunk import Chunk
+from regress_cli.table.scan import InMemory
+from regress_cli.table.split import Split
+
+format1.adopt_pickled_names()
 
 
 class Features(TransformerMixin, BaseEstimator):
     """A DataFrame's columns as terms. Fill values and labels are learned in `fit`."""
 
     def __init__(
-        self, design: Blueprint, missing: str, penalised: bool, na: tuple[str, ...] = ()
+        self, design: Design, missing: str, penalised: bool, na: tuple[str, ...] = ()
     ) -> None:
         self.design, self.missing, self.penalised, self.na = design, missing, penalised, na
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"Features({list(self.design.input_named)})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Designs are pickled as the model file has them, so that no other class is named."""
+        return {k: to_json(v) if isinstance(v, Design) else v for k, v in vars(self).items()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in format1.migrate_features(state).items():
+            is_design = isinstance(value, bytes)
+            setattr(self, name, msgspec.json.decode(value, type=Design) if is_design else value)
+
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        chunk = self._chunk(X, self.design)
-        names = [each.name for each in self.design.numeric_inputs]
-        seen = observe(self.design, 1, frozenset(names), chunk, np.zeros(len(chunk), np.int8))
-        fills = {}
-        if self.missing != "drop":
-            middle = np.nanmedian if self.missing == "median" else np.nanmean
-            columns = {name: chunk.numbers(name) for name in names}
-            fills = {
-                n: ARBITRARY_FILL if np.isnan(v).all() else float(middle(v))
-                for n, v in columns.items()
-            }
-        blueprint = learn(self.design, seen, fills)
-        self.blueprint_ = blueprint if self.penalised else with_shifts(blueprint)
+        rows, split = InMemory(self._chunk(X, self.design)), Split(np.zeros(len(X), np.int8))
+        gappy = frozenset(self.design.input_named)
+        learned = rows.reduce("Learning", learning(rows, split, self.design, self.missing, gappy))
+        self.design_ = learned.design(self.design, self.penalised)
         return self
 
     def transform(self, X: pd.DataFrame) -> Floats:
         check_is_fitted(self)
-        terms = self.blueprint_.matrix(self._chunk(X, self.blueprint_))
-        terms = terms if self.penalised else terms[:, self.blueprint_.contrasts]
-        return terms if terms.shape[1] else np.zeros((len(X), 1))  # later steps need a column
+        design = self.design_
+        matrix = design.matrix(design.values(self._chunk(X, design)))
+        matrix = matrix if self.penalised else matrix[:, design.contrasts]
+        return matrix if matrix.shape[1] else np.zeros((len(X), 1))  # later steps need a column
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        names = np.array(self.blueprint_.term_names, dtype=object)
-        return names[self.blueprint_.terms_for(self.penalised)]
+        return np.array(self.design_.names, object)[self.design_.fitted_columns(self.penalised)]
 
-    def _chunk(self, frame: pd.DataFrame, blueprint: Blueprint) -> Chunk:
+    def _chunk(self, frame: pd.DataFrame, design: Design) -> Chunk:
         try:
-            return chunk_of(frame, blueprint, self.na)
+            return chunk_of(frame, design, self.na)
         except RegressError as error:  # scikit-learn's users expect its kind of error
             raise ValueError(str(error)) from None
 
@@ -74,14 +84,21 @@ class Unpenalised(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         x, y = check_array(X), np.asarray(y, float)
-        weights = None if sample_weight is None else np.asarray(sample_weight, float)
-        terms = np.arange(x.shape[1])
-        if self.loss == "ols":
-            summary = summarise(np.column_stack([x, y]), weights)
-            solution = solve(summary, find_basis(summary, terms, self.fit_intercept))
+        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
+        rows, kind = np.column_stack([x, y]), KINDS[self.loss]
+        summary = summarise(rows.copy(), weights)
+        basis = find_basis(summary, np.arange(x.shape[1]), self.fit_intercept)
+        if kind.predicts_mean:
+            family = FAMILIES[kind.family]
+            (solution,) = reweight(
+                family,
+                [(summary, basis)],
+                lambda moving: {0: measure(family, moving[0], rows.copy(), weights)},
+            )
         else:
-            settings = Settings(intercept=self.fit_intercept, quantile=self.quantile)
-            solution, _ = solve_robust(self.loss, x, y, weights, terms, settings)
+            from regress_cli.linalg.quantile import solve_quantile
+
+            solution = solve_quantile(x, y, weights, summary, basis, self.quantile)
         self.coef_, self.intercept_ = solution.slopes, solution.intercept
         self.converged_ = solution.converged
         return self

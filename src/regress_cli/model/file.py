@@ -6,37 +6,40 @@ joblib.load follows that call. We never unpickle: we check the frame and read th
 import hashlib
 import io
 import pickletools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from regress_cli.errors import DataError, UsageError
 from regress_cli.model import restore
-from regress_cli.model.saved import Model
-from regress_cli.model.validation import inconsistency
+from regress_cli.model.arrays import to_array, to_json
+from regress_cli.model.schema import Model, Saved, inconsistency
 from regress_cli.outputs import write_bytes
+from regress_cli.results.records import Report
 from regress_cli.spec import limits
 from regress_cli.version import __version__
 
 DEFAULT_NAME = "model.joblib"
-FORMAT, VERSION = "regress-model", 1
+FORMAT, VERSION = "regress-model", 2
 
 _PROTOCOL = 2
 _CALL = f"{restore.__module__} {restore.__name__}"
 _PICKLE_START = b"\x80\x02c" + _CALL.replace(" ", "\n").encode() + b"\n"
 _FRAME = ["PROTO", "GLOBAL", "BINUNICODE", "TUPLE1", "REDUCE", "STOP"]
+# What decoding raises, and what a migration does when a field is not what it should be.
+_DAMAGE = (msgspec.DecodeError, ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
 class _Envelope(msgspec.Struct, frozen=True):
     format: str
     version: int
     written_by: str = ""
-    # Of the model's exact bytes. An export has none, so that it may be reformatted.
+    # Of the exact bytes of the two below. An export has none, so that it may be reformatted.
     sha256: str | None = None
     model: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
+    report: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
 
 
 @dataclass(frozen=True)
@@ -47,18 +50,15 @@ class _Pickled:
         return restore, (self.document,)
 
 
-def to_json(value: Any) -> bytes:
-    return msgspec.json.encode(value, enc_hook=np.generic.item)
-
-
-def encode(model: Model, *, sealed: bool) -> bytes:
-    body = to_json(model)
-    seal = hashlib.sha256(body).hexdigest() if sealed else None
-    document = to_json(_Envelope(FORMAT, VERSION, __version__, seal, msgspec.Raw(body)))
+def encode(saved: Saved, *, sealed: bool) -> bytes:
+    """An export is for other programs to read, so its arrays are not packed."""
+    parts = to_json(saved.model, packed=sealed), to_json(replace(saved.report, charts=()))
+    seal = _checksum(*parts) if sealed else None
+    document = to_json(_Envelope(FORMAT, VERSION, __version__, seal, *map(msgspec.Raw, parts)))
     return document if sealed else msgspec.json.format(document, indent=1) + b"\n"
 
 
-def decode(document: bytes, name: str) -> Model:
+def decode(document: bytes, name: str) -> Saved:
     try:
         envelope = msgspec.json.decode(document, type=_Envelope)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
@@ -67,18 +67,31 @@ def decode(document: bytes, name: str) -> Model:
         raise _not_a_model(name)
     if envelope.version > VERSION:
         raise DataError(f"{name} was saved by a newer regress; upgrade to open it.")
-    if envelope.sha256 not in (None, hashlib.sha256(envelope.model).hexdigest()):
+    if envelope.sha256 not in (None, _checksum(envelope.model, envelope.report)):
         raise DataError(f"{name} is damaged: its checksum does not match.")
     try:
-        model = msgspec.json.decode(envelope.model, type=Model)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        saved = _contents(envelope)
+    except _DAMAGE as error:
         raise DataError(f"{name} is damaged: {error}.") from None
-    if fault := inconsistency(model):
+    if fault := inconsistency(saved):
         raise DataError(f"{name} is damaged: {fault}.")
-    return model
+    return saved
 
 
-def load_model(path: Path) -> Model:
+def _contents(envelope: _Envelope) -> Saved:
+    if envelope.version < VERSION:
+        from regress_cli.model.format1 import migrate
+
+        return migrate(envelope.model)
+    model = msgspec.json.decode(envelope.model, type=Model, dec_hook=to_array)
+    return Saved(model, msgspec.json.decode(envelope.report, type=Report))
+
+
+def _checksum(model: bytes | msgspec.Raw, report: bytes | msgspec.Raw) -> str:
+    return hashlib.sha256(b"".join([model, report])).hexdigest()
+
+
+def load_model(path: Path) -> Saved:
     try:
         with path.open("rb") as stream:
             content = stream.read(100)
@@ -139,13 +152,13 @@ def check_replaceable(path: Path) -> None:
             )
 
 
-def save_model(model: Model, path: Path) -> None:
+def save_model(saved: Saved, path: Path) -> None:
     import joblib
 
     check_replaceable(path)
     if path.suffix.lower() == ".json":
-        write_bytes(path, encode(model, sealed=False))
+        write_bytes(path, encode(saved, sealed=False))
         return
     frame = io.BytesIO()
-    joblib.dump(_Pickled(encode(model, sealed=True).decode()), frame, protocol=_PROTOCOL)
+    joblib.dump(_Pickled(encode(saved, sealed=True).decode()), frame, protocol=_PROTOCOL)
     write_bytes(path, frame.getvalue(), backup=backup_of(path))

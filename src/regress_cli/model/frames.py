@@ -1,4 +1,4 @@
-"""A DataFrame as the chunk that a Blueprint reads."""
+"""A DataFrame as the chunk that a Design reads."""
 
 import warnings
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regress_cli.design.blueprint import Blueprint
-from regress_cli.design.variables import Input
+from regress_cli.design.design import Design
+from regress_cli.design.factors import Input
 from regress_cli.errors import DataError
 from regress_cli.linalg import Floats
 from regress_cli.read.arrow import strings
@@ -24,16 +24,14 @@ from regress_cli.wording import quoted
 _LOST_LABELS = (BLANK, "NA", "None", "N/A", "n/a", "NULL", "null", "NaN", "nan")
 
 
-def chunk_of(frame: Any, blueprint: Blueprint, na: tuple[str, ...]) -> Chunk:
+def chunk_of(frame: Any, design: Design, na: tuple[str, ...]) -> Chunk:
     if not isinstance(frame, pd.DataFrame):
         raise DataError("This model takes a DataFrame, since it finds its columns by name.")
-    frame = with_lost_labels(frame, blueprint)
+    frame = with_lost_labels(frame, design)
     position = {str(name): index for index, name in enumerate(frame.columns)}
-    found = Names(position, "The DataFrame").required(
-        blueprint.input_named, "which the model needs"
-    )
+    found = Names(position, "The DataFrame").required(design.input_named, "which the model needs")
     columns: dict[str, Floats | Text] = {}
-    for source in blueprint.inputs:
+    for source in design.inputs:
         series = frame.iloc[:, position[found[source.name]]]
         if source.reading.kind == "text":
             columns[source.name] = _labels(series, na)
@@ -48,10 +46,10 @@ def chunk_of(frame: Any, blueprint: Blueprint, na: tuple[str, ...]) -> Chunk:
     return Chunk.of(np.arange(1, len(frame) + 1), columns)
 
 
-def with_lost_labels(frame: pd.DataFrame, blueprint: Blueprint) -> pd.DataFrame:
+def with_lost_labels(frame: pd.DataFrame, design: Design) -> pd.DataFrame:
     """NaN in a text column becomes the label that the model knows and read_csv would have lost."""
     names = Names(map(str, frame.columns), "")
-    for variable in blueprint.variables:
+    for variable in design.labels:
         name = names.get(variable.column)
         lost, *also = [label for label in _LOST_LABELS if label in variable.levels] or [BLANK]
         if (

@@ -1,4 +1,4 @@
-"""The scikit-learn Pipeline that a candidate stands for: features, scaler, regressor."""
+"""The scikit-learn Pipeline that an estimator stands for: features, scaler, regressor."""
 
 from typing import Any
 
@@ -8,60 +8,59 @@ from sklearn.linear_model import ElasticNet, Lasso, Ridge
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from regress_cli.design.blueprint import Blueprint
+from regress_cli.design.batch import Response
+from regress_cli.design.design import Design
 from regress_cli.linalg.lasso_path import TOLERANCE
 from regress_cli.model.estimators import Features, LogTarget, Unpenalised
-from regress_cli.model.saved import Model
-from regress_cli.spec.kinds import Estimator, Settings
+from regress_cli.model.schema import Model
+from regress_cli.spec.kinds import Estimator
 
 MOST_SWEEPS = 100_000
 
+_TIGHT = {"tol": TOLERANCE, "max_iter": MOST_SWEEPS}
+_PENALISED = {
+    "ridge": Ridge(),
+    "lasso": Lasso(**_TIGHT),
+    "elasticnet": ElasticNet(**_TIGHT),
+}
+
 
 def build_pipeline(
-    design: Blueprint, candidate: Estimator, settings: Settings, missing: str, na: tuple[str, ...]
+    estimator: Estimator, design: Design, response: Response, missing: str, na: tuple[str, ...]
 ) -> Pipeline:
-    steps: list[tuple[str, Any]] = [
-        ("features", Features(design, missing, candidate.kind.penalised, na))
-    ]
-    if settings.scale:
-        steps.append(("scaler", StandardScaler(with_mean=settings.intercept)))
-    regressor = _regressor(candidate, settings)
-    if settings.log_target:
-        regressor = LogTarget(regressor, smear=candidate.kind.predicts_mean)
+    kind = estimator.kind
+    steps: list[tuple[str, Any]] = [("features", Features(design, missing, kind.penalised, na))]
+    if estimator.scaled:
+        steps.append(("scaler", StandardScaler(with_mean=design.intercept)))
+    regressor: Any = Unpenalised(estimator.model, estimator.quantile)
+    if kind.penalised:
+        mix = {"l1_ratio": estimator.lasso_share} if kind.mixes_penalties else {}
+        regressor = clone(_PENALISED[estimator.model]).set_params(alpha=estimator.alpha, **mix)
+    regressor.set_params(fit_intercept=design.intercept)
+    if response.is_transformed:
+        regressor = LogTarget(regressor, smear=kind.predicts_mean)
     return Pipeline([*steps, ("regressor", regressor)])
-
-
-def _regressor(candidate: Estimator, settings: Settings) -> Any:
-    if not candidate.kind.penalised:
-        return Unpenalised(candidate.model, settings.quantile, settings.intercept)
-    shared = {"alpha": candidate.alpha, "fit_intercept": settings.intercept}
-    if candidate.model == "ridge":
-        return Ridge(**shared)
-    shared |= {"tol": TOLERANCE, "max_iter": MOST_SWEEPS}
-    if candidate.model == "lasso":
-        return Lasso(**shared)
-    return ElasticNet(l1_ratio=candidate.lasso_share, **shared)
 
 
 def fitted_pipeline(model: Model) -> Pipeline:
     """As if the Pipeline had been fitted on the training rows."""
-    predictor, origin = model.predictor, model.provenance
-    blueprint, solution = predictor.blueprint, predictor.solution
+    design, origin = model.design, model.provenance
     pipeline = build_pipeline(
-        blueprint.unlearned(), model.candidate, model.settings, origin.missing, origin.na
+        model.estimator, design.unlearned(), model.response, origin.missing, origin.na
     )
-    pipeline["features"].blueprint_ = blueprint
-    terms = blueprint.terms_for(model.candidate.kind.penalised)
-    figures = np.array([solution.centre, model.scales, solution.slopes])[:, terms]
-    centre, scales, slopes = figures if len(terms) else np.array([[0.0], [1.0], [0.0]])
-    intercept = solution.intercept
+    pipeline["features"].design_ = design
+    columns = design.fitted_columns(model.estimator.kind.penalised)
+    scales = np.where(model.estimator.scaled & (model.sds > 0), model.sds, 1.0)
+    figures = np.array([model.centre, scales, model.slopes])[:, columns]
+    centre, scales, slopes = figures if len(columns) else np.array([[0.0], [1.0], [0.0]])
+    intercept = model.predictor.solution.intercept
     if scaler := pipeline.named_steps.get("scaler"):
         scaler.mean_, scaler.scale_, scaler.var_ = centre, scales, scales**2
-        scaler.n_features_in_, scaler.n_samples_seen_ = len(slopes), model.report.data.train_rows
-        intercept = solution.level
+        scaler.n_features_in_, scaler.n_samples_seen_ = len(slopes), origin.train_rows
+        intercept = model.level
     regressor = pipeline["regressor"]
-    if predictor.log_target:
-        regressor.regressor_, regressor.smearing_ = clone(regressor.regressor), predictor.smearing
+    if isinstance(regressor, LogTarget):
+        regressor.regressor_, regressor.smearing_ = clone(regressor.regressor), model.smearing
         regressor = regressor.regressor_
     regressor.coef_, regressor.intercept_ = slopes * scales, intercept
     regressor.n_features_in_ = len(slopes)

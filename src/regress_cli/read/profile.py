@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from shlex import quote
+from typing import Literal
 
 from regress_cli.read.dates import DAY_FIRST, MONTH_FIRST, NO_ORDER
 from regress_cli.read.evidence import Cell, Evidence
@@ -11,12 +12,14 @@ from regress_cli.read.spelling import DATES, NUMBERS, Form
 from regress_cli.spec.options import FileSpec
 from regress_cli.wording import quoted, typed
 
+Kind = Literal["number", "text", "date", "empty"]
+
 _MARKS = {".": Form.DOT, ",": Form.COMMA}
 
 
 @dataclass(frozen=True)
 class Reading:
-    kind: str  # number, text, date or empty
+    kind: Kind
     # None while nothing has shown which mark it is.
     decimal: str | None = None
     date_order: str = NO_ORDER
@@ -126,7 +129,7 @@ def decide(
     return readings
 
 
-def _kind(name: str, evidence: Evidence, hints: TypeHints) -> str:
+def _kind(name: str, evidence: Evidence, hints: TypeHints) -> Kind:
     if name in hints.known:
         return hints.known[name].kind
     numbers, dates = evidence.count(*NUMBERS), evidence.count(*DATES)

@@ -5,12 +5,13 @@ from typing import Any
 
 import msgspec
 
-from regress_cli.model.file import to_json
+from regress_cli.model.arrays import to_json
 from regress_cli.results.records import Report
+from regress_cli.spec.metrics import SETS
 
 SCHEMA = 1
 
-_METRICS = dict.fromkeys(["train", "test", "cv", "data", "baseline"])
+_METRICS = dict.fromkeys(SETS)
 _RESIDUALS = dict.fromkeys(["train", "test", "data"])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from regress_cli.design.blueprint import INTERCEPT
+from regress_cli.design.design import INTERCEPT
 from regress_cli.report.elements import (
     Block,
     Grid,
@@ -14,6 +14,7 @@ from regress_cli.report.elements import (
     rest_of,
 )
 from regress_cli.results.records import Coefficient, Inference, ModelInfo, Report
+from regress_cli.spec.kinds import KINDS
 from regress_cli.wording import brief, count, linear_sum, listing, number
 
 _SEE_ALL = "`regress show` and --json list them all."
@@ -21,16 +22,15 @@ _LONGEST_EQUATION = 150
 _ERRORS = {
     "cluster": "clustered",
     "hac": "Newey-West",
-    "huber": "Huber's",
-    "quantile": "Powell's sandwich",
+    **{name: kind.errors for name, kind in KINDS.items()},
 }
 
 
 def coefficients(report: Report, most: int) -> Iterator[Block]:
     if not report.coefficients or not (model := report.model):
         return
-    yield Heading(f"Coefficients, for log({model.target})" if model.log_target else "Coefficients")
-    selects = model.kind in ("lasso", "elasticnet")
+    yield Heading(f"Coefficients, for {model.response}" if model.log_target else "Coefficients")
+    selects = bool(KINDS[model.kind].l1_ratio)
     removed = [each.term for each in report.coefficients if selects and each.estimate == 0]
     kept = [each for each in report.coefficients if not selects or each.estimate != 0]
     strongest = sorted(
@@ -48,8 +48,7 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
         (each.estimate, each.term.replace(INTERCEPT, "")) for each in kept if each.estimate
     )
     if len(equation) <= _LONGEST_EQUATION:
-        left = f"log({model.target})" if model.log_target else model.target
-        yield Paragraph(f"{left} = {equation}", "literal")
+        yield Paragraph(f"{model.response} = {equation}", "literal")
     if report.reading:
         yield Paragraph(report.reading)
     if effects := report.effects_at_means:
@@ -100,7 +99,7 @@ def _statistics(inference: Inference | None, model: ModelInfo) -> str:
     if model.references:
         parts.append(f"Labels are compared with {listing(model.references)}.")
     if inference is None:
-        why = "Descent" if model.kind == "ols" else "A penalised fit"
+        why = "A penalised fit" if KINDS[model.kind].penalised else "Descent"
         parts.append(f"{why} has no p-values.")
     else:
         parts.append(f"Standard errors: {_ERRORS.get(inference.se, inference.se)}.")
@@ -135,7 +134,7 @@ def descent(report: Report) -> Iterator[Block]:
 
 
 def vif(report: Report, most: int) -> Iterator[Block]:
-    if not report.vif or not report.vif[1:]:
+    if not report.vif or len(report.vif) < 2:
         return
     yield Heading("Variance inflation")
     ranked = sorted(

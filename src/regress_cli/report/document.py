@@ -5,11 +5,11 @@ from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import PurePath
 
+from regress_cli.checks.registry import TITLES
 from regress_cli.report import coefficient_tables as terms
 from regress_cli.report import diagnosis, leaderboard
 from regress_cli.report import score_table as scores
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed
-from regress_cli.results.findings import TITLES
 from regress_cli.results.records import ColumnInfo, DataInfo, ModelInfo, Report
 from regress_cli.spec.kinds import Estimator
 from regress_cli.wording import brief, count, exact, listing
@@ -18,8 +18,8 @@ _COLUMNS_NAMED = 12
 
 
 def title(report: Report) -> str:
-    if report.models and (report.models[1:] or not report.model):
-        return f"{count(len(report.models), 'model')} on {report.data.source}"
+    if report.compares:
+        return f"{count(len(report.models or ()), 'model')} on {report.data.source}"
     if not report.model:
         return report.data.source
     name = model_name(report.model)
@@ -33,7 +33,7 @@ def model_name(model: ModelInfo) -> str:
 
 def warning_titles(report: Report) -> list[str]:
     codes = dict.fromkeys(each.code for each in report.findings if each.severity == "warning")
-    return [TITLES[code].lower() for code in codes]
+    return [TITLES.get(code, code).lower() for code in codes]
 
 
 def document(report: Report, most: int) -> Iterator[Block]:
@@ -117,11 +117,8 @@ def _values(column: ColumnInfo) -> str:
     if column.kind == "text":
         if column.labels is None:
             return "very many labels"
-        return (
-            f"{column.distinct}: "
-            + ", ".join(x[:14] for x in column.labels[:3])
-            + ", ..." * bool(column.labels[3:])
-        )
+        more = ["..."] if len(column.labels) > 3 else []
+        return f"{column.distinct}: " + ", ".join([*(x[:14] for x in column.labels[:3]), *more])
     if column.low is None or column.high is None:
         return ""
     if column.kind == "date":

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed
 from regress_cli.results.records import Report, Trial
-from regress_cli.spec.kinds import Estimator
+from regress_cli.spec.kinds import KINDS
 from regress_cli.wording import count, number
 
 _ENGINES = {
@@ -18,12 +18,10 @@ def blocks(report: Report) -> Iterator[Block]:
         return
     search, metric = report.search, report.search.metric.upper()
     yield Heading("Search")
-    rule = " The choice is the simplest within one standard error of the best." * (
-        search.rule == "1se"
-    )
+    rule = " The choice is the simplest within one standard error of the best."
     yield Paragraph(
         f"{count(len(search.candidates), 'candidate')} on {search.folds:,} folds of the training "
-        f"rows, scored by {_ENGINES.get(search.engine)}.{rule}"
+        f"rows, scored by {_ENGINES.get(search.engine)}.{rule if search.rule == '1se' else ''}"
     )
     rows = [_row(trial, trial == search.best, bool(search.degrees)) for trial in search.leaders]
     rows.append(["Mean baseline", "", "", "", number(search.baseline_score), "", "0", ""])
@@ -41,7 +39,7 @@ def blocks(report: Report) -> Iterator[Block]:
 
 def _row(trial: Trial, chosen: bool, with_degree: bool) -> list[str]:
     return [
-        Estimator(trial.model).title,
+        KINDS[trial.model].title,
         number(trial.alpha),
         fixed(trial.l1_ratio, 2),
         str(trial.degree) if with_degree else "",

@@ -1,23 +1,21 @@
 """Plots of the model itself: coefficients, correlations, the search and the descent."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from regress_cli.design.blueprint import Blueprint
-from regress_cli.estimators.trainer import Trainer
+from regress_cli.model.schema import Model
 from regress_cli.report.sentence import own_effects
 from regress_cli.results.charts import Chart, Series
 from regress_cli.results.records import Report, Search, Step, Trial
-from regress_cli.search.scores import candidate_of
-from regress_cli.spec.kinds import Estimator
+from regress_cli.search.searching import Searched
+from regress_cli.wording import count
 
 _TERMS_SHOWN, _PATHS_NAMED, _EPOCHS_MARKED = 20, 8, 40
 
 
-def model_charts(report: Report, blueprint: Blueprint) -> list[Chart]:
-    charts = [_coefficients(report, blueprint), _correlations(report)]
+def model_charts(report: Report, model: Model) -> list[Chart]:
+    charts = [_coefficients(report, model), _correlations(report)]
     if report.search:
         charts += [_error_curve(report.search), _degree_curve(report.search)]
     if report.descent:
@@ -25,8 +23,8 @@ def model_charts(report: Report, blueprint: Blueprint) -> list[Chart]:
     return [chart for chart in charts if chart]
 
 
-def _coefficients(report: Report, blueprint: Blueprint) -> Chart | None:
-    effects = own_effects(blueprint, report.coefficients or (), report.effects_at_means)
+def _coefficients(report: Report, model: Model) -> Chart | None:
+    effects = own_effects(model, report.coefficients or (), report.effects_at_means)
     terms = [
         term
         for each in effects
@@ -34,7 +32,7 @@ def _coefficients(report: Report, blueprint: Blueprint) -> Chart | None:
         if term and term.standardized and term.estimate
     ]
     terms = sorted(terms, key=lambda each: abs(each.standardized or 0))[-_TERMS_SHOWN:]
-    if not terms or not report.model:
+    if not terms:
         return None
     heights, sizes = list(map(float, range(len(terms)))), [each.standardized or 0 for each in terms]
     ends = [
@@ -43,16 +41,14 @@ def _coefficients(report: Report, blueprint: Blueprint) -> Chart | None:
         for end in (each.ci_low, each.ci_high)
         if end is not None
     ]
-    target = f"log({report.model.target})" if report.model.log_target else report.model.target
     caption = "The change that goes with one standard deviation of each term, others held fixed."
-    caption += " Where features bend or interact, it is at average values." * any(
-        e.at_means for e in effects
-    )
+    if any(each.at_means for each in effects):
+        caption += " Where features bend or interact, it is at average values."
     return Chart(
         "coefficients",
         "Strongest coefficients",
-        caption + (f" Bars are {report.model.confidence:.0%} intervals." if ends else ""),
-        f"change in {target} per standard deviation",
+        caption + (f" Bars are {model.confidence:.0%} intervals." if ends else ""),
+        f"change in {model.response.label} per standard deviation",
         series=(
             Series("guide", [0, 0], [-0.5, len(terms) - 0.5]),
             Series("ranges", [end for end, _ in ends], [height for _, height in ends]),
@@ -76,9 +72,7 @@ def _correlations(report: Report) -> Chart | None:
 def _best_path(search: Search) -> tuple[Trial, list[Trial]] | None:
     """The winner's path over alpha or, if it has no penalty, the best penalised model's."""
     for leader in (search.best, *search.leaders):
-        family = candidate_of(leader).path
-        path = [trial for trial in search.candidates if candidate_of(trial).path == family]
-        if path[1:]:
+        if len(path := search.path_of(leader)) > 1:
             return leader, path
     return None
 
@@ -91,7 +85,7 @@ def _error_curve(search: Search) -> Chart | None:
     alphas, metric = [trial.alpha or 0 for trial in path], search.metric.upper()
     return Chart(
         "cv-curve",
-        f"Error over alpha: {candidate_of(best).path.title}",
+        f"Error over alpha: {best.path.title}",
         "A larger alpha is a simpler model. The mark is the best of this path.",
         "alpha",
         metric,
@@ -120,31 +114,20 @@ def _degree_curve(search: Search) -> Chart | None:
     return Chart("degree-curve", "R² by degree", caption, "degree", "R²", layers)
 
 
-def coefficient_path(search: Search, trainer: Trainer) -> list[Chart]:
-    if not (found := _best_path(search)):
+def coefficient_path(searched: Searched) -> list[Chart]:
+    if not (found := _best_path(searched.record)):
         return []
     best, path = found
-    chosen: Estimator = candidate_of(best)
-    sd = trainer.summaries(chosen).training[None].sd[:-1]
-    names = trainer.blueprints.get(chosen).term_names
-    sizes = np.array([trainer.solution(replace(chosen, alpha=t.alpha)).slopes * sd for t in path])
-    order = np.argsort(-abs(trainer.solution(chosen).slopes * sd))[:_PATHS_NAMED]
+    whole = searched.entry(best).problem.whole
+    slopes = np.array([searched.entry(trial).solutions[None].slopes for trial in path])
+    sizes, names = slopes * whole.training.sd[:-1], whole.design.names
+    order = np.argsort(-abs(sizes[path.index(best)]))[:_PATHS_NAMED]
     alphas = [trial.alpha or 0 for trial in path]
     lines = [Series("line", alphas, sizes[:, term].tolist(), names[term]) for term in order]
     guide = Series("guide", [best.alpha or 0] * 2, [sizes[:, order].min(), sizes[:, order].max()])
     caption = "How the strongest terms shrink as alpha grows. The upright line is the best alpha."
-    title = f"Coefficient path: {chosen.path.title}"
-    return [
-        Chart(
-            "coefficient-path",
-            title,
-            caption,
-            "alpha",
-            "effect per standard deviation",
-            (guide, *lines),
-            True,
-        )
-    ]
+    title, axis = f"Coefficient path: {best.path.title}", "effect per standard deviation"
+    return [Chart("coefficient-path", title, caption, "alpha", axis, (guide, *lines), log_x=True)]
 
 
 def _loss_curve(steps: tuple[Step, ...]) -> Chart:
@@ -158,11 +141,7 @@ def _loss_curve(steps: tuple[Step, ...]) -> Chart:
             )
         )
     each = steps[-1].step // max(1, steps[-1].epoch)
-    caption = (
-        "Marks are the ends of epochs."
-        if by_epoch
-        else f"An epoch is {each:,} step{'s' * (each > 1)}."
-    )
+    caption = "Marks are the ends of epochs." if by_epoch else f"An epoch is {count(each, 'step')}."
     return Chart(
         "descent", "Loss by step", caption, "step", "loss", tuple(layers), in_terminal=True
     )

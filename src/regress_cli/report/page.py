@@ -6,9 +6,9 @@ from importlib.resources import files
 
 import jinja2
 
+from regress_cli.checks.registry import TITLES
 from regress_cli.report.document import page_document, title, warning_titles
 from regress_cli.results.charts import Chart
-from regress_cli.results.findings import TITLES
 from regress_cli.results.records import Report
 from regress_cli.version import __version__
 from regress_cli.wording import printable

@@ -1,33 +1,32 @@
 """Plots of rows. A large file is shown by a sample that keeps its extreme rows."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from regress_cli.checks.case import RowFits
-from regress_cli.checks.influence import RowInfluence
-from regress_cli.design.variables import Variable
-from regress_cli.linalg import Floats, Ints, Mask
-from regress_cli.model.saved import Model
+from regress_cli.checks.influence import Influences
+from regress_cli.checks.residuals import RowFits
+from regress_cli.design.factors import Factor, Labels, Number
+from regress_cli.linalg import Floats, Ints
+from regress_cli.linalg.families import LINKS
+from regress_cli.model.schema import Model
 from regress_cli.results.charts import Chart, Series, Style
 from regress_cli.table.chunk import Chunk
-from regress_cli.table.table import Table
+from regress_cli.table.scan import copies, joined, scan
 
 _SAMPLE, _EXTREMES = 2000, 50
 _FEATURES_SHOWN, _LABELS_SHOWN = 12, 15
 
 
-def residual_charts(fits: RowFits, model: Model) -> list[Chart]:
+def residual_charts(fits: RowFits) -> list[Chart]:
     fair, shown = _sample(fits)
     x, y = fits.fitted, fits.residuals
-    scale = f"log({model.response.target})" if model.response.log else model.response.target
     against_fit = Chart(
         "residuals",
         "Residuals against fitted values",
         "An even, flat band is good. A bend is a missed curve; a funnel is changing spread."
         + _sampled(shown, fits),
-        f"fitted {scale}",
+        f"fitted {fits.model.response.label}",
         "residual",
         (
             _series("guide", [x.min(), x.max()], [0, 0]),
@@ -39,12 +38,11 @@ def residual_charts(fits: RowFits, model: Model) -> list[Chart]:
     return [against_fit] if fits.is_exact else [against_fit, _quantiles(y), _histogram(y, y[fair])]
 
 
-def fit_charts(
-    table: Table, model: Model, rows: Mask, fits: RowFits, influence: RowInfluence | None
-) -> list[Chart]:
+def fit_charts(fits: RowFits, influence: Influences | None) -> list[Chart]:
     _, shown = _sample(fits, influence)
+    model = fits.model
     predictor, target, note = model.predictor, model.response.target, _sampled(shown, fits)
-    actual = np.exp(fits.actual[shown]) if predictor.log_target else fits.actual[shown]
+    actual = LINKS[model.response.transform].inverse(fits.actual[shown])
     predicted = predictor.in_units(fits.fitted[shown])
     ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
     layers = (_series("guide", ends, ends), _series("points", actual, predicted))
@@ -64,39 +62,33 @@ def fit_charts(
                 layers,
             )
         )
-    wanted = np.zeros(len(rows), bool)
-    wanted[np.flatnonzero(rows)[shown]] = True
     features = _strongest_features(model)
-    columns = table.collect("Sampling", partial(_columns, features), wanted) if features else []
+    sampling = scan(fits.only(shown), lambda chunk: copies(*(_column(f, chunk) for f in features)))
+    columns = joined(fits.table.reduce("Sampling", sampling))
     for number, (variable, values) in enumerate(zip(features, columns, strict=True), start=1):
         title = f"{target} against {variable.column}"
         chart = Chart(f"feature-{number}", title, note.strip())
-        draw = _by_label if variable.is_labels else _by_number
-        charts.append(draw(chart, model, variable, values, actual))
+        if isinstance(variable, Labels):
+            charts.append(_by_label(chart, model, variable, values, actual))
+        else:
+            charts.append(_by_number(chart, model, variable, values, actual))
     return charts
 
 
-def _columns(features: list[Variable], chunk: Chunk, rows: Mask) -> list[Floats]:
-    chunk = chunk.take(rows)
-    return [
-        each.codes(chunk) if each.is_labels else chunk.numbers(each.column) for each in features
-    ]
+def _column(variable: Factor, chunk: Chunk) -> Floats:
+    return variable.codes(chunk) if isinstance(variable, Labels) else chunk.numbers(variable.column)
 
 
-def _strongest_features(model: Model) -> list[Variable]:
-    size = {each.term: abs(each.standardized or 0) for each in model.report.coefficients or ()}
-
-    def strength(variable: Variable) -> float:
-        names = [f"{variable.name}[{label}]" for label in variable.levels] or [variable.name]
-        return max(size.get(name, 0) for name in names)
-
-    by_column: dict[str, Variable] = {}
-    for variable in sorted(model.predictor.blueprint.variables, key=strength, reverse=True):
+def _strongest_features(model: Model) -> list[Factor]:
+    strengths, design = model.strengths, model.design
+    own = {variable: strengths[span].max() for variable, span in design.main_effects.items()}
+    by_column: dict[str, Factor] = {}
+    for variable in sorted(design.variables, key=lambda each: -own.get(each, 0)):
         by_column.setdefault(variable.column, variable)
     return list(by_column.values())[:_FEATURES_SHOWN]
 
 
-def _by_label(chart: Chart, model: Model, variable: Variable, codes: Ints, y: Floats) -> Chart:
+def _by_label(chart: Chart, model: Model, variable: Labels, codes: Ints, y: Floats) -> Chart:
     """A strip of rows for each of the commonest labels."""
     levels = np.sort(np.argsort(-variable.shares, kind="stable")[:_LABELS_SHOWN])[::-1]
     rows, strips = np.nonzero(codes[:, None] == levels)
@@ -106,20 +98,22 @@ def _by_label(chart: Chart, model: Model, variable: Variable, codes: Ints, y: Fl
     return replace(chart, x_label=model.response.target, series=(points,), row_names=names)
 
 
-def _by_number(chart: Chart, model: Model, variable: Variable, x: Floats, y: Floats) -> Chart:
+def _by_number(chart: Chart, model: Model, variable: Number, x: Floats, y: Floats) -> Chart:
     """With the model's own curve, if this is its only feature."""
-    blueprint, series = model.predictor.blueprint, [_series("points", x, y)]
-    source = blueprint.input_named[variable.column]
-    if len(blueprint.inputs) == 1:
-        grid = np.linspace(source.low or 0, source.high or 0, 200)
-        curve = model.predictor.linear(Chunk.of(np.arange(len(grid)), {source.name: grid}))
+    design, series = model.design, [_series("points", x, y)]
+    source = design.input_named[variable.column]
+    if len(design.inputs) == 1:
+        grid = np.linspace(source.low, source.high, 200)
+        curve = model.predictor.linear(
+            design.values(Chunk.of(np.arange(len(grid)), {source.name: grid}))
+        )
         series.append(_series("line", grid, model.predictor.in_units(curve), "the model"))
         chart = replace(chart, name="fitted-line")
-    label = source.name + " (days since 1970)" * (source.reading.kind == "date")
+    label = f"{source.name} (days since 1970)" if source.reading.kind == "date" else source.name
     return replace(chart, x_label=label, y_label=model.response.target, series=tuple(series))
 
 
-def _sample(fits: RowFits, influence: RowInfluence | None = None) -> tuple[Ints, Ints]:
+def _sample(fits: RowFits, influence: Influences | None = None) -> tuple[Ints, Ints]:
     """A fair sample for smoothing, and the same with the extreme rows for showing."""
     rows = len(fits.fitted)
     if rows <= _SAMPLE + 4 * _EXTREMES:
@@ -133,7 +127,9 @@ def _sample(fits: RowFits, influence: RowInfluence | None = None) -> tuple[Ints,
 
 def _sampled(shown: Ints, fits: RowFits) -> str:
     rows = len(fits.fitted)
-    return f" Shows {len(shown):,} of {rows:,} rows, the extremes among them." * (len(shown) < rows)
+    if len(shown) == rows:
+        return ""
+    return f" Shows {len(shown):,} of {rows:,} rows, the extremes among them."
 
 
 def _series(

@@ -1,23 +1,27 @@
 """Every row's statistics, in file order."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from regress_cli.checks.case import RowFits
-from regress_cli.checks.influence import RowInfluence, id_column
-from regress_cli.linalg import Ints, Mask
-from regress_cli.model.saved import Model
+from regress_cli.checks.influence import Influences, id_column
+from regress_cli.checks.residuals import RowFits
+from regress_cli.read.arrow import from_numpy, strings
+from regress_cli.report.delimited_writer import Writer
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.places import first_place
-from regress_cli.table.table import Table
+from regress_cli.table.scan import each, scan
+
+_ROWS_AT_ONCE = 100_000
 
 
-def row_stats(
-    table: Table, model: Model, by_set: Mapping[str, RowFits], influence: RowInfluence | None
-) -> dict[str, Any]:
-    """The first of `by_set` is the one that `influence` is of."""
+def row_stats(by_set: Mapping[str, RowFits], influence: Influences | None) -> dict[str, Any]:
+    """A column for each statistic. The first of `by_set` is the one that `influence` is of."""
+    first, *_ = by_set.values()
+    table = first.table
 
     def joined(field: str) -> Any:
         return np.concatenate([getattr(fits, field) for fits in by_set.values()])
@@ -26,10 +30,12 @@ def row_stats(
     places = joined("places")[order]
     part, line = np.divmod(places, first_place(1))
     stats: dict[str, Any] = {"line": line}
-    if table.places.parts[1:]:
+    if len(table.places.parts) > 1:
         stats["file"] = np.array([name for name, _ in table.places.parts], object)[part]
-    if name := id_column(table, {model.response.target, *model.predictor.blueprint.input_named}):
-        stats["id"] = _ids(table, name, places)
+    if name := id_column(first):
+        scans = (scan(fits.rows, partial(_ids, name)) for fits in by_set.values())
+        ids = table.reduce("Reading ids", each(scans))
+        stats["id"] = np.array([one for some in ids for one in some], object)[order]
     names = np.repeat(list(by_set), [len(fits.places) for fits in by_set.values()])
     stats |= {
         "set": names.astype(object)[order],
@@ -48,16 +54,26 @@ def row_stats(
     return stats
 
 
-def _ids(table: Table, name: str, places: Ints) -> Any:
-    def written(chunk: Chunk) -> list[Any]:
-        rows: Mask = np.isin(
-            chunk.places, places[np.searchsorted(places, chunk.places[0]) :][: len(chunk)]
-        )
-        known = (
-            chunk.take(rows).written(name)
-            if name in {**chunk.positions, **chunk.texts}
-            else [""] * int(rows.sum())
-        )
-        return [np.array(known, object)]
+def _ids(name: str, chunk: Chunk) -> list[str]:
+    """--test-data need not have the column."""
+    has_it = name in chunk.positions or name in chunk.texts
+    return chunk.written(name) if has_it else [""] * len(chunk)
 
-    return table.collect("Reading ids", written)[0]
+
+def row_stats_text(stats: Mapping[str, Any]) -> Iterator[bytes | memoryview]:
+    writer = Writer()
+
+    def written(values: Any) -> pa.Array:
+        if values.dtype == object:
+            return writer.our_text(strings(values.tolist()))
+        return (
+            from_numpy(values).cast(pa.string())
+            if values.dtype.kind == "i"
+            else writer.numbers(values)
+        )
+
+    yield writer.header(list(stats))
+    for start in range(0, len(stats["line"]), _ROWS_AT_ONCE):
+        yield writer.rows(
+            [written(values[start : start + _ROWS_AT_ONCE]) for values in stats.values()]
+        )

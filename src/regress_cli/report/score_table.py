@@ -4,20 +4,20 @@ from collections.abc import Iterator
 
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed, percent
 from regress_cli.results.records import Metrics, Report
+from regress_cli.spec.metrics import METRICS
 from regress_cli.wording import number
 
 _NAMES = {"train": "Training", "cv": "Cross-validated", "test": "Test", "data": "New rows"}
-_HEADERS = ["Rows", "MAE", "MSE", "RMSE", "R²"]
+_HEADERS = ["Rows", *(metric.title for metric in METRICS.values())]
 
 
 def blocks(report: Report) -> Iterator[Block]:
     if not (metrics := report.metrics):
         return
-    compared = report.models and (report.models[1:] or not report.model)
-    if compared:
+    if report.compares:
         sets = [name for name in ("test", "data") if name in metrics]
         lines = [
-            (f"{model.name} ({name})" if sets[1:] else model.name, model.metrics[name])
+            (f"{model.name} ({name})" if len(sets) > 1 else model.name, model.metrics[name])
             for name in sets
             for model in report.models or ()
         ]
@@ -35,13 +35,13 @@ def blocks(report: Report) -> Iterator[Block]:
         for label, each in (*lines, ("Mean baseline", metrics["baseline"]))
     ]
     yield Grid(["", *_HEADERS, "Coverage"], rows).without_empty_columns()
-    if not compared:
+    if not report.compares:
         yield from _verdict(metrics)
     if report.search and report.search.metric == "rmse":
         yield Paragraph(
             "Here the folds' errors are pooled; the search averages their RMSEs.", "quiet"
         )
-    if covered and report.model and any(each.coverage is not None for _, each in lines):
+    if covered and report.model and any(each.get("coverage") is not None for _, each in lines):
         level = percent(report.model.confidence)
         yield Paragraph(
             f"Coverage is the share of rows inside their {level} prediction interval.", "quiet"
@@ -53,16 +53,19 @@ def blocks(report: Report) -> Iterator[Block]:
 
 
 def _cells(metrics: Metrics, covered: bool) -> list[str]:
-    coverage = f"{metrics.coverage:.1%}" if covered and metrics.coverage is not None else ""
-    errors = map(number, (metrics.mae, metrics.mse, metrics.rmse))
-    return [f"{metrics.rows:,}", *errors, fixed(metrics.r2, 4), coverage]
+    scores = (
+        fixed(metrics.get(name), 4) if metric.explained else number(metrics.get(name))
+        for name, metric in METRICS.items()
+    )
+    coverage = metrics.get("coverage") if covered else None
+    return [f"{metrics['rows']:,}", *scores, "" if coverage is None else f"{coverage:.1%}"]
 
 
 def _verdict(metrics: dict[str, Metrics]) -> Iterator[Block]:
     name = next((name for name in ("data", "test", "cv") if name in metrics), None)
-    if name is None or not metrics["baseline"].rmse:
+    if name is None or not (baseline := metrics["baseline"]["rmse"]):
         return
-    change = metrics[name].rmse / metrics["baseline"].rmse - 1
+    change = (metrics[name]["rmse"] or 0) / baseline - 1
     rows = {"data": "new", "test": "test", "cv": "held-out"}[name]
     size = f"{abs(change):.0%} {'below' if change < 0 else 'above'}" if change < 9 else "far above"
     yield Paragraph(f"On {rows} rows the RMSE is {size} that of always predicting the mean.")

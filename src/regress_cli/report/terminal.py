@@ -11,9 +11,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from regress_cli.checks.registry import TITLES
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph
 from regress_cli.results.charts import Chart
-from regress_cli.results.findings import TITLES, Finding
+from regress_cli.results.findings import Finding
 from regress_cli.wording import printable
 
 _WIDEST = 110
@@ -56,9 +57,9 @@ def _print(console: Console, block: Block) -> None:
             console.print(_text(block.text, _STYLES.get(block.style, "")))
         case Grid():
             for index, grid in enumerate(_fitting(block, console.width)):
-                console.print(
-                    *[""] * bool(index), _table(grid, console.width), sep="\n", crop=False
-                )
+                if index:
+                    console.print()
+                console.print(_table(grid, console.width), crop=False)
         case Finding():
             console.print(_finding(block))
         case Chart(in_terminal=True):
@@ -75,7 +76,9 @@ def _print(console: Console, block: Block) -> None:
 
 def _finding(finding: Finding) -> Table:
     warning = finding.severity == "warning"
-    text = _text(f"{TITLES[finding.code]}: ", "bold yellow" if warning else "bold")
+    text = _text(
+        f"{TITLES.get(finding.code, finding.code)}: ", "bold yellow" if warning else "bold"
+    )
     text = Text.assemble(text, _text(finding.message))
     if advice := _OPTION.sub(lambda found: found[0].replace(" ", _GLUE), finding.advice):
         text = Text.assemble(

@@ -1,9 +1,10 @@
-"""What a workflow found. Field names are the JSON's, and a saved model stores these records."""
+"""What a command found. Field names are the JSON's. A saved model keeps its fit's as a snapshot."""
 
 from dataclasses import dataclass, field
 
 from regress_cli.results.charts import Chart
 from regress_cli.results.findings import Finding
+from regress_cli.spec.kinds import Estimator
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ class ModelInfo:
     # Descent only: the RMS gap to the exact fit's predictions, in standard deviations of y.
     distance_from_exact: float | None = None
 
+    @property
+    def response(self) -> str:
+        return f"log({self.target})" if self.log_target else self.target
+
 
 @dataclass(frozen=True)
 class Coefficient:
@@ -89,14 +94,8 @@ class Inference:
     terms: tuple[TermTest, ...] = ()
 
 
-@dataclass(frozen=True)
-class Metrics:
-    rows: int
-    mae: float
-    mse: float
-    rmse: float
-    r2: float | None
-    coverage: float | None = None
+# A value for each of spec/metrics.py's MEASURES.
+Metrics = dict[str, int | float | None]
 
 
 @dataclass(frozen=True)
@@ -121,6 +120,11 @@ class Trial:
     train_r2: float | None
     nonzero: int
 
+    @property
+    def path(self) -> Estimator:
+        """What it has in common with the trials that differ from it only in alpha."""
+        return Estimator(self.model, None, self.l1_ratio, self.degree)
+
 
 @dataclass(frozen=True)
 class DegreeFit:
@@ -143,6 +147,9 @@ class Search:
     degrees: tuple[DegreeFit, ...]
     candidates: tuple[Trial, ...]
 
+    def path_of(self, trial: Trial) -> list[Trial]:
+        return [each for each in self.candidates if each.path == trial.path]
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -151,7 +158,7 @@ class Scored:
 
 
 @dataclass(frozen=True)
-class Check:
+class Statistic:
     name: str
     statistic: float | None
     p_value: float | None
@@ -161,7 +168,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Residuals:
+class Moments:
     mean: float
     sd: float | None
     skew: float | None
@@ -201,12 +208,19 @@ class Report:
     condition_number: float | None = None
     search: Search | None = None
     models: tuple[Scored, ...] | None = None
-    checks: tuple[Check, ...] | None = None
-    residuals: dict[str, Residuals] | None = None
+    checks: tuple[Statistic, ...] | None = None
+    residuals: dict[str, Moments] | None = None
     influence: tuple[Influence, ...] | None = None
     correlations: dict[str, dict[str, float | None]] | None = None
     descent: tuple[Step, ...] | None = None
     reading: str | None = None
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    # The codes of the checks that ran.
+    checked: tuple[str, ...] | None = None
     charts: tuple[Chart, ...] = field(default=(), repr=False)
+
+    @property
+    def compares(self) -> bool:
+        """Whether it is about several models or rules, and not about one."""
+        return bool(self.models and (len(self.models) > 1 or not self.model))

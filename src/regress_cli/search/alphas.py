@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from regress_cli.estimators.folds import Fold
 from regress_cli.linalg.penalised import scaled_problem
-from regress_cli.linalg.summary import Summary
-from regress_cli.spec.kinds import Estimator, Settings
+from regress_cli.linalg.solution import scales
+from regress_cli.spec.kinds import Estimator
 
 _STEPS_A_DECADE = 8
 _WIDENING = 2 * _STEPS_A_DECADE
@@ -41,15 +42,17 @@ class Grid:
         return self
 
 
-def default_grid(family: Estimator, summary: Summary, settings: Settings) -> Grid:
-    x, y, _ = scaled_problem(summary, settings)
+def default_grid(path: Estimator, whole: Fold) -> Grid:
+    summary, design = whole.training, whole.design
+    divisors = scales(summary, path.scaled) * design.penalty_factors
+    x, y = scaled_problem(summary, design.intercept, divisors)
     variances = np.einsum("ij,ij->j", x, x)
     variances = variances[variances > 0] if variances.any() else np.ones(1)
     wide = len(variances) >= summary.rows
-    share = family.lasso_share
+    share = path.lasso_share
     if not share:
         # Ridge's alpha is set against a sum of squares, and elastic net's against their mean.
-        unit = summary.weight if family.model == "ridge" else 1.0
+        unit = summary.weight if path.kind.alpha_of_sum else 1.0
         top = 10 * unit * variances.max() * max(1, len(variances) / summary.rows)
         last = _steps(top / (1e-4 * unit * variances.min()))
         return Grid(top, 0, last, -3 * _STEPS_A_DECADE, last + 4 * _STEPS_A_DECADE)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 
 from regress_cli.results.records import DegreeFit, Trial
-from regress_cli.search.scores import candidate_of
 from regress_cli.spec.kinds import KINDS, Estimator
 
 # Scores this close differ by rounding.
@@ -24,7 +23,7 @@ def choose(trials: Iterable[Trial], rule: str, folds: int, baseline: float) -> T
     strongest: dict[Estimator, Trial] = {}
     for trial in sorted(trials, key=lambda trial: trial.alpha or 0):
         if trial.score <= limit:
-            strongest[candidate_of(trial).path] = trial
+            strongest[trial.path] = trial
     order = list(KINDS)
     return min(
         strongest.values(), key=lambda t: (t.degree, t.nonzero, order.index(t.model), t.score)

@@ -15,36 +15,39 @@ import pandas as pd
 from sklearn.model_selection import GridSearchCV
 
 from regress_cli.design.building import with_degree
-from regress_cli.estimators.task import Task, check_memory
-from regress_cli.estimators.trainer import Trainer
-from regress_cli.linalg import Mask
+from regress_cli.estimators.folds import Problem
+from regress_cli.estimators.memory import check_memory
+from regress_cli.estimators.tally import LOSSES, Tally
+from regress_cli.estimators.task import Task
 from regress_cli.model.pipeline import MOST_SWEEPS, build_pipeline
 from regress_cli.progress import track
-from regress_cli.search.scores import FoldErrors, Sums
+from regress_cli.search.scorer import FoldErrors
 from regress_cli.spec.kinds import Estimator
 from regress_cli.table.chunk import Chunk
+from regress_cli.table.scan import copies, joined, scan
 from regress_cli.table.threads import Threads
 
 # Starting a worker process takes about as long as this many small fits.
 _FITS_WORTH_PROCESSES = 400
 _CELLS_A_SMALL_FIT = 20_000
 _STEPS_OF_PROGRESS = 10
+# A scorer returns named numbers, so a tally travels as these and its losses.
+_FIELDS = ("rows", "weight", "mean", "spread")
 
 
-def score_by_grid(trainer: Trainer, candidates: Sequence[Estimator]) -> dict[Estimator, FoldErrors]:
-    task = trainer.task
-    terms = max(trainer.blueprints.get(candidate).size for candidate in candidates)
-    cells = task.split.train_rows * (terms + 1)
-    check_memory(
-        6 * task.jobs * cells, "GridSearchCV", "Use --search auto with a squared-error model."
-    )
-    frame, folds = _training_frame(task), task.split.folds
-    roles = task.split.roles[task.split.roles >= 0]
+def score_by_grid(problem: Problem, candidates: Sequence[Estimator]) -> dict[Estimator, FoldErrors]:
+    task, rows, width = problem.task, problem.whole.training.rows, problem.whole.design.width
+    cells = rows * (width + 1)
+    check_memory(6 * task.threads * cells, "GridSearchCV", "Use --search auto.")
+    frame, split, training = _training_frame(task), task.split, task.split.training().mask
     splits = [
-        (np.flatnonzero(folds.training(roles, block)), np.flatnonzero(roles == block))
-        for block in folds.validated
+        (
+            np.flatnonzero(split.training(b).mask[training]),
+            np.flatnonzero(split.having(b).mask[training]),
+        )
+        for b in split.folds
     ]
-    pipelines = [_pipeline(task, each, tall=task.split.train_rows > terms) for each in candidates]
+    pipelines = [_pipeline(task, each, tall=rows > width) for each in candidates]
     weights = {}
     if task.response.weights:
         steps = [name for name, _ in pipelines[0].steps[1:]]
@@ -53,7 +56,7 @@ def score_by_grid(trainer: Trainer, candidates: Sequence[Estimator]) -> dict[Est
         }
     work = len(candidates) * len(splits) * (1 + cells / _CELLS_A_SMALL_FIT)
     local = isinstance(task.table.runner, Threads)
-    jobs = -1 if not local else task.jobs if work > _FITS_WORTH_PROCESSES else 1
+    jobs = -1 if not local else task.threads if work > _FITS_WORTH_PROCESSES else 1
     _start_workers(jobs)
     errors: dict[Estimator, FoldErrors] = {}
     runs = np.array_split(np.arange(len(candidates)), min(len(candidates), _STEPS_OF_PROGRESS))
@@ -100,47 +103,44 @@ def _start_workers(jobs: int) -> None:
 
 def _pipeline(task: Task, candidate: Estimator, tall: bool) -> Any:
     design = with_degree(task.design, candidate.degree)
-    pipeline = build_pipeline(design, candidate, task.settings, task.missing, ())
+    pipeline = build_pipeline(candidate, design, task.response, task.missing, ())
     gram = {name: tall for name in pipeline.get_params() if name.endswith("precompute")}
     return pipeline.set_params(**gram)
 
 
 def _training_frame(task: Task) -> pd.DataFrame:
-    response = task.response
-    names = [*task.design.input_named, response.target, *filter(None, [response.weights])]
-    names = list(dict.fromkeys(names))
-    columns = task.table.collect("Gathering rows", partial(_columns, names), task.split.roles >= 0)
+    names = list(dict.fromkeys([*task.design.input_named, *task.response.columns]))
+
+    def column(chunk: Chunk, name: str) -> Any:
+        return np.array(chunk.written(name), object) if name in chunk.texts else chunk.numbers(name)
+
+    rows = scan(task.split.training(), lambda chunk: copies(*(column(chunk, n) for n in names)))
+    columns = joined(task.table.reduce("Gathering rows", rows))
     return pd.DataFrame(dict(zip(names, columns, strict=True)))
-
-
-def _columns(names: list[str], chunk: Chunk, rows: Mask) -> list[Any]:
-    chunk = chunk.take(rows)
-    return [
-        np.array(chunk.written(n), object) if n in chunk.texts else chunk.numbers(n) for n in names
-    ]
 
 
 def _error_sums(
     pipeline: Any, frame: pd.DataFrame, actual: Any, weights: str | None
 ) -> dict[str, float]:
-    errors = abs(pipeline.predict(frame) - actual.to_numpy())
-    by_row = frame[weights].to_numpy() if weights else np.ones(len(errors))
+    by_row = frame[weights].to_numpy() if weights else np.ones(len(frame))
+    tally = Tally.of(actual.to_numpy(), pipeline.predict(frame), by_row)
     regressor = getattr(pipeline[-1], "regressor_", pipeline[-1])
     stopped = (getattr(regressor, "n_iter_", None) or 0) >= MOST_SWEEPS
     return {
-        "weight": by_row.sum(),
-        "squared": by_row @ errors**2,
-        "absolute": by_row @ errors,
+        **{name: getattr(tally, name) for name in _FIELDS},
+        **{loss.__name__: total for loss, total in tally.losses.items()},
         "converged": float(getattr(regressor, "converged_", not stopped)),
     }
 
 
 def _errors(results: dict[str, Any], row: int, folds: int) -> FoldErrors:
-    def by_fold(side: str, name: str) -> Any:
-        return np.array([results[f"split{fold}_{side}_{name}"][row] for fold in range(folds)])
+    def tally(prefix: str) -> Tally:
+        rows, weight, mean, spread = (results[prefix + name][row] for name in _FIELDS)
+        losses = {loss: results[prefix + loss.__name__][row] for loss in LOSSES}
+        return Tally(int(rows), weight, mean, spread, losses)
 
     held_out, training = (
-        Sums(*(by_fold(side, name) for name in ("weight", "squared", "absolute")))
-        for side in ("test", "train")
+        [tally(f"split{fold}_{side}_") for fold in range(folds)] for side in ("test", "train")
     )
-    return FoldErrors(held_out, training, bool(by_fold("test", "converged").all()))
+    converged = all(results[f"split{fold}_test_converged"][row] for fold in range(folds))
+    return FoldErrors(held_out, training, converged)

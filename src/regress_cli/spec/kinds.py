@@ -1,6 +1,6 @@
-"""The kinds of model, and one setting of a kind."""
+"""The kinds of model, and an Estimator: one kind with all its settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from regress_cli.wording import brief
 
@@ -8,12 +8,18 @@ from regress_cli.wording import brief
 @dataclass(frozen=True)
 class Kind:
     title: str
+    # Its keys in estimators/methods.py and in linalg/families.py.
+    method: str
+    family: str = "gaussian"
     # The lasso share of the penalty: None without a penalty, and elastic net's default.
     l1_ratio: float | None = None
-    # Squared error is fitted from summaries. Any other loss needs the rows in memory.
-    squared_error: bool = True
+    # Whether alpha is set against the sum of the squared errors, and not against half their mean.
+    alpha_of_sum: bool = False
     # A mean needs correcting when it comes back from a log scale. A quantile does not.
     predicts_mean: bool = True
+    needs_rows_in_memory: bool = False
+    # Its standard errors in a report, if --se does not name them.
+    errors: str = ""
 
     @property
     def penalised(self) -> bool:
@@ -23,15 +29,29 @@ class Kind:
     def mixes_penalties(self) -> bool:
         return self.l1_ratio not in (None, 0, 1)
 
+    @property
+    def is_ols(self) -> bool:
+        return self.squared_error and not self.penalised
+
+    @property
+    def squared_error(self) -> bool:
+        return self.family == "gaussian" and self.predicts_mean
+
 
 # In order of simplicity, which settles ties.
 KINDS = {
-    "ols": Kind("OLS"),
-    "ridge": Kind("ridge", l1_ratio=0.0),
-    "lasso": Kind("lasso", l1_ratio=1.0),
-    "elasticnet": Kind("elastic net", l1_ratio=0.5),
-    "huber": Kind("Huber", squared_error=False),
-    "quantile": Kind("quantile", squared_error=False, predicts_mean=False),
+    "ols": Kind("OLS", "least squares"),
+    "ridge": Kind("ridge", "penalised", l1_ratio=0.0, alpha_of_sum=True),
+    "lasso": Kind("lasso", "penalised", l1_ratio=1.0),
+    "elasticnet": Kind("elastic net", "penalised", l1_ratio=0.5),
+    "huber": Kind("Huber", "reweighting", family="huber", errors="Huber's"),
+    "quantile": Kind(
+        "quantile",
+        "quantile",
+        predicts_mean=False,
+        needs_rows_in_memory=True,
+        errors="Powell's sandwich",
+    ),
 }
 
 
@@ -41,6 +61,9 @@ class Estimator:
     alpha: float | None = None
     l1_ratio: float | None = None
     degree: int = 1
+    quantile: float = 0.5
+    # Whether the columns are scaled before they are penalised.
+    scaled: bool = True
 
     @property
     def kind(self) -> Kind:
@@ -50,28 +73,23 @@ class Estimator:
     def lasso_share(self) -> float:
         return (self.kind.l1_ratio or 0.0) if self.l1_ratio is None else self.l1_ratio
 
+    def penalties(self, weight: float) -> tuple[float, float]:
+        """(l1, l2) in  SSE / (2 * weight) + l1 * |b|_1 + l2 / 2 * |b|^2."""
+        alpha = (self.alpha or 0.0) / (weight if self.kind.alpha_of_sum else 1)
+        return alpha * self.lasso_share, alpha * (1 - self.lasso_share)
+
     @property
     def path(self) -> "Estimator":
-        """What the candidates along one alpha path have in common."""
-        return Estimator(self.model, None, self.l1_ratio, self.degree)
+        """What the estimators along one path of alphas have in common."""
+        return replace(self, alpha=None)
 
     @property
     def title(self) -> str:
-        settings = [
-            f"alpha {brief(self.alpha)}" if self.alpha is not None else "",
-            f"l1 ratio {brief(self.l1_ratio)}" if self.l1_ratio is not None else "",
-            f"degree {self.degree}" if self.degree > 1 else "",
-        ]
-        return self.kind.title + (
-            f" ({', '.join(filter(None, settings))})" if any(settings) else ""
-        )
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What every candidate of one run shares."""
-
-    intercept: bool = True
-    scale: bool = True
-    log_target: bool = False
-    quantile: float = 0.5
+        settings = []
+        if self.alpha is not None:
+            settings.append(f"alpha {brief(self.alpha)}")
+        if self.l1_ratio is not None:
+            settings.append(f"l1 ratio {brief(self.l1_ratio)}")
+        if self.degree > 1:
+            settings.append(f"degree {self.degree}")
+        return f"{self.kind.title} ({', '.join(settings)})" if settings else self.kind.title

@@ -83,7 +83,7 @@ def _of_a_fit(spec: Spec) -> Iterator[Rule]:
     errors = _flags(spec, "se", "cluster", "hac")
     yield len(errors) > 1, f"{listing(errors)} are different standard errors; choose one."
     yield (
-        errors and ("ols" not in model.model or solver.descends),
+        errors and (not any(kind.is_ols for kind in kinds) or solver.descends),
         f"{listing(errors)} is for OLS with the exact solver.",
     )
     descent = _flags(spec, "learning_rate", "epochs", "batch_size")
@@ -116,7 +116,7 @@ def _on_a_cluster(spec: Spec) -> Iterator[Rule]:
         "--hac": "hac" in spec.given,
         "--cv loo": spec.search.leaves_one_out,
         f"--solver {spec.solver.solver}": spec.solver.descends,
-        **{f"--model {each.model}": not each.kind.squared_error for each in spec.estimators},
+        **{f"--model {each.model}": each.kind.needs_rows_in_memory for each in spec.estimators},
     }
     for option, given in needs_rows.items():
         yield (

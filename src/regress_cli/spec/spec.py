@@ -38,7 +38,14 @@ class Spec:
         """Every combination of degree, model and l1 ratio. An alpha may be left to the search."""
         model = self.model
         return [
-            Estimator(name, model.alpha if KINDS[name].penalised else None, ratio, degree)
+            Estimator(
+                name,
+                model.alpha if KINDS[name].penalised else None,
+                ratio,
+                degree,
+                model.quantile,
+                not model.no_scale,
+            )
             for degree in sorted(self.columns.degree)
             for name in model.model
             for ratio in (model.l1_ratio if KINDS[name].mixes_penalties else [None])

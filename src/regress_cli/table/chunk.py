@@ -83,12 +83,12 @@ class Chunk:
     def __len__(self) -> int:
         return len(self.places)
 
-    def take(self, rows: Ints | Mask | slice) -> "Chunk":
-        chosen = np.arange(len(self))[rows]
-        if len(chosen) == len(self):
+    def take(self, chosen: Mask) -> "Chunk":
+        if chosen.all():
             return self
-        rows = chosen if self.rows is None else self.rows[chosen]
-        return replace(self, places=self.places[chosen], rows=rows)
+        rows = np.flatnonzero(chosen)
+        places = self.places[rows]
+        return replace(self, places=places, rows=rows if self.rows is None else self.rows[rows])
 
     def aliased(self, aliases: Mapping[str, str]) -> "Chunk":
         """With other names for some columns."""

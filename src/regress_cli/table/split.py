@@ -1,7 +1,10 @@
 """Which rows are dropped, which are held out, and which block each training row is in."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,35 +13,89 @@ from regress_cli.errors import DataError
 from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.wording import count
 
-DROPPED, HELD_OUT = -2, -1
+# Under this many rows, none is held out unless that is asked for.
+SMALL_FILE = 20
+
+
+class Role(IntEnum):
+    """What a row is to a model. A training row has TRAIN plus the number of its block."""
+
+    DROPPED = -3
+    NEW = -2
+    TEST = -1
+    TRAIN = 0
 
 
 @dataclass(frozen=True)
-class Folds:
-    """Fold k validates on one block. It trains on the others or, going `forward`, earlier ones."""
+class Rows:
+    """The rows whose role is from `first` to `last`, other than `but`."""
 
-    blocks: int = 1
-    forward: bool = False
+    roles: Ints
+    first: int
+    last: int
+    but: int | None = None
+
+    @classmethod
+    def where(cls, mask: Mask) -> "Rows":
+        return cls(mask.view(np.int8), 1, 1)
 
     @property
-    def validated(self) -> range:
-        return range(self.forward, self.blocks) if self.blocks > 1 else range(0)
+    def mask(self) -> Mask:
+        mask = (self.roles >= int(self.first)) & (self.roles <= int(self.last))
+        return mask if self.but is None else mask & (self.roles != self.but)
 
-    def training(self, roles: Ints, block: int | None) -> Mask:
-        """The rows that train when `block` is held out; with None, all training rows."""
-        if block is None:
-            return roles >= 0
-        return (roles >= 0) & (roles < block if self.forward else roles != block)
+    @cached_property
+    def count(self) -> int:
+        return int(np.count_nonzero(self.mask))
 
 
 @dataclass(frozen=True)
 class Split:
+    """A fold holds out one block. It trains on the others or, going `forward`, the earlier ones."""
+
     roles: Ints
-    folds: Folds
+    blocks: int = 1
+    forward: bool = False
+
+    @classmethod
+    def of_new(cls, usable: Mask) -> "Split":
+        return cls(np.where(usable, np.int8(Role.NEW), np.int8(Role.DROPPED)))
 
     @property
-    def train_rows(self) -> int:
-        return int(np.count_nonzero(self.roles >= 0))
+    def folds(self) -> range:
+        """The blocks that are held out in turn."""
+        return range(self.forward, self.blocks) if self.blocks > 1 else range(0)
+
+    def training(self, fold: int | None = None) -> Rows:
+        """With None, all the training rows."""
+        if fold is not None and self.forward:
+            return Rows(self.roles, Role.TRAIN, fold - 1)
+        return Rows(self.roles, Role.TRAIN, self.blocks - 1, but=fold)
+
+    def training_blocks(self, fold: int | None) -> Mask:
+        return Split(np.arange(self.blocks), self.blocks, self.forward).training(fold).mask
+
+    def having(self, role: int) -> Rows:
+        """The rows of one role or block."""
+        return Rows(self.roles, role, role)
+
+    @property
+    def held_out(self) -> Rows:
+        return Rows(self.roles, Role.NEW, Role.TEST)
+
+    @property
+    def used(self) -> Rows:
+        return Rows(self.roles, Role.NEW, self.blocks - 1)
+
+    @cached_property
+    def sets(self) -> dict[str, Rows]:
+        """Those that have rows, by their names in a report."""
+        sets = {
+            "train": self.training(),
+            "test": self.having(Role.TEST),
+            "data": self.having(Role.NEW),
+        }
+        return {name: rows for name, rows in sets.items() if rows.count}
 
 
 @dataclass(frozen=True)
@@ -48,6 +105,11 @@ class Splitter:
     seed: int
     groups: Floats | None = None
     times: Floats | None = None
+
+    @classmethod
+    def of(cls, seed: int, keys: Mapping[str, Floats]) -> "Splitter":
+        """`keys` are by option."""
+        return cls(seed, keys.get("group"), keys.get("time"))
 
     def hold_out(self, usable: Mask, share: float) -> tuple[Ints, Ints]:
         """Training rows in fold order, and test rows, as train_test_split gives them."""
@@ -84,11 +146,11 @@ class Splitter:
                 f"{self._units(train)[1]}.",
                 "Lower --cv, or use --test-size 0.",
             )
-        roles = np.full(size, DROPPED, np.int8 if folds < 127 else np.int16)
-        roles[test] = HELD_OUT
-        roles[train] = self._blocks(train, folds) if folds else 0
+        roles = np.full(size, Role.DROPPED, np.int8 if folds < 127 else np.int16)
+        roles[test] = Role.TEST
+        roles[train] = self._blocks(train, folds) if folds else Role.TRAIN
         forward = bool(folds) and self.times is not None
-        return Split(roles, Folds(max(folds, 1) + forward, forward))
+        return Split(roles, max(folds, 1) + forward, forward)
 
     def _blocks(self, train: Ints, folds: int) -> Ints:
         rows = len(train)

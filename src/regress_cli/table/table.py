@@ -1,21 +1,21 @@
-"""A parsed table. Its one operation: map a pure function over the chunks, and merge in order."""
+"""A parsed table. Its one operation is a pass: run a scan over the chunks, and merge in order."""
 
-import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from operator import add
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from regress_cli.linalg import Floats
 from regress_cli.progress import track
 from regress_cli.read.part import Skipped
 from regress_cli.read.profile import Profile
 from regress_cli.read.source import Source
-from regress_cli.table.chunk import BLANK, Chunk
+from regress_cli.table.chunk import BLANK, Chunk, Text
 from regress_cli.table.places import Places
+from regress_cli.table.scan import Scan, Visit, copies, cut, joined, merged, scan
+from regress_cli.table.split import Rows
 from regress_cli.table.store import Kept
 from regress_cli.table.threads import Runner
 
@@ -28,6 +28,7 @@ class Segment:
 
     kept: Any
     rows: int
+    # A model's names for columns that this file spells another way.
     aliases: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -44,75 +45,42 @@ class Table:
     def rows(self) -> int:
         return sum(segment.rows for segment in self.segments)
 
-    def reduce(
-        self,
-        activity: str,
-        function: Callable[..., T],
-        merge: Callable[[T, T], T],
-        *by_row: NDArray[Any],
-    ) -> T:
-        """Merge `function(chunk, *slices)`, where each array in `by_row` has one item a row."""
-        bounds = np.cumsum([0, *(segment.rows for segment in self.segments)])
+    def reduce(self, activity: str, scan: Scan[T]) -> T:
+        """A scan that needs no rows makes no pass."""
+        if not scan.visits:
+            return scan.finish([])
         calls = (
-            (segment.kept, segment.aliases, function, merge, [each[start:stop] for each in by_row])
-            for segment, start, stop in zip(self.segments, bounds, bounds[1:], strict=False)
+            (segment.kept, segment.aliases, cut(scan.visits, *bounds))
+            for segment, bounds in zip(self.segments, self._bounds, strict=True)
         )
-        results = self.runner.map(_reduce_segment, calls)
-        return functools.reduce(merge, track(results, activity, len(self.segments)))
+        results = track(self.runner.map(_visit_segment, calls), activity, len(self.segments))
+        return scan.finish(merged(scan.visits, results))
 
-    def gather(self, activity: str, function: Callable[..., T], *by_row: NDArray[Any]) -> list[T]:
-        """Each chunk's result."""
-        return self.reduce(activity, lambda *given: [function(*given)], add, *by_row)
-
-    def collect(
-        self, activity: str, function: Callable[..., Sequence[NDArray[Any]]], *by_row: NDArray[Any]
-    ) -> list[NDArray[Any]]:
-        """The function returns some arrays; each is joined over the chunks."""
-
-        def copied(*given: Any) -> list[NDArray[Any]]:  # a view would keep a spilled chunk mapped
-            return [each if each.base is None else each.copy() for each in function(*given)]
-
-        results = self.gather(activity, copied, *by_row)
-        return [np.concatenate(arrays) for arrays in zip(*results, strict=True)]
-
-    def shuffled_chunks(
-        self, random: np.random.Generator, by_row: NDArray[Any]
-    ) -> Iterator[tuple[Chunk, NDArray[Any]]]:
+    def shuffled_chunks(self, random: np.random.Generator, rows: Rows) -> Iterator[Chunk]:
         """One at a time, for work that cannot be merged. Not on a cluster."""
-        bounds = np.cumsum([0, *(segment.rows for segment in self.segments)])
+        bounds, mask = self._bounds, rows.mask
         for index in random.permutation(len(self.segments)):
             segment = self.segments[index]
-            yield (
-                segment.kept.load()[0].aliased(segment.aliases),
-                by_row[bounds[index] : bounds[index + 1]],
-            )
+            (chunk,) = segment.kept.load()
+            yield chunk.aliased(segment.aliases).take(mask[slice(*bounds[index])])
 
-    def keys(self, name: str) -> Floats:
-        """Numbers that sort and repeat as the column does. NaN where it is empty."""
+    def keys(self, name: str) -> Scan[Floats]:
+        """For each row, a number that sorts and repeats as the column does. NaN for a gap."""
+        if self.profiles[name].kind == "text":
+            return scan(None, lambda chunk: [_copy(chunk.text(name))]).then(_ranks)
+        numbers = scan(None, lambda chunk: copies(chunk.numbers(name)))
+        return numbers.then(lambda pieces: joined(pieces)[0])
 
-        def column(chunk: Chunk) -> Any:
-            if name not in chunk.texts:
-                return chunk.numbers(name)
-            return chunk.text(name).codes, chunk.text(name).vocabulary.labels
-
-        pieces = self.gather(f"Reading {name}", column)
-        if not isinstance(pieces[0], tuple):
-            return np.concatenate(pieces)
-        labels = sorted({label for _, labels in pieces for label in labels})
-        rank = {label: np.nan if label == BLANK else index for index, label in enumerate(labels)}
-        return np.concatenate(
-            [np.array([*map(rank.get, own)], float)[codes] for codes, own in pieces]
-        )
-
-    def using(self, names: Iterable[str], aliases: Mapping[str, str] | None = None) -> "Table":
-        """The table with these columns checked and ready, under `aliases` if given."""
-        aliases = {alias: own for alias, own in (aliases or {}).items() if alias != own}
-        profiles = {**self.profiles, **{a: self.profiles[own] for a, own in aliases.items()}}
-        names = list(names)
-        problems = [(name, problem) for name in names if (problem := profiles[name].problem())]
+    def check_cells(self, names: Iterable[str]) -> None:
+        """Refuse the first cell of these columns that cannot be read as its column is."""
+        problems = [(name, problem) for name in names if (problem := self.profiles[name].problem())]
         if problems:
             raise self.places.fault(*min(problems, key=lambda each: each[1].cell))
-        aliases = {**self.segments[0].aliases, **aliases}
+
+    def aliased(self, spellings: Mapping[str, str]) -> "Table":
+        """With each key as another name for the column that is its value."""
+        aliases = {alias: own for alias, own in spellings.items() if alias != own}
+        profiles = {**self.profiles, **{a: self.profiles[own] for a, own in aliases.items()}}
         segments = tuple(replace(each, aliases=aliases) for each in self.segments)
         return replace(self, profiles=profiles, segments=segments)
 
@@ -121,18 +89,28 @@ class Table:
         segments, skipped = self.segments + other.segments, self.skipped + other.skipped
         return replace(self, places=other.places, segments=segments, skipped=skipped)
 
+    @property
+    def _bounds(self) -> list[tuple[int, int]]:
+        return list(pairwise(accumulate((each.rows for each in self.segments), initial=0)))
 
-def _reduce_segment(
-    kept: Kept,
-    aliases: Mapping[str, str],
-    function: Callable[..., T],
-    merge: Callable[[T, T], T],
-    by_row: list[NDArray[Any]],
-) -> T:
-    chunks = kept.load()
-    bounds = np.cumsum([0, *map(len, chunks)])
+
+def _visit_segment(kept: Kept, aliases: Mapping[str, str], visits: list[Visit]) -> list[Any]:
+    chunks = [chunk.aliased(aliases) for chunk in kept.load()]
+    bounds = pairwise(accumulate(map(len, chunks), initial=0))
     results = (
-        function(chunk.aliased(aliases), *(each[start:stop] for each in by_row))
-        for chunk, start, stop in zip(chunks, bounds, bounds[1:], strict=False)
+        [visit.result(chunk) for visit in cut(visits, start, stop)]
+        for chunk, (start, stop) in zip(chunks, bounds, strict=True)
     )
-    return functools.reduce(merge, results)
+    return merged(visits, results)
+
+
+def _copy(text: Text) -> Text:
+    return Text(text.codes.copy(), text.vocabulary)
+
+
+def _ranks(texts: list[Text]) -> Floats:
+    vocabularies = {text.vocabulary for text in texts}
+    labels = sorted({label for each in vocabularies for label in each.labels})
+    rank = {label: np.nan if label == BLANK else index for index, label in enumerate(labels)}
+    ranks = {each: np.array([rank[label] for label in each.labels]) for each in vocabularies}
+    return np.concatenate([ranks[text.vocabulary][text.codes] for text in texts], dtype=float)

@@ -1,36 +1,54 @@
-"""Saved models on a file: which rows they can predict, and which they have seen before."""
+"""Saved models and rules on a file: which rows each can predict, and which it has seen before."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
+from regress_cli.checks.evidence import Cells, HeldOut, NewRows, Scores, Verdict
+from regress_cli.checks.registry import examine
 from regress_cli.design.equation import parse_equation
-from regress_cli.design.usable import find_usable
+from regress_cli.design.screening import screening
 from regress_cli.errors import DataError, UsageError
-from regress_cli.estimators.sets import NEW, TEST, TRAIN, UNUSED
-from regress_cli.linalg import Ints, Mask
-from regress_cli.model.saved import Model
+from regress_cli.estimators.scoring import scoring_mean, scoring_sets
+from regress_cli.linalg import Mask
+from regress_cli.model.intervals import Intervals
+from regress_cli.model.predictor import Predictor
+from regress_cli.model.provenance import fingerprinting
+from regress_cli.model.schema import Model
 from regress_cli.read.names import Names, loose
 from regress_cli.read.profile import Reading
 from regress_cli.results.findings import Finding
+from regress_cli.results.records import Metrics
 from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor, read_table
+from regress_cli.table.scan import by_name, together
+from regress_cli.table.split import Role, Rows, Split, Splitter
 from regress_cli.table.table import Table
 from regress_cli.wording import listing, quoted
 from regress_cli.workflow.columns import check_numbers, open_like
-from regress_cli.workflow.provenance import fingerprint, training_rows_among
-from regress_cli.workflow.splitting import splitter_for
+
+# What `examine_applied` hands to the checks.
+EVIDENCE = (Cells, HeldOut, NewRows, Scores)
 
 
 @dataclass(frozen=True)
 class Applied:
-    # Without its weights, if the file has none.
-    model: Model
-    sets: Ints
-    findings: tuple[Finding, ...]
-    notes: tuple[str, ...]
+    name: str
+    predictor: Predictor
+    split: Split
+    # What screening found.
+    noticed: tuple[Finding, ...]
+    intervals: Intervals | None = None
+    confidence: float = 0.95
+    notes: tuple[str, ...] = ()
+
+    def unweighted(self) -> "Applied":
+        """Its intervals were for rows of known weight, so they go too."""
+        response = structs.replace(self.predictor.response, weights=None)
+        return replace(self, predictor=replace(self.predictor, response=response), intervals=None)
 
 
 def read_for(spec: Spec, models: Sequence[Model], data: Any, executor: Executor) -> Table:
@@ -43,69 +61,103 @@ def read_for(spec: Spec, models: Sequence[Model], data: Any, executor: Executor)
     optional: dict[str, Reading] = {}
     for model in models:
         needed[model.response.target] = Reading("number")
-        for each in model.predictor.blueprint.inputs:  # text can still be read as numbers
+        for each in model.design.inputs:  # text can still be read as numbers
             if each.name not in needed or each.reading.kind == "text":
                 needed[each.name] = each.reading
-        optional |= model.provenance.keys | dict.fromkeys(
-            filter(None, [model.response.weights]), Reading("number")
-        )
+        optional |= model.provenance.keys | dict.fromkeys(model.response.columns, Reading("number"))
     na = (*spec.file.na, *(text for model in models for text in model.provenance.na))
     options = replace(spec.file, na=tuple(dict.fromkeys(na)))
-    source, spelled, hints = open_like(
-        data, optional | needed, options, optional.keys() - needed.keys()
-    )
+    source, spelled, hints = open_like(data, optional | needed, options, optional.keys() - needed)
     hints = replace(hints, used=columns_named(spec, source.names))
-    return read_table(source, hints, executor).using(spelled, spelled)
+    table = read_table(source, hints, executor).aliased(spelled)
+    table.check_cells([*spelled, *hints.used])
+    return table
 
 
 def columns_named(spec: Spec, names: Names) -> frozenset[str]:
-    """Those of --equation and --time, beside a saved model's own."""
-    products = [each for text in spec.rules.equation for each in parse_equation(text, names)]
-    time = [names.one(spec.split.time, "--time")] if spec.split.time else []
-    return frozenset([*time, *(column for each in products for column, _, _ in each.factors)])
+    """Those of --equation, --weights and --time, beside a saved model's own."""
+    summands = [each for text in spec.rules.equation for each in parse_equation(text, names)]
+    options = {"--weights": spec.columns.weights, "--time": spec.split.time}
+    named = (names.one(name, option) for option, name in options.items() if name)
+    return frozenset([*named, *(factor.column for each in summands for factor in each.factors)])
 
 
-def apply_model(table: Table, model: Model, name: str) -> Applied:
-    response = model.response
-    origin = model.provenance
-    blueprint = model.predictor.blueprint
-    notes = []
-    if response.weights and response.weights not in table.profiles:
-        notes.append(f"There is no {response.weights} column, so the scores are unweighted.")
-        model = replace(
-            model, response=replace(response, weights=None), analytic=None, conformal=None
-        )
-    scored = replace(model.response, log=False)
-    check_numbers(table, scored, blueprint, None)
-    usable = find_usable(table, blueprint, scored, (), origin.missing)
+def apply_model(spec: Spec, table: Table, name: str, model: Model) -> Applied:
+    weights, confidence = model.response.weights, model.confidence
+    if "confidence" in spec.given:
+        confidence = spec.covariance.confidence
+    applied = Applied(name, model.predictor, Split(np.empty(0)), (), model.intervals, confidence)
+    if weights and weights not in table.profiles:
+        note = f"There is no {weights} column, so the scores are unweighted."
+        applied = replace(applied.unweighted(), notes=(note,))
+    origin, response = model.provenance, applied.predictor.response.in_own_units
+    check_numbers(table, response, model.design, None)
+    # A row without its group or time can be scored, but was no part of training's split.
+    keys = [name for name in origin.keys if name in table.profiles]
+    screenings = (screening(table, model.design, response, k, origin.missing) for k in ([], keys))
+    usable, as_in_training = table.reduce("Screening", together(*screenings))
     if not usable.rows.any():
-        why = " ".join(finding.message for finding in usable.findings)
-        raise DataError(f"{name} can score no row of {table.source.name}: {why}")
-    sets = np.where(usable.rows, np.int8(NEW), np.int8(UNUSED))
-    _mark_known_rows(sets, table, model, usable.rows)
-    overlap = training_rows_among(table, origin, sets == NEW, name)
-    return Applied(model, sets, (*usable.findings, *filter(None, [overlap])), tuple(notes))
+        raise DataError(f"{name} can score no row of {table.source.name}: {usable.losses}")
+    split = Split.of_new(usable.rows)
+    if set(origin.fingerprinted) <= set(table.profiles):
+        _mark_known_rows(split, table, model, as_in_training.rows)
+    return replace(applied, split=split, noticed=usable.findings)
 
 
-def _mark_known_rows(sets: Ints, table: Table, model: Model, usable: Mask) -> None:
+def as_applied(model: Model, applied: Applied) -> Model:
+    """Without its weights, if they were not used."""
+    return structs.replace(model, response=applied.predictor.response, intervals=applied.intervals)
+
+
+def _mark_known_rows(split: Split, table: Table, model: Model, usable: Mask) -> None:
     """If the table starts with a training file, repeat that file's split."""
+    origin, roles = model.provenance, split.roles
+    for seen in (each for each in origin.fingerprints if each.rows <= table.rows):
+        start = Rows.where(np.arange(table.rows) < seen.rows)
+        fingerprint = fingerprinting(origin.fingerprinted, start, usable, seen.test_share)
+        if table.reduce("Fingerprinting", fingerprint) == seen:
+            train, test = splitter_of(table, model).hold_out(usable[: seen.rows], seen.test_share)
+            roles[: seen.rows], roles[train], roles[test] = Role.DROPPED, Role.TRAIN, Role.TEST
+
+
+def splitter_of(table: Table, model: Model) -> Splitter:
+    """As the model was split, so far as the table has the columns."""
     origin = model.provenance
-    columns = [*origin.hashed, *filter(None, [origin.group, origin.time])]
-    if not set(columns) <= set(table.profiles):
-        return
-    if keys := [name for name in origin.keys if name in table.profiles]:
-        response = replace(model.response, log=False)
-        usable = find_usable(table, model.predictor.blueprint, response, keys, origin.missing).rows
-    for seen in origin.fingerprints:
-        if seen.rows <= table.rows and seen == fingerprint(
-            table, columns, usable[: seen.rows], seen.test_share
-        ):
-            splitter = splitter_for(table, origin.seed, origin.group, origin.time)
-            train, test = splitter.hold_out(usable[: seen.rows], seen.test_share)
-            sets[: seen.rows], sets[train], sets[test] = UNUSED, TRAIN, TEST
+    named = {"group": origin.group, "time": origin.time}
+    keys = {
+        role: table.keys(name) for role, name in named.items() if name and name in table.profiles
+    }
+    return Splitter.of(origin.seed, table.reduce("Reading keys", by_name(keys)))
 
 
-def roles_of(table: Table, models: Sequence[Model]) -> Mapping[str, str]:
-    roles = {name: "feature" for model in models for name in model.predictor.blueprint.input_named}
-    roles[models[0].response.target] = "target"
+def score(table: Table, applied: Applied, mean: float | None) -> dict[str, Metrics]:
+    """Without a training `mean`, the baseline is the mean of these very rows."""
+    predictor, split = applied.predictor, applied.split
+    if not split.sets:
+        raise DataError(f"{table.source.name} has no row with a target and all the inputs.")
+    sets = scoring_sets(predictor, split, applied.intervals, applied.confidence)
+    if mean is None:
+        mean = table.reduce("Finding the mean", scoring_mean(predictor, split, 0.0)).mean
+    tallies, baseline = table.reduce(
+        "Scoring", together(sets, scoring_mean(predictor, split, mean))
+    )
+    return {name: tally.metrics() for name, tally in {**tallies, "baseline": baseline}.items()}
+
+
+def examine_applied(
+    table: Table, applied: Applied, model: Model, metrics: Mapping[str, Metrics]
+) -> Verdict:
+    numbers = [model.response.target, *(each.name for each in model.design.numeric_inputs)]
+    return examine(
+        table,
+        Cells(table, numbers, noticed=applied.noticed),
+        HeldOut(model.design, applied.split),
+        NewRows(applied.name, model, applied.split),
+        Scores(model, metrics),
+    )
+
+
+def roles_of(table: Table, applied: Sequence[Applied]) -> dict[str, str]:
+    roles = {name: "feature" for each in applied for name in each.predictor.design.input_named}
+    roles[applied[0].predictor.response.target] = "target"
     return {table.source.names.get(name) or name: role for name, role in roles.items()}

@@ -1,24 +1,22 @@
-"""What every workflow does with a table's columns: find them, check them and list them."""
+"""What every command does with a table's columns: find them, check them and list them."""
 
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from regress_cli.design.blueprint import Blueprint
+from regress_cli.design.batch import Response
+from regress_cli.design.design import Design
 from regress_cli.design.learning import check_magnitude
-from regress_cli.design.response import Response
 from regress_cli.errors import DataError
 from regress_cli.read.profile import Reading, TypeHints
 from regress_cli.read.source import Source, open_source
 from regress_cli.read.spelling import Form
-from regress_cli.results.findings import MOST_LINES, Finding
 from regress_cli.results.records import ColumnInfo, DataInfo
 from regress_cli.spec.options import FileSpec
-from regress_cli.table.loading import Executor, read_table
-from regress_cli.table.places import Places, lines_of
+from regress_cli.table.split import Role, Split
 from regress_cli.table.table import Table
-from regress_cli.wording import listing, quoted
+from regress_cli.wording import quoted
 
 _NEEDED = "which the model needs"
 
@@ -52,18 +50,7 @@ def find_like(
     return source, spelled, TypeHints(known={own: readings[name] for name, own in spelled.items()})
 
 
-def read_like(
-    data: Any,
-    readings: Mapping[str, Reading],
-    options: FileSpec,
-    executor: Executor,
-    after: Places,
-) -> Table:
-    source, spelled, hints = open_like(data, readings, options)
-    return read_table(source, hints, executor, after).using(spelled, spelled)
-
-
-def check_numbers(table: Table, response: Response, design: Blueprint, time: str | None) -> None:
+def check_numbers(table: Table, response: Response, design: Design, time: str | None) -> None:
     roles = {response.target: "the target", response.weights: "--weights", time: "--time"}
     for name, role in roles.items():
         if name is None:
@@ -77,7 +64,7 @@ def check_numbers(table: Table, response: Response, design: Blueprint, time: str
             )
             where = table.places.where(cell.place) if cell else table.source.name
             raise DataError(
-                f"{where}: {role} must be numbers{' or dates' * (name == time)}, but "
+                f"{where}: {role} must be numbers{' or dates' if name == time else ''}, but "
                 f"{quoted(name)} holds {'dates' if profile.kind == 'date' else 'text'}"
                 + (f" such as {quoted(cell.text)}." if cell else "."),
                 "If they are dates, give their --date-format." if name == time else "",
@@ -88,22 +75,8 @@ def check_numbers(table: Table, response: Response, design: Blueprint, time: str
             check_magnitude(name, math.log10(size))
 
 
-def skipped_lines(table: Table) -> list[Finding]:
-    if not table.skipped:
-        return []
-    what = (f"{table.places.briefly(place)} ({why})" for place, why in table.skipped)
-    lines = lines_of(place for place, _ in table.skipped[:MOST_LINES])
-    advice = "If that is wrong, use --skip-rows or --skip-footer."
-    return [Finding("rows_skipped", "note", f"Not data: {listing(what)}.", advice, lines=lines)]
-
-
 def data_info(
-    table: Table,
-    roles: Mapping[str, str],
-    used: int | None = None,
-    train: int | None = None,
-    test: int | None = None,
-    split: str | None = None,
+    table: Table, roles: Mapping[str, str], split: Split | None = None, how: str | None = None
 ) -> DataInfo:
     columns = tuple(
         ColumnInfo(
@@ -111,8 +84,12 @@ def data_info(
         )
         for name in table.source.first.names
     )
-    dropped = None if used is None else table.rows - used
+    used = dropped = train = test = None
+    if split:
+        used, dropped = split.used.count, table.rows - split.used.count
+        if "train" in split.sets or "test" in split.sets:  # the model knows the file
+            train, test = split.training().count, split.having(Role.TEST).count
     source = table.source
     return DataInfo(
-        source.name, source.description, table.rows, used, dropped, train, test, split, columns
+        source.name, source.description, table.rows, used, dropped, train, test, how, columns
     )

@@ -1,145 +1,89 @@
-"""A fit's report, with the findings that cost nothing more."""
+"""A fit's report, but for its findings."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from regress_cli.checks import generalisation
-from regress_cli.checks.collinearity import aliased_terms, collinearity, measure_overlap
-from regress_cli.checks.leaks import linear_leak, rank_leak
-from regress_cli.checks.missing_codes import suspected_missing_codes
-from regress_cli.checks.novelty import unseen_levels
-from regress_cli.checks.similar_labels import similar_labels
-from regress_cli.estimators.estimates import coefficients, effects_at_means, inference
-from regress_cli.estimators.fitted import Fitted
-from regress_cli.estimators.trainer import Trainer
+from regress_cli.checks.collinearity import Collinearity
+from regress_cli.estimators.coefficients import coefficients, effects_at_means
+from regress_cli.estimators.fitting import Fitted
 from regress_cli.linalg import finite
+from regress_cli.model.schema import Model
 from regress_cli.report.sentence import own_effects, plain_reading
-from regress_cli.results.findings import Finding, in_order
-from regress_cli.results.records import Coefficient, DataInfo, Metrics, ModelInfo, Report
-from regress_cli.search.run import Searched
+from regress_cli.results.records import Coefficient, Metrics, ModelInfo, Report
+from regress_cli.search.searching import Searched
 from regress_cli.spec.spec import Spec
-from regress_cli.table.split import HELD_OUT
+from regress_cli.wording import listing
+from regress_cli.workflow.columns import data_info
 from regress_cli.workflow.preparing import Prepared
+from regress_cli.workflow.splitting import describe_split
 
 
 def fit_report(
     spec: Spec,
     prepared: Prepared,
-    data: DataInfo,
-    metrics: dict[str, Metrics],
+    model: Model,
+    scored: Fitted,
+    final: Fitted,
     searched: Searched | None,
-    scored: tuple[Trainer, Fitted],
-    fitted: Fitted,
-    se: str,
+    metrics: dict[str, Metrics],
+    collinearity: Collinearity | None,
 ) -> Report:
-    """`scored` is the fit that the metrics are of. After --refit, `fitted` is another."""
-    blueprint, kind, confidence = (
-        fitted.blueprint,
-        fitted.candidate.kind,
-        spec.covariance.confidence,
+    """`scored` is the fit that the metrics are of. After --refit, `final` is another."""
+    estimator, estimate, split = model.estimator, final.estimate, scored.problem.task.split
+    table = coefficients(final.whole, estimator.kind.penalised, estimate, model.confidence)
+    if searched and estimator.lasso_share:
+        table = _with_folds_kept(table, scored)
+    at_means = effects_at_means(final.whole, estimate, model.confidence)
+    info = ModelInfo(
+        kind=estimator.model,
+        target=model.response.target,
+        alpha=estimator.alpha,
+        l1_ratio=estimator.l1_ratio,
+        degree=estimator.degree,
+        converged=estimate.solution.converged,
+        intercept_at_means=finite(model.predictor.at_means()),
+        quantile=None if estimator.kind.predicts_mean else estimator.quantile,
+        log_target=model.response.is_transformed,
+        weights=model.response.weights,
+        references=() if estimator.kind.penalised else model.design.references,
+        refit=final is not scored,
+        confidence=model.confidence,
+        solver=spec.solver.solver,
+        distance_from_exact=estimate.distance_from_exact,
     )
-    table = coefficients(fitted, confidence)
-    if searched and fitted.candidate.lasso_share:
-        table = _with_folds_kept(table, scored[0], fitted)
-    at_means, overlap = effects_at_means(fitted, confidence), None
-    if fitted.has_cross_products:
-        overlap = measure_overlap(blueprint, fitted.summary, not spec.diagnosis.uncentered_vif)
-    findings = [
-        *prepared.findings,
-        *(searched.findings if searched else ()),
-        *_about_data(prepared, fitted),
-        unseen_levels(prepared.table, scored[1].blueprint, scored[0].task.split.roles == HELD_OUT),
-        collinearity(overlap, spec.diagnosis.vif_threshold, kind.penalised),
-        aliased_terms(blueprint, fitted.summary, fitted.basis),
-        *_about_scores(spec, fitted, metrics),
-    ]
-    notes = list(searched.notes) if searched else []
-    if not kind.squared_error:
-        notes.append(f"A {kind.title} fit holds all its rows in memory.")
-    if se != "classical" and fitted.candidate.model != "ols":
-        notes.append(f"The {se} standard errors are for OLS, which was not chosen.")
-    if not fitted.has_cross_products:
-        notes.append("There are too many terms for VIF, or to compare with the exact fit.")
     return Report(
         command=spec.command,
-        data=data,
-        model=_model_info(spec, prepared, fitted, refit=fitted is not scored[1]),
+        data=data_info(prepared.table, prepared.roles, split, describe_split(spec, prepared)),
+        model=info,
         coefficients=table,
         effects_at_means=at_means,
-        inference=inference(fitted, se),
+        inference=estimate.inference,
         metrics=metrics,
-        vif=overlap.vifs if overlap else None,
-        search=searched.search if searched else None,
-        descent=fitted.steps,
-        reading=plain_reading(
-            blueprint, own_effects(blueprint, table, at_means), prepared.response
-        ),
-        notes=tuple(notes),
-        findings=in_order(findings),
+        vif=collinearity.vifs if collinearity else None,
+        search=searched.record if searched else None,
+        descent=estimate.descent,
+        reading=plain_reading(model.design, own_effects(model, table, at_means), model.response),
+        notes=tuple(_notes(spec, final, searched)),
     )
 
 
-def _model_info(spec: Spec, prepared: Prepared, fitted: Fitted, refit: bool) -> ModelInfo:
-    candidate, predictor = fitted.candidate, fitted.predictor
-    return ModelInfo(
-        kind=candidate.model,
-        target=prepared.response.target,
-        alpha=candidate.alpha,
-        l1_ratio=candidate.l1_ratio,
-        degree=candidate.degree,
-        converged=fitted.solution.converged,
-        intercept_at_means=finite(predictor.in_units(np.array(predictor.linear_at_means()))),
-        quantile=None if candidate.kind.predicts_mean else spec.model.quantile or 0.5,
-        log_target=prepared.response.log,
-        weights=prepared.response.weights,
-        references=() if candidate.kind.penalised else fitted.blueprint.references,
-        refit=refit,
-        confidence=spec.covariance.confidence,
-        solver=spec.solver.solver,
-        distance_from_exact=fitted.distance_from_exact,
-    )
-
-
-def _with_folds_kept(
-    table: tuple[Coefficient, ...], trainer: Trainer, fitted: Fitted
-) -> tuple[Coefficient, ...]:
-    blocks = trainer.task.split.folds.validated
-    kept = np.count_nonzero([trainer.solution(fitted.candidate, b).slopes for b in blocks], axis=0)
-    by_name = dict(
-        zip(trainer.blueprints.get(fitted.candidate).term_names, kept.tolist(), strict=True)
-    )
+def _with_folds_kept(table: tuple[Coefficient, ...], scored: Fitted) -> tuple[Coefficient, ...]:
+    """By name, since a refit may have labels that the folds had not."""
+    kept = np.count_nonzero([fold.solution.slopes for fold in scored.folds], axis=0)
+    by_name = dict(zip(scored.whole.design.names, kept.tolist(), strict=True))
     return tuple(replace(each, folds_kept=by_name.get(each.term)) for each in table)
 
 
-def _about_data(prepared: Prepared, fitted: Fitted) -> list[Finding | None]:
-    blueprint, response, (own, _) = fitted.blueprint, prepared.response, prepared.files[0]
-    numbers = [response.target, *(each.name for each in blueprint.numeric_inputs)]
-    leak = None
-    if fitted.has_cross_products:
-        leak = linear_leak(blueprint, fitted.summary, fitted.basis, response.target)
-    return [
-        leak or rank_leak(prepared.table, blueprint, response, prepared.usable.rows),
-        *suspected_missing_codes(own, numbers),
-        similar_labels(
-            {
-                each.column: {*each.levels, *(own.profiles[each.column].evidence.labels or ())}
-                for each in blueprint.variables
-                if each.transform == "labels"
-            }
-        ),
-    ]
-
-
-def _about_scores(spec: Spec, fitted: Fitted, metrics: dict[str, Metrics]) -> list[Finding | None]:
-    penalised, later = fitted.candidate.kind.penalised, bool(spec.split.time)
-    aims_at_middle = spec.model.quantile in (None, 0.5) and fitted.blueprint.size
-    return [
-        generalisation.overfitting(
-            metrics["train"], generalisation.held_out(metrics), penalised, later
-        ),
-        generalisation.no_better_than_baseline(metrics) if aims_at_middle else None,
-        generalisation.too_few_rows(fitted) or generalisation.rare_references(fitted),
-        generalisation.all_terms_zero(fitted),
-        generalisation.not_converged(fitted),
-    ]
+def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[str]:
+    kind, se = fitted.estimator.kind, spec.covariance.name
+    if searched and searched.left_out:
+        names = listing(estimator.title for estimator in searched.left_out)
+        yield f"Left out for having more terms than training rows: {names}."
+    if kind.needs_rows_in_memory:
+        yield f"A {kind.title} fit holds all its rows in memory."
+    if se != "classical" and not kind.is_ols:
+        yield f"The {se} standard errors are for OLS, which was not chosen."
+    if fitted.whole.training.spread_only:
+        yield "There are too many terms for VIF, or to compare with the exact fit."

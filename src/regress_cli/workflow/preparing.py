@@ -1,32 +1,37 @@
-"""From a spec and its data to the columns and rows that a fit will use."""
+"""From a Spec and its data to the columns and rows that a fit will use."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from regress_cli.design.blueprint import Blueprint
-from regress_cli.design.building import Factor, design
+from regress_cli.checks.evidence import Cells, Features
+from regress_cli.design.batch import Response
+from regress_cli.design.building import build_design
 from regress_cli.design.default_features import default_features
+from regress_cli.design.design import Design
+from regress_cli.design.factors import Factor, Labels, Number
 from regress_cli.design.formula import Formula, parse_formula
-from regress_cli.design.response import Response
-from regress_cli.design.usable import Usable, find_usable
+from regress_cli.design.screening import Usable, screening
 from regress_cli.errors import DataError, UsageError
+from regress_cli.linalg import Floats
 from regress_cli.read.names import Names
 from regress_cli.read.profile import Reading, TypeHints
 from regress_cli.read.source import open_source
 from regress_cli.results.findings import Finding
 from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor, read_table
+from regress_cli.table.scan import Scan, by_name, ready, together
+from regress_cli.table.split import Rows
 from regress_cli.table.table import Table
-from regress_cli.table.totals import refuse_total_row
+from regress_cli.table.totals import refusing_a_total
 from regress_cli.wording import listing, quoted
-from regress_cli.workflow.columns import check_numbers, read_like, skipped_lines
+from regress_cli.workflow.columns import check_numbers, open_like
 
 
 @dataclass(frozen=True)
 class Named:
-    """The spec's columns, as the file spells them."""
+    """The Spec's columns, as the file spells them."""
 
     target: str
     formula: Formula | None
@@ -49,70 +54,112 @@ class Named:
 
 @dataclass(frozen=True)
 class Prepared:
-    # The data, followed by any --test-data. `files` has the two apart.
+    # The data, followed by any test data.
     table: Table
-    files: tuple[tuple[Table, Usable], ...]
+    test_data: Table | None
     named: Named
-    design: Blueprint
+    design: Design
     response: Response
     usable: Usable
-    findings: tuple[Finding, ...]
+    # A key for each row, by option: group, time and cluster.
+    keys: dict[str, Floats]
+    set_aside: list[Finding]
+
+    @property
+    def files(self) -> list[Rows | None]:
+        """Each file's rows. None is all of them."""
+        if not self.test_data:
+            return [None]
+        is_own = np.arange(self.table.rows) < self.table.rows - self.test_data.rows
+        return [Rows.where(is_own), Rows.where(~is_own)]
+
+    @property
+    def roles(self) -> dict[str, str]:
+        roles = {name: role for role, name in self.named.special.items()}
+        return (
+            roles
+            | dict.fromkeys(self.design.input_named, "feature")
+            | {self.named.target: "target"}
+        )
+
+    @property
+    def cells(self) -> Cells:
+        numbers = [self.named.target, *(each.name for each in self.design.numeric_inputs)]
+        return Cells(self.table, numbers, self.files[0], self.usable.findings)
+
+    def features(self, learned: Design) -> Features:
+        """With the labels of training and, if they were counted, of the whole file."""
+        labels = {
+            each.column: {*each.levels, *(self.table.profiles[each.column].evidence.labels or ())}
+            for each in learned.labels
+            if not each.part
+        }
+        return Features(labels, self.set_aside)
 
 
 def prepare(spec: Spec, data: Any, executor: Executor) -> Prepared:
     options = spec.columns
     formula = None if options.formula is None else parse_formula(options.formula)
-    wanted = [formula.target if formula else options.target or "", *options.features]
+    wanted = [formula.target.column if formula else options.target or "", *options.features]
     source = open_source(data, spec.file, wanted)
     named = _name_columns(spec, formula, source.names)
     grouping = {name for role, name in named.special.items() if role in ("group", "cluster")}
     table = read_table(source, TypeHints(named.labelled | grouping, used=named.in_use), executor)
+
     named = replace(named, labelled=named.labelled | source.first.labelled)
-    log = spec.model.log_target or bool(formula and formula.log_target)
-    response = Response(named.target, log, named.special.get("weights"))
-    blueprint, set_aside = _choose_terms(table, named, not spec.model.no_intercept)
-    used = [named.target, *blueprint.input_named, *named.special.values()]
-    table = table.using(used)
-    check_numbers(table, response, blueprint, named.special.get("time"))
-    if spec.file.skip_footer is None:
-        refuse_total_row(table, named.target)
-    usable = find_usable(table, blueprint, response, named.keys, options.missing)
-    files = [(table, usable)]
-    if spec.split.test_data is not None:
-        readings = {name: table.profiles[name].reading for name in used}
-        test = read_like(spec.split.test_data, readings, spec.file, executor, table.places)
-        check_numbers(test, response, blueprint, None)
-        policy = "error" if options.missing == "error" else usable.policy
-        if options.missing == "auto" and not usable.gappy:  # filling cannot change the fit
-            policy = (
-                "mean"
-                if any(test.profiles[i.name].gaps for i in blueprint.numeric_inputs)
-                else policy
-            )
-        tested = find_usable(test, blueprint, response, named.keys, policy)
-        files.append((test, tested))
-        table, usable = table.followed_by(test), _joined(usable, tested)
-    for each, rows in files:
-        if not rows.rows.any():
-            why = " ".join(finding.message for finding in rows.findings)
-            raise DataError(f"{each.source.name} has no usable rows: {why}")
-    findings = (*skipped_lines(table), *set_aside, *usable.findings)
-    return Prepared(table, tuple(files), named, blueprint, response, usable, findings)
+    is_log = spec.model.log_target or bool(formula and formula.target.function)
+    response = Response(named.target, "log" if is_log else "identity", named.special.get("weights"))
+    design, set_aside = _choose_terms(table, named, not spec.model.no_intercept)
+    table.check_cells([named.target, *design.input_named, *named.special.values()])
+    check_numbers(table, response, design, named.special.get("time"))
+
+    totals = refusing_a_total(table, named.target) if spec.file.skip_footer is None else ready(None)
+    screened = screening(table, design, response, named.keys, options.missing)
+    _, usable, keys = table.reduce("Screening", together(totals, screened, _keys(table, named)))
+    _check_some_rows(table, usable)
+    prepared = Prepared(table, None, named, design, response, usable, keys, set_aside)
+    return prepared if spec.split.test_data is None else _with_test_data(spec, prepared, executor)
 
 
-def _joined(train: Usable, test: Usable) -> Usable:
+def _with_test_data(spec: Spec, prepared: Prepared, executor: Executor) -> Prepared:
+    own, train, design, named = prepared.table, prepared.usable, prepared.design, prepared.named
+    readings = {name: own.profiles[name].reading for name in [named.target, *prepared.roles]}
+    source, spelled, hints = open_like(spec.split.test_data, readings, spec.file)
+    table = read_table(source, hints, executor, after=own.places).aliased(spelled)
+    table.check_cells(spelled)
+    check_numbers(table, prepared.response, design, None)
+    policy = "error" if spec.columns.missing == "error" else train.policy
+    has_gaps = any(table.profiles[each.name].gaps for each in design.numeric_inputs)
+    if spec.columns.missing == "auto" and has_gaps and not train.gappy:
+        policy = "mean"  # filling cannot change the fit
+    test = table.reduce(
+        "Screening", screening(table, design, prepared.response, named.keys, policy)
+    )
+    _check_some_rows(table, test)
     theirs = (replace(each, message=f"Test data: {each.message}") for each in test.findings)
-    rows = np.concatenate([train.rows, test.rows])
-    return Usable(rows, test.policy, train.gappy | test.gappy, (*train.findings, *theirs))
+    rows, both = np.concatenate([train.rows, test.rows]), own.followed_by(table)
+    usable = Usable(rows, test.policy, train.gappy | test.gappy, (*train.findings, *theirs))
+    keys = both.reduce("Reading keys", _keys(both, named))
+    return replace(prepared, table=both, test_data=table, usable=usable, keys=keys)
+
+
+def _keys(table: Table, named: Named) -> Scan[dict[str, Floats]]:
+    special = named.special.items()
+    return by_name({role: table.keys(name) for role, name in special if role != "weights"})
+
+
+def _check_some_rows(table: Table, usable: Usable) -> None:
+    if not usable.rows.any():
+        raise DataError(f"{table.source.name} has no usable rows: {usable.losses}")
 
 
 def _name_columns(spec: Spec, formula: Formula | None, names: Names) -> Named:
     options = spec.columns
     formula = formula and formula.resolved(names)
     target = names.one(options.target, "--target") if options.target else None
-    if formula and target not in (None, formula.target):
-        raise UsageError(f"--target is {target}, but --formula predicts {formula.target}.")
-    target = formula.target if formula else target or ""
+    if formula and target not in (None, formula.target.column):
+        raise UsageError(f"--target is {target}, but --formula predicts {formula.target.column}.")
+    target = formula.target.column if formula else target or ""
     given = {
         "weights": options.weights,
         "group": spec.split.group,
@@ -132,19 +179,21 @@ def _name_columns(spec: Spec, formula: Formula | None, names: Names) -> Named:
     others = [*named.features, *named.dropped, *named.labelled, *named.special.values()]
     if target in (*others, *(factor.column for factor in factors)):
         raise UsageError(f"{quoted(target)} is the target, so it cannot have another role as well.")
-    in_c = {factor.column for factor in factors if factor.transform == "labels"}
-    also_numbers = {factor.column for factor in factors if factor.transform != "labels"}
+    in_c = {factor.column for factor in factors if factor == Labels(factor.column)}
+    also_numbers = {factor.column for factor in factors if factor != Labels(factor.column)}
     return replace(named, labelled=named.labelled | (in_c - also_numbers))
 
 
-def _choose_terms(table: Table, named: Named, intercept: bool) -> tuple[Blueprint, list[Finding]]:
+def _choose_terms(table: Table, named: Named, intercept: bool) -> tuple[Design, list[Finding]]:
     formula, features = named.formula, named.features
     set_aside: list[Finding] = []
     if not features and (formula is None or formula.has_dot):
         taken = {named.target, *named.dropped, *named.special.values()}
         candidates = [name for name in table.profiles if name not in taken]
         features, set_aside = default_features(table, candidates, named.labelled)
-    products = [[Factor(name)] for name in features if name not in named.dropped]
+    products: list[list[Factor]] = [
+        [Number(name)] for name in features if name not in named.dropped
+    ]
     if formula:
         products, has_intercept = formula.expand(features)
         intercept = intercept and has_intercept
@@ -160,8 +209,8 @@ def _choose_terms(table: Table, named: Named, intercept: bool) -> tuple[Blueprin
     if empty := sorted(name for name in used if table.profiles[name].kind == "empty"):
         raise DataError(f"{table.source.name}: {listing(map(quoted, empty))} has no values.")
     readings: dict[str, Reading] = {name: table.profiles[name].reading for name in used}
-    blueprint = design(products, readings, named.labelled, named.references, intercept)
+    design = build_design(products, readings, named.labelled, named.references, intercept)
     remaining = (
         replace(f, columns=tuple(c for c in f.columns if c not in used)) for f in set_aside
     )
-    return blueprint, [finding for finding in remaining if finding.columns]
+    return design, [finding for finding in remaining if finding.columns]

@@ -1,20 +1,16 @@
-"""Predictions and row statistics as delimited text or lines of JSON."""
+"""Predictions as delimited text or lines of JSON."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import msgspec
-import pyarrow as pa
 
 from regress_cli.model.predictor import Status
 from regress_cli.read.arrow import from_numpy, strings
 from regress_cli.read.part import Part
 from regress_cli.report.delimited_writer import Writer
-from regress_cli.workflow.streaming import Batch, Predictions
+from regress_cli.workflow.streaming import Predicted, Predictions
 
 STATUS_NAMES = [status.name.lower() for status in Status]
-_ROWS_AT_ONCE = 100_000
 
 # Some rows' text, and the encoding that their input had.
 Written = tuple[bytes | memoryview, str | None]
@@ -43,7 +39,7 @@ class DelimitedRows:
     def sep(self) -> str | None:
         return self.writer.sep
 
-    def __call__(self, batch: Batch) -> Written:
+    def __call__(self, batch: Predicted) -> Written:
         cells, writer = batch.cells, self.writer
         quote = writer.cells if self.from_text else writer.our_text
         passed = [*map(quote, cells.passing.values())] if cells.records is None else [cells.records]
@@ -61,28 +57,9 @@ class JsonRows:
     header: bytes = b""
     sep: str | None = None
 
-    def __call__(self, batch: Batch) -> Written:
+    def __call__(self, batch: Predicted) -> Written:
         columns = [each.to_pylist() for each in batch.cells.passing.values()]
         columns += [each.tolist() for each in batch.numbers.values()]
         columns.append([STATUS_NAMES[status] for status in batch.statuses.tolist()])
         rows = (dict(zip(self.names, row, strict=True)) for row in zip(*columns, strict=True))
         return msgspec.json.Encoder().encode_lines(rows), None
-
-
-def row_stats_text(stats: Mapping[str, Any]) -> Iterator[bytes | memoryview]:
-    writer = Writer()
-
-    def written(values: Any) -> pa.Array:
-        if values.dtype == object:
-            return writer.our_text(strings(values.tolist()))
-        return (
-            from_numpy(values).cast(pa.string())
-            if values.dtype.kind == "i"
-            else writer.numbers(values)
-        )
-
-    yield writer.header(list(stats))
-    for start in range(0, len(stats["line"]), _ROWS_AT_ONCE):
-        yield writer.rows(
-            [written(values[start : start + _ROWS_AT_ONCE]) for values in stats.values()]
-        )

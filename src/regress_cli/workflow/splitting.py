@@ -1,71 +1,117 @@
-"""The split that a spec asks for."""
+"""The split that a Spec asks for, and so the Task of fitting on it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from regress_cli.checks.generalisation import SMALL_FILE
-from regress_cli.errors import UsageError
+from regress_cli.errors import DataError, UsageError
+from regress_cli.estimators.task import Task
 from regress_cli.linalg import Ints
 from regress_cli.spec import limits
+from regress_cli.spec.kinds import Estimator
+from regress_cli.spec.options import SearchSpec
 from regress_cli.spec.spec import Spec
-from regress_cli.table.split import Split, Splitter
-from regress_cli.table.table import Table
+from regress_cli.table.split import SMALL_FILE, Splitter
+from regress_cli.table.threads import thread_count
 from regress_cli.workflow.preparing import Prepared
 
 _TEST_SHARE = 0.2
 
 
-def splitter_for(table: Table, seed: int, group: str | None, time: str | None) -> Splitter:
-    return Splitter(seed, table.keys(group) if group else None, table.keys(time) if time else None)
-
-
 def held_out_share(spec: Spec, prepared: Prepared) -> float:
     if spec.split.test_size is not None:
         return spec.split.test_size
-    small = np.count_nonzero(prepared.usable.rows) < SMALL_FILE
-    return 0.0 if small or prepared.files[1:] else _TEST_SHARE
+    is_small = np.count_nonzero(prepared.usable.rows) < SMALL_FILE
+    return 0.0 if is_small or prepared.test_data else _TEST_SHARE
 
 
-def hold_out(prepared: Prepared, splitter: Splitter, share: float) -> tuple[Ints, Ints]:
-    usable, own = prepared.usable.rows, prepared.files[0][0].rows
-    train, test = splitter.hold_out(usable[:own], share)
-    return train, np.r_[test, own + np.flatnonzero(usable[own:])]
-
-
-def describe_split(spec: Spec, prepared: Prepared, share: float) -> str:
+def describe_split(spec: Spec, prepared: Prepared) -> str:
     special = prepared.named.special
-    if prepared.files[1:]:
-        return f"tested on {prepared.files[1][0].source.name}"
-    if not share:
-        by_default = spec.split.test_size is None
-        return f"under {SMALL_FILE} rows, so every row trains" if by_default else "every row trains"
+    if prepared.test_data:
+        return f"tested on {prepared.test_data.source.name}"
+    if spec.split.test_size == 0:
+        return "every row trains"
+    if not held_out_share(spec, prepared):
+        return f"under {SMALL_FILE} rows, so every row trains"
     if "time" in special:
         return f"the latest by {special['time']} held out"
     whole = f"whole {special['group']} groups" if "group" in special else "at random"
     return f"{whole}, seed {spec.split.seed}"
 
 
-def assign_folds(
-    spec: Spec, prepared: Prepared, splitter: Splitter, train: Ints, test: Ints, scored: bool
-) -> tuple[Split, bool]:
-    """The split, and whether leave-one-out goes by leverage. `scored` folds must be as asked;
-    others serve only to size intervals, and plain OLS needs none."""
-    folds, families = None if spec.search.leaves_one_out else int(spec.search.cv), spec.estimators
-    plain = all(family.model == "ols" for family in families) and spec.solver.solver == "exact"
-    by_leverage = folds is None and len(train) > limits.LEAVE_ONE_OUT_REFITS
-    if by_leverage:
-        fills = prepared.usable.policy != "drop" and prepared.usable.gappy
-        by_folds = spec.search.search == "grid" or spec.search.rule == "1se"
-        if not plain or fills or by_folds or prepared.response.log:
-            raise UsageError(
-                f"--cv loo would refit {len(train):,} times here, and is refused above "
-                f"{limits.LEAVE_ONE_OUT_REFITS} rows. Its formula serves OLS alone, without filled "
-                "gaps, --log-target, --rule 1se or --search grid.",
-                "Use --cv 10.",
-            )
-        folds = 0
-    elif folds is None:
-        folds = max(len(train), 2)
-    elif not scored:
-        folds = 0 if plain else min(folds, splitter.most_folds(train))
-        folds = folds if folds > 1 else 0
-    return splitter.assign(prepared.table.rows, train, test, folds), by_leverage
+def task_on_split(spec: Spec, prepared: Prepared) -> Task:
+    splitter, usable = Splitter.of(spec.split.seed, prepared.keys), prepared.usable.rows
+    own = len(usable) - (prepared.test_data.rows if prepared.test_data else 0)
+    train, test = splitter.hold_out(usable[:own], held_out_share(spec, prepared))
+    test = np.concatenate([test, own + np.flatnonzero(usable[own:])])
+    if len(train) < 2:
+        raise DataError(
+            f"{prepared.table.source.name} leaves one row to train on; a fit needs more."
+        )
+    if not spec.cross_validates:
+        return _task(
+            spec,
+            prepared,
+            train,
+            test,
+            _folds_for_intervals(spec, spec.estimators, splitter, train),
+        )
+    if not spec.search.leaves_one_out:
+        return _task(spec, prepared, train, test, int(spec.search.cv))
+    if len(train) <= limits.LEAVE_ONE_OUT_REFITS:
+        return _task(spec, prepared, train, test, len(train))
+    _check_leverage_serves(spec, prepared, len(train))
+    return replace(_task(spec, prepared, train, test, 0), by_leverage=True)
+
+
+def task_on_all_rows(spec: Spec, prepared: Prepared, estimator: Estimator) -> Task:
+    splitter = Splitter.of(spec.split.seed, prepared.keys)
+    train, test = splitter.hold_out(prepared.usable.rows, 0)
+    return _task(
+        spec, prepared, train, test, _folds_for_intervals(spec, [estimator], splitter, train)
+    )
+
+
+def _task(spec: Spec, prepared: Prepared, train: Ints, test: Ints, folds: int) -> Task:
+    splitter = Splitter.of(spec.split.seed, prepared.keys)
+    return Task(
+        table=prepared.table,
+        split=splitter.assign(prepared.table.rows, train, test, folds),
+        design=prepared.design,
+        response=prepared.response,
+        missing=prepared.usable.policy,
+        gappy=prepared.usable.gappy,
+        threads=thread_count(spec.scale.jobs),
+        seed=spec.split.seed,
+        solver=spec.solver,
+        covariance=spec.covariance,
+        keys=prepared.keys,
+    )
+
+
+def _is_exact_ols(spec: Spec, estimators: Sequence[Estimator]) -> bool:
+    return all(each.kind.is_ols for each in estimators) and not spec.solver.descends
+
+
+def _folds_for_intervals(
+    spec: Spec, estimators: Sequence[Estimator], splitter: Splitter, train: Ints
+) -> int:
+    """Where no score is wanted, folds serve only to size intervals, and exact OLS needs none."""
+    if _is_exact_ols(spec, estimators):
+        return 0
+    folds = min(int(SearchSpec.cv), splitter.most_folds(train))
+    return folds if folds > 1 else 0
+
+
+def _check_leverage_serves(spec: Spec, prepared: Prepared, rows: int) -> None:
+    fills = prepared.usable.policy != "drop" and prepared.usable.gappy
+    needs_folds = spec.search.search == "grid" or spec.search.rule == "1se"
+    is_plain = _is_exact_ols(spec, spec.estimators) and not prepared.response.is_transformed
+    if fills or needs_folds or not is_plain:
+        raise UsageError(
+            f"--cv loo would refit {rows:,} times here, and is refused above "
+            f"{limits.LEAVE_ONE_OUT_REFITS} rows. Its formula serves OLS alone, without filled "
+            "gaps, --log-target, --rule 1se or --search grid.",
+            "Use --cv 10.",
+        )

@@ -1,0 +1,90 @@
+"""What a command can hand to the checks. Each check applies to one of these kinds."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from regress_cli.design.design import Design
+from regress_cli.estimators.fitting import Fitted
+from regress_cli.model.schema import Model
+from regress_cli.results.findings import Finding
+from regress_cli.results.records import Statistic
+from regress_cli.search.searching import Searched
+from regress_cli.table.split import Rows, Split
+from regress_cli.table.table import Table
+
+# A test must be this sure before the size of its effect is even considered.
+SIGNIFICANT = 0.01
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table as it was read."""
+
+    table: Table
+    # The columns that are used as numbers, and the rows that their profiles describe.
+    numbers: Sequence[str]
+    rows: Rows | None = None
+    # What screening found.
+    noticed: Sequence[Finding] = ()
+
+
+@dataclass(frozen=True)
+class Features:
+    """The columns that were chosen from a file."""
+
+    labels: Mapping[str, Iterable[str]]
+    # Those that were set aside.
+    noticed: Sequence[Finding]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model that has just been fitted, and any search that chose it."""
+
+    fitted: Fitted
+    searched: Searched | None
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Rows that a design did not learn from."""
+
+    design: Design
+    split: Split
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """A saved model on a table, where some rows may be new to it."""
+
+    name: str
+    model: Model
+    split: Split
+
+
+@dataclass(frozen=True)
+class Scores:
+    model: Model
+    metrics: Mapping[str, Mapping[str, Any]]
+    # How the rows that stand for unseen ones were kept from the fit.
+    how: str = "held out"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    findings: tuple[Finding, ...] = ()
+    statistics: tuple[Statistic, ...] = ()
+    # The codes of the checks that ran.
+    checked: frozenset[str] = frozenset()
+
+    def __add__(self, other: "Verdict") -> "Verdict":
+        return Verdict(
+            self.findings + other.findings,
+            self.statistics + other.statistics,
+            self.checked | other.checked,
+        )
+
+
+def matters(p_value: float | None, effect: float, least: float) -> bool:
+    return p_value is not None and p_value < SIGNIFICANT and effect >= least

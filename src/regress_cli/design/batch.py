@@ -1,0 +1,89 @@
+"""Rows as a model sees them: its numbers as one matrix, its labels as codes, and its response."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from regress_cli.design.factors import Labels, Number, Stored
+from regress_cli.linalg import Floats, Ints
+from regress_cli.linalg.families import LINKS
+from regress_cli.table.chunk import Chunk
+
+_CELLS_AT_ONCE = 4_000_000
+
+
+class Response(Stored, frozen=True):
+    """The column to predict, the scale that it is fitted on, and the rows' weights."""
+
+    target: str
+    transform: Literal["identity", "log"] = "identity"
+    weights: str | None = None
+
+    @property
+    def is_transformed(self) -> bool:
+        return self.transform != "identity"
+
+    @property
+    def label(self) -> str:
+        return LINKS[self.transform].label.format(self.target)
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.target, self.weights] if self.weights else [self.target]
+
+    @property
+    def in_own_units(self) -> "Response":
+        return Response(self.target, weights=self.weights)
+
+    def weights_of(self, chunk: Chunk) -> Floats:
+        return chunk.numbers(self.weights) if self.weights else np.ones(len(chunk))
+
+
+@dataclass(frozen=True)
+class Values:
+    """A design's variables in some rows."""
+
+    # A row for each numeric variable, with its gaps filled. It is not to be changed.
+    x: Floats
+    positions: Mapping[Number, int]
+    codes: Mapping[Labels, Ints]
+
+    def __len__(self) -> int:
+        return self.x.shape[1]
+
+    def of(self, number: Number) -> Floats:
+        values = self.x[self.positions[number.variable]]
+        return values if number.power == 1 else values**number.power
+
+    def runs(self, width: int) -> Iterator[tuple[slice, Self]]:
+        """In runs that are of a modest size even with `width` numbers for each row."""
+        step = max(1, _CELLS_AT_ONCE // width)
+        for start in range(0, len(self), step):
+            rows = slice(start, start + step)
+            named = ((field.name, getattr(self, field.name)) for field in fields(self))
+            arrays = {name: v[..., rows] for name, v in named if isinstance(v, np.ndarray)}
+            codes = {labels: codes[rows] for labels, codes in self.codes.items()}
+            yield rows, replace(self, codes=codes, **arrays)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Batch(Values):
+    places: Ints
+    # The target in its own units.
+    actual: Floats
+    weights: Floats
+    response: Response
+    # Added to the linear predictor.
+    offset: Floats | float = 0.0
+
+    @property
+    def y(self) -> Floats:
+        """On the scale that is fitted."""
+        return LINKS[self.response.transform].forward(self.actual)
+
+    @property
+    def given_weights(self) -> Floats | None:
+        """None where all are 1, which spares work."""
+        return self.weights if self.response.weights else None

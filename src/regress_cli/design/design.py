@@ -1,0 +1,243 @@
+"""Plain data that says how rows become a model's columns. Learned once, replayed everywhere."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, reduce
+from itertools import accumulate
+from operator import add
+from typing import Any, TypeVar
+
+import numpy as np
+
+from regress_cli.design.batch import Batch, Response, Values
+from regress_cli.design.factors import UNSEEN, Factor, Input, Labels, Number, Stored
+from regress_cli.design.terms import Numbers, Product, Term, terms_of
+from regress_cli.linalg import Floats, Ints
+from regress_cli.linalg.solution import Solution
+from regress_cli.table.chunk import Chunk
+from regress_cli.table.scan import Scan, scan
+from regress_cli.table.split import Rows
+
+T = TypeVar("T")
+
+INTERCEPT = "(Intercept)"
+
+
+class Design(Stored, frozen=True):
+    """Its matrix has a column for every label. Reference coding is a choice among those."""
+
+    inputs: tuple[Input, ...] = ()
+    terms: tuple[Term, ...] = ()
+    intercept: bool = True
+
+    @cached_property
+    def input_named(self) -> dict[str, Input]:
+        return {each.name: each for each in self.inputs}
+
+    @cached_property
+    def variables(self) -> list[Factor]:
+        return list(dict.fromkeys(each.variable for term in self.terms for each in term.factors))
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        return [each for each in self.variables if isinstance(each, Number)]
+
+    @cached_property
+    def labels(self) -> list[Labels]:
+        return list(dict.fromkeys(each for term in self.terms for each in term.labels))
+
+    @cached_property
+    def numeric_inputs(self) -> list[Input]:
+        used = {number.column for number in self.numbers}
+        return [each for each in self.inputs if each.name in used]
+
+    @cached_property
+    def spans(self) -> dict[Term, slice]:
+        """Each term's columns."""
+        return _spans(self.terms)
+
+    @cached_property
+    def effects(self) -> dict[Product, slice]:
+        """The same for each main effect and interaction, so with plain numbers one by one."""
+        return _spans([effect for term in self.terms for effect in term.effects])
+
+    @cached_property
+    def main_effects(self) -> dict[Factor, slice]:
+        return {effect.factors[0]: span for effect, span in self.effects.items() if effect.is_main}
+
+    @cached_property
+    def width(self) -> int:
+        return sum(term.width for term in self.terms)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name for term in self.terms for name in term.names]
+
+    @property
+    def penalty_factors(self) -> Floats:
+        return np.repeat([term.penalty for term in self.terms], [t.width for t in self.terms])
+
+    @cached_property
+    def contrasts(self) -> Ints:
+        """The columns of an unpenalised fit. As in R, a factor loses its reference label in an
+        effect when the model also has the effect without that factor."""
+        keep = np.ones(self.width, dtype=bool)
+        labelled = [(term, span) for term, span in self.spans.items() if term.labels]
+        present = {effect.factors for effect in self.effects} if labelled else set()
+        present |= {()} if self.intercept else set()
+        for term, span in labelled:
+            masks = []
+            for labels in term.labels:
+                rest = tuple(factor for factor in term.factors if factor is not labels)
+                masks.append(labels.shares > 0)
+                if rest in present:
+                    masks[-1][labels.reference_level] = False
+                elif not rest:  # a full set of labels is an intercept
+                    present.add(())
+            keep[span] = reduce(np.logical_and.outer, masks).ravel()
+        return np.flatnonzero(keep)
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        """The labels that `contrasts` leaves out of the main effects."""
+        left_out = np.delete(np.arange(self.width), self.contrasts).tolist()
+        return tuple(self.names[at] for at in left_out if len(self.effect_at(at).factors) == 1)
+
+    def fitted_columns(self, penalised: bool) -> Ints:
+        return np.arange(self.width) if penalised else self.contrasts
+
+    def range_of(self, number: Number) -> Floats:
+        """The variable's least and greatest value in training."""
+        source = self.input_named[number.column]
+        return number.transformed(np.array([source.low, source.high]))
+
+    def effect_at(self, column: int) -> Product:
+        return self._effect_by_column[column]
+
+    def inputs_at(self, columns: Iterable[int]) -> list[str]:
+        return list(dict.fromkeys(name for at in columns for name in self.effect_at(at).inputs))
+
+    def with_factors(self, change: Callable[[Factor], Factor]) -> "Design":
+        effects = (Product(tuple(map(change, e.factors)), e.penalty) for e in self.effects)
+        return Design(self.inputs, terms_of(effects), self.intercept)
+
+    def unlearned(self) -> "Design":
+        """Without anything that came from rows."""
+        inputs = tuple(Input(each.name, each.reading) for each in self.inputs)
+        terms = self.with_factors(lambda factor: factor.unlearned()).terms
+        return Design(inputs, terms, self.intercept)
+
+    def values(self, chunk: Chunk) -> Values:
+        x = chunk.block([number.column for number in self._positions])
+        if self._fills is not None and (gaps := np.isnan(x)).any():
+            x = np.where(gaps, self._fills, x)
+        codes = {labels: labels.codes(chunk) for labels in self.labels}
+        return Values(self._transformed(x), self._positions, codes)
+
+    def values_at_means(self) -> Values:
+        """One row: each number at its training mean, and labels in their training shares."""
+        means = np.array([self.input_named[number.column].mean for number in self._positions])
+        codes = {labels: np.array([UNSEEN]) for labels in self.labels}
+        return Values(self._transformed(means[:, None]), self._positions, codes)
+
+    def batch(self, chunk: Chunk, response: Response) -> Batch:
+        own = self.values(chunk)
+        actual, weights = chunk.numbers(response.target), response.weights_of(chunk)
+        return Batch(own.x, own.positions, own.codes, chunk.places, actual, weights, response)
+
+    def scan(
+        self,
+        response: Response,
+        rows: Rows,
+        per_batch: Callable[..., T],
+        merge: Callable[[T, T], T] = add,
+        by_row: Sequence[Any] = (),
+        width: int | None = None,
+    ) -> Scan[T]:
+        """A table's `scan`, over batches that have room for the matrix, or for `width` columns."""
+
+        def per_chunk(chunk: Chunk, *extras: Any) -> T:
+            runs = self.batch(chunk, response).runs(width or self.width + 1)
+            results = (per_batch(batch, *(each[run] for each in extras)) for run, batch in runs)
+            return reduce(merge, results)
+
+        return scan(rows, per_chunk, merge, by_row)
+
+    def matrix(self, values: Values, spare: int = 0) -> Floats:
+        """Rows by columns, with `spare` more left for the caller to fill."""
+        return _filled(self.terms, values, spare).T
+
+    def with_target(self, batch: Batch) -> Floats:
+        matrix = self.matrix(batch, spare=1)
+        matrix[:, -1] = batch.y
+        return matrix
+
+    def linear(self, values: Values, solution: Solution) -> Floats:
+        """The linear predictor, with a column for each fit if there are several. Labels are
+        looked up, so their number costs nothing."""
+        centre, slopes, dense = solution.centre, solution.slopes, self._dense_columns
+        x = _filled([term for term in self.terms if not term.labels], values)
+        x -= centre[dense, None]
+        if slopes.ndim > 1:
+            total = x.T @ slopes[dense]
+        else:  # column by column, unlike BLAS, so that a row's last digit ignores its neighbours
+            x *= slopes[dense, None]
+            total = x.sum(axis=0) if len(values) > 1 else reduce(add, x, np.zeros(len(values)))
+        level = solution.level
+        for term, span in self.spans.items():
+            if isinstance(term, Product) and term.labels:
+                total += term.look_up(values, slopes[span])
+                level = level - centre[span] @ slopes[span]
+        total += level
+        return total
+
+    def with_lacking_averaged(self, slopes: Floats) -> Floats:
+        slopes = slopes.copy()
+        for term, span in self.spans.items():
+            if isinstance(term, Product) and any(0 in labels.counts for labels in term.labels):
+                slopes[span] = term.with_lacking_averaged(slopes[span])
+        return slopes
+
+    @cached_property
+    def _positions(self) -> dict[Number, int]:
+        """Of the variables in a batch's matrix, where each block of plain numbers stays whole."""
+        blocks = (term.factors for term in self.terms if isinstance(term, Numbers))
+        ordered = dict.fromkeys([*(each for block in blocks for each in block), *self.numbers])
+        return {number: position for position, number in enumerate(ordered)}
+
+    @cached_property
+    def _fills(self) -> Floats | None:
+        fills = np.array([self.input_named[each.column].fill for each in self._positions], float)
+        return None if np.isnan(fills).all() else fills[:, None]
+
+    @cached_property
+    def _dense_columns(self) -> Ints:
+        is_dense = [not term.labels for term in self.terms]
+        return np.flatnonzero(np.repeat(is_dense, [term.width for term in self.terms]))
+
+    @cached_property
+    def _effect_by_column(self) -> list[Product]:
+        return [effect for effect in self.effects for _ in range(effect.width)]
+
+    def _transformed(self, x: Floats) -> Floats:
+        derived = [
+            (each, at) for each, at in self._positions.items() if each.function or each.shift
+        ]
+        if derived:
+            x = x.copy()
+        for number, position in derived:
+            x[position] = number.transformed(x[position])
+        return x
+
+
+def _spans(terms: Sequence[Any]) -> dict[Any, slice]:
+    ends = list(accumulate(term.width for term in terms))
+    return dict(zip(terms, map(slice, [0, *ends], ends), strict=True))
+
+
+def _filled(terms: Sequence[Term], values: Values, spare: int = 0) -> Floats:
+    """A row for each of the terms' columns."""
+    widths = [term.width for term in terms]
+    rows = np.empty((sum(widths) + spare, len(values)), values.x.dtype)
+    for term, width, end in zip(terms, widths, accumulate(widths), strict=True):
+        term.fill(values, rows[end - width : end])
+    return rows

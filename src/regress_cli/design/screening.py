@@ -1,0 +1,201 @@
+"""Which rows can be used: those with a target, and without gaps that --missing will not fill."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from regress_cli.design.batch import Response
+from regress_cli.design.design import Design
+from regress_cli.design.factors import FUNCTIONS
+from regress_cli.errors import DataError
+from regress_cli.linalg import Ints, Mask
+from regress_cli.results.findings import MOST_LINES, Finding, severity
+from regress_cli.table.chunk import Chunk
+from regress_cli.table.places import lines_of
+from regress_cli.table.scan import Scan, copies, joined, ready, scan, together
+from regress_cli.table.table import Table
+from regress_cli.wording import count, exact, listing, quoted, typed
+
+_DROP_AT_MOST = 0.05
+
+
+@dataclass(frozen=True)
+class Usable:
+    rows: Mask
+    # What was done about gaps in the features: drop, mean or median.
+    policy: Literal["drop", "mean", "median"]
+    gappy: frozenset[str]
+    findings: tuple[Finding, ...]
+
+    @property
+    def losses(self) -> str:
+        return " ".join(finding.message for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class _Gaps:
+    """The rows with a gap in any of some columns, and how many each column has."""
+
+    rows: Mask
+    by_column: dict[str, int]
+    first_places: Ints
+
+    @property
+    def total(self) -> int:
+        return int(np.count_nonzero(self.rows))
+
+    @property
+    def blame(self) -> str:
+        worst = sorted(self.by_column.items(), key=lambda each: -each[1])
+        return listing(f"{name} ({gaps:,})" if len(worst) > 1 else name for name, gaps in worst)
+
+    def finding(self, code: str, matters: bool, message: str, advice: str) -> Finding:
+        lines = lines_of(self.first_places)
+        return Finding(code, severity(matters), message, advice, tuple(self.by_column), lines)
+
+
+class _Fault(NamedTuple):
+    """A value that cannot be used. It does no harm in a row that is dropped for a gap."""
+
+    place: int
+    has_gap: bool
+    column: str
+    value: float
+    rule: str
+
+
+def screening(
+    table: Table, design: Design, response: Response, keys: Sequence[str], missing: str
+) -> Scan[Usable]:
+    """`keys` are other columns that a row needs, such as the time."""
+    weights, profiles = response.weights, table.profiles
+    needed = dict.fromkeys([*response.columns, *keys])
+    required = [name for name in needed if profiles[name].gaps or name == weights]
+    features = [each.name for each in design.numeric_inputs if profiles[each.name].gaps]
+    rules = _rules(table, design, response, keys)
+
+    def conclude(found: tuple[_Gaps, _Gaps, list[_Fault]]) -> Usable:
+        lacking, gaps, faults = found
+        share = gaps.total / max(1, table.rows - lacking.total)
+        policy: Any = {"auto": "drop" if share <= _DROP_AT_MOST else "mean"}.get(missing, missing)
+        findings = []
+        if lacking.total:
+            zero = " (or a weight of zero)" if weights in lacking.by_column else ""
+            message = f"{count(lacking.total, 'row')} with no {lacking.blame}{zero}."
+            findings.append(lacking.finding("rows_dropped", False, message, ""))
+        if gaps.total:
+            findings.append(_about_gaps(table, gaps, policy, share))
+        fills = policy in ("mean", "median")
+        if harmful := [fault for fault in faults if fills or not fault.has_gap]:
+            raise _refusal(table, min(harmful))
+        rows = ~lacking.rows if fills else ~(lacking.rows | gaps.rows)
+        return Usable(rows, policy if fills else "drop", frozenset(gaps.by_column), tuple(findings))
+
+    faults: Scan[list[_Fault]] = ready([])
+    if rules:
+        faults = scan(None, partial(_first_faults, rules, required, features, weights))
+    return together(
+        _gaps(table, required, [], weights),
+        _gaps(table, features, required, weights),
+        faults,
+    ).then(conclude)
+
+
+def _gap_masks(chunk: Chunk, names: list[str], weights: str | None = None) -> Mask:
+    """A row for each column. A weight of zero is as good as none."""
+    masks = np.empty((len(names), len(chunk)), bool)
+    for mask, name in zip(masks, names, strict=True):
+        mask[:] = chunk.gaps(name) | (name == weights and chunk.numbers(name) == 0)
+    return masks
+
+
+def _gaps(table: Table, names: list[str], earlier: list[str], weights: str | None) -> Scan[_Gaps]:
+    """Among the rows that have none in the `earlier` columns."""
+
+    def per_chunk(chunk: Chunk) -> list[list[Ints]]:
+        gaps = _gap_masks(chunk, names, weights) & ~_gap_masks(chunk, earlier, weights).any(axis=0)
+        rows = np.asarray(gaps.any(axis=0))
+        return copies(rows, gaps.sum(axis=1)[None, :], chunk.places[rows][:MOST_LINES])
+
+    def conclude(pieces: list[list[Ints]]) -> _Gaps:
+        rows, counts, places = joined(pieces)
+        by_column = zip(names, counts.sum(axis=0).tolist(), strict=True)
+        return _Gaps(rows, {name: gaps for name, gaps in by_column if gaps}, places[:MOST_LINES])
+
+    if not names:
+        return ready(_Gaps(np.zeros(table.rows, bool), {}, np.empty(0, np.int64)))
+    return scan(None, per_chunk).then(conclude)
+
+
+def _about_gaps(table: Table, gaps: _Gaps, policy: str, share: float) -> Finding:
+    if policy == "error":
+        raise DataError(
+            f"{table.places.where(gaps.first_places[0])} is the first of "
+            f"{count(gaps.total, 'row')} with a gap, in {gaps.blame}.",
+            "Fill them in, or choose --missing drop, mean or median.",
+        )
+    rows = f"{count(gaps.total, 'row')} ({share:.1%}) with a gap in {gaps.blame}"
+    if policy == "drop":
+        advice = "To keep them, fit with --missing mean or --missing median."
+        return gaps.finding("rows_dropped", share > 0.2, f"{rows}.", advice)
+    worst = max(gaps.by_column, key=lambda name: gaps.by_column[name])
+    advice = (
+        f"Filling understates standard errors. See also --missing drop, or --drop {typed(worst)}."
+    )
+    return gaps.finding("gaps_filled", False, f"{rows} took the training {policy}.", advice)
+
+
+def _rules(
+    table: Table, design: Design, response: Response, keys: Sequence[str]
+) -> list[tuple[str, float, str]]:
+    """(column, least value, why), for the columns whose profile does not already clear them."""
+    rules = [
+        (
+            each.column,
+            each.least,
+            f"{each.function}() needs values {FUNCTIONS[each.function].needs}",
+        )
+        for each in design.numbers
+        if each.function
+    ]
+    if function := FUNCTIONS.get(response.transform):
+        why = f"a {response.transform} target must be {function.needs}"
+        rules.append((response.target, function.least, why))
+    if response.weights:
+        rules.append((response.weights, 0.0, "a weight cannot be negative"))
+    lows = {name: table.profiles[name].evidence.extent.low for name, _, _ in rules}
+    rules = [(name, least, why) for name, least, why in rules if not least <= lows[name] < np.inf]
+    dates = [name for name in (*design.input_named, *keys) if table.profiles[name].kind == "date"]
+    return rules + [(name, -np.inf, "") for name in dates]
+
+
+def _first_faults(
+    rules: list[tuple[str, float, str]],
+    required: list[str],
+    features: list[str],
+    weights: str | None,
+    chunk: Chunk,
+) -> list[_Fault]:
+    kept = ~_gap_masks(chunk, required, weights).any(axis=0)
+    has_gap = np.asarray(_gap_masks(chunk, features).any(axis=0))
+    faults = []
+    for name, least, why in rules:
+        values = chunk.numbers(name)
+        wrong = kept & ((values < least) | np.isinf(values))
+        for gap in (False, True):
+            for row in np.flatnonzero(wrong & (has_gap == gap))[:1]:
+                faults.append(_Fault(int(chunk.places[row]), gap, name, values[row], why))
+    return faults
+
+
+def _refusal(table: Table, fault: _Fault) -> DataError:
+    where = f"{table.places.where(fault.place)}: column {quoted(fault.column)}"
+    if np.isinf(fault.value):
+        return DataError(
+            f"{where} holds dates, but this cell is not a real one in the same format.",
+            "Fix the cell, or give the --date-format.",
+        )
+    return DataError(f"{where} is {exact(fault.value)}, but {fault.rule}.")

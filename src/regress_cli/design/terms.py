@@ -1,0 +1,188 @@
+"""The kinds of term. Each stands for some neighbouring columns of a model's matrix."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, reduce
+from itertools import groupby, product
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from regress_cli.design.batch import Values
+from regress_cli.design.factors import UNSEEN, Counts, Factor, Labels, Number, Stored
+from regress_cli.design.sql_cells import SqlCells, less, literal
+from regress_cli.linalg import Floats
+
+
+class Numbers(Stored, frozen=True, tag="numbers"):
+    """Columns of numbers, as they are. However many there are, they move as one block."""
+
+    columns: tuple[str, ...]
+    # Multiplies the scaled slopes in a penalty.
+    penalty: float = 1.0
+
+    @cached_property
+    def factors(self) -> tuple[Number, ...]:
+        return tuple(map(Number, self.columns))
+
+    @property
+    def labels(self) -> Sequence[Labels]:
+        return ()
+
+    @property
+    def effects(self) -> list["Product"]:
+        return [Product((number,), self.penalty) for number in self.factors]
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    def learn(self, counts: Counts) -> "Numbers":
+        return self
+
+    def fill(self, values: Values, out: Floats) -> None:
+        first = values.positions[self.factors[0]]
+        out[:] = values.x[first : first + self.width]
+
+    def sql(self, cells: SqlCells, centre: Floats, slopes: Floats) -> list[str]:
+        parts = zip(self.effects, centre[:, None], slopes[:, None], strict=True)
+        return [text for effect, *own in parts for text in effect.sql(cells, *own)]
+
+
+class Product(Stored, frozen=True, tag="product"):
+    """One factor, or an interaction of several. It has a column for each combination of labels."""
+
+    factors: tuple[Factor, ...]
+    penalty: float = 1.0
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        return [factor for factor in self.factors if isinstance(factor, Number)]
+
+    @cached_property
+    def labels(self) -> Sequence[Labels]:
+        return [factor for factor in self.factors if isinstance(factor, Labels)]
+
+    @property
+    def effects(self) -> list["Product"]:
+        return [self]
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(dict.fromkeys(factor.column for factor in self.factors))
+
+    @property
+    def is_main(self) -> bool:
+        """Neither an interaction nor a power."""
+        return len(self.factors) == 1 and self.factors[0].variable is self.factors[0]
+
+    @property
+    def width(self) -> int:
+        return math.prod(len(labels.levels) for labels in self.labels)
+
+    @property
+    def names(self) -> list[str]:
+        return [":".join(parts) for parts in product(*(factor.names for factor in self.factors))]
+
+    def learn(self, counts: Counts) -> "Product":
+        return replace(self, factors=tuple(factor.learn(counts) for factor in self.factors))
+
+    def fill(self, values: Values, out: Floats) -> None:
+        if len(self.labels) == 1:
+            self.labels[0].indicators(values.codes[self.labels[0]], out)
+        elif self.labels:
+            out[:] = reduce(
+                _interact, (each.indicators(values.codes[each]) for each in self.labels)
+            )
+        else:
+            out[0] = self._multiplier(values)
+        if self.labels and self.numbers:
+            out *= self._multiplier(values)
+
+    def look_up(self, values: Values, slopes: Floats) -> Floats:
+        """Its columns times `slopes`, which may have a column for each of several fits."""
+        found = self.table(slopes)[tuple(values.codes[labels] for labels in self.labels)]
+        return (found.T * self._multiplier(values)).T if self.numbers else found
+
+    def table(self, slopes: Floats) -> Floats:
+        """With an axis for each factor of labels. Last on it, at UNSEEN, is their average."""
+        table = slopes.reshape([len(labels.levels) for labels in self.labels] + [*slopes.shape[1:]])
+        for axis, labels in enumerate(self.labels):
+            average = np.expand_dims(np.tensordot(labels.shares, table, (0, axis)), axis)
+            table = np.concatenate([table, average], axis)
+        return table
+
+    def with_lacking_averaged(self, slopes: Floats) -> Floats:
+        """A label that no training row has, as in a fold, is given the average effect."""
+        levels = [
+            np.where(each.counts, np.arange(len(each.counts)), UNSEEN) for each in self.labels
+        ]
+        return self.table(slopes)[np.ix_(*levels)].reshape(slopes.shape)
+
+    def contributions(self, values: Values, usual: Values, slopes: Floats) -> Iterator[Floats]:
+        """Each factor's Shapley value, in the move from `usual`, where its labels are UNSEEN.
+
+        For a product, that is the gradient integrated along the straight path.
+        """
+        table = self.table(slopes)
+
+        def blend(mixes: list[tuple[float, float]]) -> Floats:
+            """The term, with each factor at a * its usual value + b * its own."""
+            multiplier = np.ones(1)
+            choices: list[list[tuple[float, Any]]] = []
+            for factor, (a, b) in zip(self.factors, mixes, strict=True):
+                if isinstance(factor, Number):
+                    multiplier = multiplier * (a * usual.of(factor) + b * values.of(factor))
+                else:
+                    choices.append([(a, UNSEEN), (b, values.codes[factor])])
+            return multiplier * sum(
+                math.prod(share for share, _ in corner) * table[tuple(code for _, code in corner)]
+                for corner in product(*choices)
+            )
+
+        size = len(self.factors)
+        for own in range(size):
+            yield sum(
+                weight * blend([(-1, 1) if i == own else (1 - node, node) for i in range(size)])
+                for node, weight in _quadrature(size)
+            )  # type: ignore[misc]
+
+    def sql(self, cells: SqlCells, centre: Floats, slopes: Floats) -> list[str]:
+        numbers = [cells.number(each) for each in self.numbers for _ in range(each.power)]
+        if not self.labels:
+            return [f"{literal(slopes[0])} * ({less(' * '.join(numbers), centre[0])})"]
+        case = cells.case(self.labels, self.table(slopes))
+        return [f"({less(' * '.join([case, *numbers]), float(centre @ slopes))})"]
+
+    def _multiplier(self, values: Values) -> Floats:
+        return reduce(np.multiply, map(values.of, self.numbers))
+
+
+Term = Numbers | Product
+
+
+def terms_of(effects: Iterable[Product]) -> tuple[Term, ...]:
+    """Neighbouring plain numbers become one term. The order stays, as it decides aliasing."""
+    terms: list[Term] = []
+    for plain, run in groupby(effects, lambda each: each == Product((Number(each.inputs[0]),))):
+        members = list(run)
+        terms += [Numbers(tuple(each.factors[0].column for each in members))] if plain else members
+    return tuple(terms)
+
+
+def _interact(left: Floats, right: Floats) -> Floats:
+    products = left[:, None, :] * right[None, :, :]
+    return products.reshape(len(left) * len(right), products.shape[2])
+
+
+def _quadrature(factors: int) -> Iterable[tuple[float, float]]:
+    """Nodes and weights on (0, 1) that are exact for a product of this many lines."""
+    if factors <= 2:
+        return [(0.5, 1.0)]
+    nodes, weights = np.polynomial.legendre.leggauss((factors + 1) // 2)
+    return zip((nodes + 1) / 2, weights / 2, strict=True)

@@ -1,0 +1,152 @@
+"""A fit's coefficient table and its tests, in the data's own units."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regress_cli.design.design import INTERCEPT, Design
+from regress_cli.design.factors import Factor, Labels
+from regress_cli.design.shifting import in_plain_terms, plain_spreads
+from regress_cli.estimators.folds import Fold
+from regress_cli.linalg import Floats, Ints, finite, ratio
+from regress_cli.linalg.inference import f_p_value, t_p_values, t_quantile, wald_f
+from regress_cli.linalg.solution import Solution
+from regress_cli.model.intervals import Analytic
+from regress_cli.results.records import Coefficient, Inference, Step, TermTest
+from regress_cli.spec.kinds import Estimator
+
+_MOST_EFFECTS_AT_MEANS = 200
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a method can say of its fit. The report leaves out whatever it cannot."""
+
+    # With any digits that refinement added.
+    solution: Solution
+    # Of the tests on the solution's covariance.
+    df: int = 0
+    inference: Inference | None = None
+    intervals: Analytic | None = None
+    descent: tuple[Step, ...] | None = None
+    distance_from_exact: float | None = None
+
+
+def coefficients(
+    fold: Fold, penalised: bool, estimate: Estimate, confidence: float
+) -> tuple[Coefficient, ...]:
+    design, summary, solution = fold.design, fold.training, estimate.solution
+
+    def reported(centred: Floats) -> Floats:
+        """In plain terms, and NaN for the aliased ones."""
+        plain = in_plain_terms(design, solution.centre, centred).astype(float)
+        if not penalised and not summary.spread_only and len(aliased := fold.basis.aliased + 1):
+            if plain[aliased].any():  # a shifted power put weight on one; its relation takes it off
+                zeros = relations(fold, fold.basis.aliased)
+                plain -= zeros @ np.linalg.solve(zeros[aliased], plain[aliased])
+            plain[aliased] = np.nan
+        return plain
+
+    estimates = reported(np.append(np.longdouble(solution.level), solution.slopes))
+    root = None if solution.root is None else reported(solution.root)
+    sds = np.append(np.nan, plain_spreads(design, summary.factor) / np.sqrt(summary.weight))
+    if summary.spread_only and any(number.shift for number in design.numbers):
+        sds[:] = np.nan
+    table = _t_tests([INTERCEPT, *design.names], estimates, sds, root, estimate.df, confidence)
+    slopes = [table[column + 1] for column in design.fitted_columns(penalised)]
+    return (table[0], *slopes) if design.intercept else tuple(slopes)
+
+
+def relations(fold: Fold, aliased: Ints) -> Floats:
+    """For each aliased column: an (intercept, slopes) of plain powers that gives zero."""
+    summary, basis = fold.training, fold.basis
+    root, centre = summary.root(basis.intercept), summary.mean[:-1] * basis.intercept
+    lengths = np.sqrt(np.einsum("ij,ij->j", root, root))
+    slopes = np.column_stack([basis.regression_of(column) for column in aliased])
+    slopes[abs(slopes) * lengths[:-1, None] <= 1e-7 * lengths[aliased]] = 0
+    slopes[aliased, np.arange(len(aliased))] = -1
+    return in_plain_terms(fold.design, centre, np.vstack([np.zeros(len(aliased)), slopes]))
+
+
+def wald(solution: Solution, columns: Ints) -> float:
+    assert solution.root is not None
+    return wald_f(solution.slopes[columns].astype(float), solution.root[columns + 1])
+
+
+def term_tests(
+    fold: Fold, estimator: Estimator, solution: Solution, df: int
+) -> tuple[TermTest, ...]:
+    """Each feature with every column that it is in, then each highest interaction of features."""
+    if solution.root is None:
+        return ()
+    design, kept = fold.design, set(fold.basis.kept.tolist())
+    groups: dict[str, list[int]] = {name: [] for name in design.input_named}
+    crossed = {frozenset(effect.inputs) for effect in design.effects if len(effect.inputs) > 1}
+    for effect, span in design.effects.items():
+        names = effect.inputs
+        was_asked_for = len(names) > 1 and estimator.degree == 1
+        if was_asked_for and not any(other > set(names) for other in crossed):
+            names.append(":".join(names))
+        for name in names:
+            groups.setdefault(name, []).extend(c for c in range(span.start, span.stop) if c in kept)
+    tests = []
+    for name, columns in groups.items():
+        f = wald(solution, np.array(columns, np.intp))
+        tests.append(TermTest(name, len(columns), finite(f), f_p_value(f, len(columns), df)))
+    return tuple(tests)
+
+
+def crossed_variables(design: Design) -> list[Factor]:
+    """Those in a power or a product, whose own coefficients are effects at zero."""
+    crossed = {
+        f.variable for effect in design.effects if not effect.is_main for f in effect.factors
+    }
+    return [variable for variable in design.variables if variable in crossed]
+
+
+def effects_at_means(
+    fold: Fold, estimate: Estimate, confidence: float
+) -> tuple[Coefficient, ...] | None:
+    """For each crossed variable: its slope, or its labels' gaps from the reference."""
+    design, usual = fold.design, fold.design.values_at_means()
+    own_sds = {each: fold.training.sd[span] for each, span in design.main_effects.items()}
+    names: list[str] = []
+    sds, contrasts = [], []
+    for variable in crossed_variables(design):
+        levels = np.arange(len(variable.names))
+        if len(names) + len(levels) - isinstance(variable, Labels) > _MOST_EFFECTS_AT_MEANS:
+            return None
+        if isinstance(variable, Labels):
+            codes = {each: np.repeat(usual.codes[each], len(levels)) for each in design.labels}
+            x = usual.x.repeat(len(levels), axis=1)
+            rows = design.matrix(replace(usual, x=x, codes=codes | {variable: levels}))
+            levels = np.delete(levels, variable.reference_level)
+            contrasts += list(rows[levels] - rows[variable.reference_level])
+        else:  # a complex step gives the exact derivative of a polynomial
+            x = usual.x.astype(complex)
+            x[usual.positions[variable]] += 1e-100j
+            contrasts.append(design.matrix(replace(usual, x=x))[0].imag * 1e100)
+        names += [variable.names[level] for level in levels]
+        sds += [own_sds[variable][level] if variable in own_sds else np.nan for level in levels]
+    if not names:
+        return None
+    matrix, solution = np.array(contrasts), estimate.solution.rounded()
+    root = None if solution.root is None else matrix @ solution.root[1:]
+    slopes = matrix @ solution.slopes
+    return tuple(_t_tests(names, slopes, np.array(sds), root, estimate.df, confidence))
+
+
+def _t_tests(
+    names: list[str], estimates: Floats, sds: Floats, root: Floats | None, df: float, level: float
+) -> list[Coefficient]:
+    """One row for each estimate. Without a root of their covariance there is nothing to test."""
+    columns = [estimates, estimates * sds]
+    if root is not None:
+        errors = np.sqrt(np.einsum("ij,ij->i", root, root))
+        statistics, margin = ratio(estimates, errors), t_quantile(level, df) * errors
+        p_values = np.where(errors > 0, t_p_values(statistics, df), np.nan)
+        columns += [errors, statistics, p_values, estimates - margin, estimates + margin]
+    return [
+        Coefficient(name, *map(finite, row))  # type: ignore[arg-type]
+        for name, row in zip(names, np.column_stack(columns).tolist(), strict=True)
+    ]

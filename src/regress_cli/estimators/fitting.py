@@ -1,0 +1,84 @@
+"""One estimator, fitted on all the training rows, with the intervals that it will predict with."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regress_cli.estimators.coefficients import Estimate
+from regress_cli.estimators.folds import Fold, Problem
+from regress_cli.estimators.methods import Method, chosen_method, fit_path
+from regress_cli.estimators.scoring import held_out_errors, scoring, smeared, validation
+from regress_cli.estimators.tally import Tally, pooled
+from regress_cli.linalg.least_squares import Basis
+from regress_cli.linalg.solution import Solution
+from regress_cli.model.intervals import Conformal, Intervals
+from regress_cli.model.predictor import Predictor
+from regress_cli.spec.kinds import Estimator
+from regress_cli.table.scan import by_name, each, together
+
+# Where every fold is a costly fit, one fold of this many rows is enough to size intervals.
+_ENOUGH_TO_CALIBRATE = 400
+
+
+@dataclass(frozen=True)
+class Fitted:
+    estimator: Estimator
+    problem: Problem
+    estimate: Estimate
+    predictor: Predictor
+    intervals: Intervals | None
+    # Of the folds that were fitted: their predictors and, if that is all of them, their errors.
+    folds: tuple[Predictor, ...]
+    cross_validated: Tally | None
+
+    @property
+    def whole(self) -> Fold:
+        return self.problem.whole
+
+    @property
+    def basis(self) -> Basis | None:
+        """Which columns could be estimated. A penalty estimates all."""
+        unknown = self.estimator.kind.penalised or self.whole.training.spread_only
+        return None if unknown else self.whole.basis
+
+
+def fit_estimator(
+    problem: Problem,
+    estimator: Estimator,
+    cross_validate: bool,
+    known: Mapping[int | None, Solution] | None = None,
+) -> Fitted:
+    """`known` has any solutions that a search has already found, by held-out block."""
+    task, whole = problem.task, problem.whole
+    method = chosen_method(task, estimator)
+    folds = problem.folds if cross_validate else _folds_for_intervals(problem, method)
+    needed, solutions = {fold.block: fold for fold in (whole, *folds)}, dict(known or {})
+    if unsolved := [fold for block, fold in needed.items() if block not in solutions]:
+        solutions |= fit_path(method, task, unsolved, [estimator])[0]
+
+    smearing = {b: smeared(task, fold, [estimator], solutions[b]) for b, fold in needed.items()}
+    concluding = method.conclude(task, whole, estimator, solutions[None])
+    estimate, predictors = task.table.reduce("Concluding", together(concluding, by_name(smearing)))
+
+    held_out = [validation(task, fold, predictors[fold.block]) for fold in folds]
+    is_complete = bool(folds) and len(folds) == len(problem.folds)
+    tallying = each(scoring(*pair) for pair in held_out if is_complete)
+    sampling = each(held_out_errors(task, *pair) for pair in held_out if not method.gives_intervals)
+    tallies, errors = task.table.reduce("Cross-validating", together(tallying, sampling))
+    return Fitted(
+        estimator=estimator,
+        problem=problem,
+        estimate=estimate,
+        predictor=replace(predictors[None], solution=estimate.solution.rounded()),
+        intervals=Conformal.of(np.concatenate(errors)) if errors else estimate.intervals,
+        folds=tuple(predictors[fold.block] for fold in folds),
+        cross_validated=pooled(tallies) if tallies else None,
+    )
+
+
+def _folds_for_intervals(problem: Problem, method: Method) -> tuple[Fold, ...]:
+    if method.gives_intervals:
+        return ()
+    one_will_do = problem.whole.training.rows > _ENOUGH_TO_CALIBRATE * len(problem.folds)
+    return problem.folds[-1:] if method.reads_rows and one_will_do else problem.folds

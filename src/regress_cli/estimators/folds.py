@@ -1,0 +1,160 @@
+"""Frozen fold data: all that a solver knows of each fold, from two passes over the rows."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from regress_cli.design.batch import Batch, Response
+from regress_cli.design.building import with_degree
+from regress_cli.design.design import Design
+from regress_cli.design.learning import Learned, check_references, learning
+from regress_cli.errors import DataError
+from regress_cli.estimators.task import Task
+from regress_cli.linalg.least_squares import Basis, find_basis
+from regress_cli.linalg.summary import Summary, merge, summarise
+from regress_cli.spec import limits
+from regress_cli.spec.kinds import Estimator
+from regress_cli.table.scan import Scan, by_name, each, together
+from regress_cli.table.split import Rows, Split
+from regress_cli.wording import quoted
+
+_BLOCKS_A_RUN = 12
+
+
+@dataclass(frozen=True)
+class Fold:
+    # The block that it holds out. None is the fit to all the training rows.
+    block: int | None
+    # As its own training rows taught it.
+    design: Design
+    training: Summary
+    held_out: Summary | None
+
+    @cached_property
+    def basis(self) -> Basis:
+        """Of an unpenalised fit."""
+        return find_basis(self.training, self.design.contrasts, self.design.intercept)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One design's folds."""
+
+    task: Task
+    whole: Fold
+    # Leave-one-out by leverage needs only the whole, which then stands for them all.
+    folds: tuple[Fold, ...]
+
+
+@dataclass(frozen=True)
+class Study:
+    """What the learning pass found, for any estimator."""
+
+    task: Task
+    learned: Learned
+    # Always predicting the mean is a model too: one with no terms, in the target's own units.
+    baseline: Problem
+
+    def design_for(self, estimator: Estimator) -> Design:
+        unlearned = with_degree(self.task.design, estimator.degree)
+        design = self.learned.design(unlearned, estimator.kind.penalised)
+        check_references(design)
+        return design
+
+    def has_rows_for(self, estimator: Estimator, design: Design) -> bool:
+        rows = self.task.split.training().count
+        return estimator.kind.penalised or len(design.contrasts) + design.intercept <= rows
+
+
+def study(task: Task) -> Study:
+    table, split = task.table, task.split
+    plain = replace(task, design=Design(), response=task.response.in_own_units)
+    learned, target = table.reduce(
+        "Learning the columns",
+        together(
+            learning(table, split, task.design, task.missing, task.gappy),
+            _by_block(plain, dict.fromkeys([None, *split.folds], plain.design)),
+        ),
+    )
+    if not target.whole.training.varies[-1]:
+        raise DataError(
+            f"The target {quoted(task.response.target)} is constant: it is "
+            f"{target.whole.training.low[-1]:g} in every training row, so there is nothing to "
+            "explain."
+        )
+    return Study(task, learned, target)
+
+
+def pose(study: Study, design: Design, *, streamed: bool = False) -> Problem:
+    """A `streamed` solver can do with just the means and spreads of a design that is too wide."""
+    task, rows = study.task, study.task.split.training().count
+    if not streamed and not fits_exactly(rows, design.width):
+        raise DataError(
+            f"{design.width:,} terms on {rows:,} rows are too many for the exact solver.",
+            "Use fit --solver sgd (with --alpha, for a penalised model), or fewer features.",
+        )
+    designs: dict[int | None, Design] = {None: design}
+    designs |= {block: study.learned.for_fold(design, block) for block in task.split.folds}
+    summarising_folds = _by_fold if study.learned.fills_differ else _by_block
+    return task.table.reduce("Summarising", summarising_folds(task, designs))
+
+
+def fits_exactly(rows: int, width: int) -> bool:
+    return min(rows, width) * width <= limits.SUMMARY_CELLS
+
+
+def summarising(
+    design: Design, response: Response, rows: Rows, spread_only: bool = False
+) -> Scan[Summary]:
+    def per_batch(batch: Batch) -> Summary:
+        return summarise(design.with_target(batch), batch.given_weights, spread_only=spread_only)
+
+    return design.scan(response, rows, per_batch, merge)
+
+
+def _summarising(task: Task, design: Design, rows: Rows) -> Scan[Summary]:
+    too_wide = not fits_exactly(task.split.sets["train"].count, design.width)
+    return summarising(design, task.response, rows, spread_only=too_wide)
+
+
+def _by_block(task: Task, designs: Mapping[int | None, Design]) -> Scan[Problem]:
+    """Where the folds share one matrix, each block is summarised once, and they are merged."""
+    split = task.split
+    blocks = (_summarising(task, designs[None], split.having(b)) for b in range(split.blocks))
+    return each(blocks).then(
+        lambda held: _problem(task, designs, _merged(held, split), dict(enumerate(held)))
+    )
+
+
+def _by_fold(task: Task, designs: Mapping[int | None, Design]) -> Scan[Problem]:
+    split = task.split
+    training = {b: _summarising(task, designs[b], split.training(b)) for b in designs}
+    held = {b: _summarising(task, designs[b], split.having(b)) for b in split.folds}
+    both = together(by_name(training), by_name(held))
+    return both.then(lambda found: _problem(task, designs, *found))
+
+
+def _problem(
+    task: Task,
+    designs: Mapping[int | None, Design],
+    training: Mapping[int | None, Summary],
+    held_out: Mapping[int, Summary],
+) -> Problem:
+    whole = Fold(None, designs[None], training[None], None)
+    folds = tuple(Fold(b, designs[b], training[b], held_out[b]) for b in task.split.folds)
+    return Problem(task, whole, (whole,) if task.by_leverage else folds)
+
+
+def _merged(blocks: list[Summary], split: Split) -> dict[int | None, Summary]:
+    """Through runs of blocks, so that leave-one-out does not merge n squared summaries."""
+    step = max(_BLOCKS_A_RUN, math.isqrt(len(blocks)))
+    runs = {start: merge(*blocks[start : start + step]) for start in range(0, len(blocks), step)}
+    training: dict[int | None, Summary] = {None: merge(*runs.values())}
+    for block in split.folds:
+        own = block - block % step
+        pieces = {start: run for start, run in runs.items() if start != own}
+        pieces |= {b: blocks[b] for b in range(len(blocks))[own : own + step] if b != block}
+        kept = (piece for start, piece in pieces.items() if start < block or not split.forward)
+        training[block] = merge(*kept)
+    return training

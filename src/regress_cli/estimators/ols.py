@@ -1,0 +1,93 @@
+"""What follows an OLS solve: its last digits, its covariance and its tests."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regress_cli.design.batch import Batch
+from regress_cli.estimators.coefficients import Estimate, term_tests, wald
+from regress_cli.estimators.covariance import Meat, Whitener, sandwich
+from regress_cli.estimators.folds import Fold
+from regress_cli.estimators.task import Task
+from regress_cli.linalg import Floats, finite, ratio
+from regress_cli.linalg.inference import f_p_value, information_criteria
+from regress_cli.linalg.least_squares import unwhitener
+from regress_cli.linalg.solution import Solution
+from regress_cli.linalg.summary import compress
+from regress_cli.model.intervals import Analytic
+from regress_cli.results.records import Inference
+from regress_cli.spec.kinds import Estimator
+from regress_cli.table.scan import Scan, ready, together
+
+# Rounding grows with the variance inflation: past this, ten digits are in doubt.
+_RISKY_INFLATION = 1e5
+# Up to this many numbers, refining costs too little to ask whether it is needed.
+_CHEAP_CELLS = 100_000
+
+
+def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -> Scan[Estimate]:
+    summary, basis, se = fold.training, fold.basis, task.covariance.name
+    df_resid, back = summary.rows - basis.parameters, unwhitener(basis, summary.weight)
+    target = summary.root(basis.intercept)[:, -1]
+    total = float(target @ target)
+
+    def estimate(found: tuple[tuple[Solution, float], Meat | None]) -> Estimate:
+        (refined, squares), meat = found
+        inference = Inference(se, df_resid, r2=finite(1 - ratio(squares, total)))
+        if not df_resid:
+            return Estimate(refined, 0, inference)
+        sigma = (squares / df_resid) ** 0.5
+        if meat:
+            root, df = back @ compress(meat[0]).T, meat[1]
+            f = wald(replace(refined, root=root), basis.kept)
+        else:
+            root, df, explained = sigma * back, df_resid, basis.coordinates[:, -1]
+            f = ratio(explained @ explained * df_resid, squares * len(basis.kept))
+        refined = replace(refined, root=root)
+        aic, bic = information_criteria(squares, summary.rows, basis.parameters, summary.log_weight)
+        inference = replace(
+            inference,
+            adj_r2=finite(1 - ratio(squares * (summary.rows - basis.intercept), total * df_resid)),
+            sigma=sigma,
+            f=finite(f),
+            f_p_value=f_p_value(f, len(basis.kept), df),
+            aic=aic,
+            bic=bic,
+            terms=term_tests(fold, estimator, refined, df),
+        )
+        return Estimate(refined, df, inference, Analytic.of(root, sigma, df_resid, df))
+
+    meat: Scan[Meat | None] = ready(None)
+    if se != "classical" and df_resid:
+        meat = sandwich(task, Whitener(fold.design, solution, basis, summary.weight), df_resid)  # type: ignore[assignment]
+    return together(_refining(task, fold, solution), meat).then(estimate)
+
+
+def _refining(task: Task, fold: Fold, solution: Solution) -> Scan[tuple[Solution, float]]:
+    """The solution, perhaps in long doubles, and its sum of squared residuals.
+
+    It is one step of iterative refinement: least squares on residuals found in extended precision.
+    """
+    design, summary, basis, centre = fold.design, fold.training, fold.basis, solution.centre
+    if summary.rows * design.width > _CHEAP_CELLS and basis.inflation < _RISKY_INFLATION:
+        return ready((solution, basis.residual_squares))
+    start = np.append(solution.level, solution.slopes).astype(np.longdouble)
+
+    def per_batch(batch: Batch) -> Floats:
+        """sum(w * r * [r, 1, x - centre])"""
+        x = design.matrix(replace(batch, x=batch.x.astype(np.longdouble))) - centre
+        residuals = batch.y - start[0] - x @ start[1:]
+        weighted = residuals * batch.weights
+        return np.concatenate([[weighted @ residuals, weighted.sum()], weighted @ x])
+
+    def stepped(sums: Floats) -> tuple[Solution, float]:
+        back = unwhitener(basis, summary.weight)
+        back[0] -= (summary.mean_from(centre) * basis.intercept) @ back[1:]  # a rounded mean
+        along = sums[1:] @ back
+        end, squares = start + back @ along, max(0.0, float(sums[0] - along @ along))
+        # Residuals the size of the target's own rounding mean an exact fit, with nothing to test.
+        rounding = np.finfo(float).eps * max(-summary.low[-1], summary.high[-1]) / 2
+        is_exact = squares <= summary.weight * rounding**2
+        return Solution(centre, end[0], end[1:]), 0.0 if is_exact else squares
+
+    return design.scan(task.response, task.split.training(), per_batch).then(stepped)

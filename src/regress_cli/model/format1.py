@@ -1,0 +1,112 @@
+"""Format 1, which release 1.0 wrote, as today's records."""
+
+import sys
+from types import ModuleType
+from typing import Any
+
+import msgspec
+
+from regress_cli.design.design import Design
+from regress_cli.design.factors import CALENDAR, Input
+from regress_cli.design.terms import Product, terms_of
+from regress_cli.model.arrays import to_array
+from regress_cli.model.schema import Model, Saved
+from regress_cli.results.records import Report
+
+
+def migrate(document: bytes | msgspec.Raw) -> Saved:
+    old = msgspec.json.decode(document)
+    report = msgspec.convert(old["report"], Report)
+    settings, response, predictor = old["settings"], old["response"], old["predictor"]
+    design = _design(predictor["blueprint"])
+    is_exact_ols = old["candidate"]["model"] == "ols" and report.inference is not None
+    model = {
+        "estimator": old["candidate"]
+        | {"quantile": settings["quantile"], "scaled": settings["scale"]},
+        "design": design,
+        "response": {
+            "target": response["target"],
+            "transform": "log" if response["log"] else "identity",
+            "weights": response["weights"],
+        },
+        **{name: predictor[name] for name in ("centre", "level", "slopes", "smearing")},
+        "sds": old["scales"] if settings["scale"] else _sds(report, design),
+        "intervals": _intervals(old["analytic"], old["conformal"]),
+        "confidence": old["report"]["model"]["confidence"],
+        "se": old["report"]["inference"]["se"] if is_exact_ols else None,
+        "provenance": old["provenance"] | _training_file(report),
+    }
+    return Saved(msgspec.convert(model, Model, dec_hook=to_array), report)
+
+
+def _design(blueprint: dict[str, Any]) -> Design:
+    """It had a list of variables, and effects made of (variable's index, power) pairs."""
+    variables = dict(enumerate(blueprint["variables"]))
+    effects = [
+        {"type": "product", "factors": [_factor(variables[index], power) for index, power in pairs]}
+        for pairs in blueprint["effects"]
+    ]
+    inputs = [{k: v for k, v in each.items() if v is not None} for each in blueprint["inputs"]]
+    return Design(
+        msgspec.convert(inputs, tuple[Input, ...]),
+        terms_of(msgspec.convert(effects, list[Product])),
+        bool(blueprint["intercept"]),
+    )
+
+
+def _factor(variable: dict[str, Any], power: int) -> dict[str, Any]:
+    transform = variable["transform"]
+    if transform == "labels" or transform in CALENDAR:
+        kept = {name: variable[name] for name in ("column", "levels", "counts", "reference")}
+        return {"type": "labels", "part": None if transform == "labels" else transform, **kept}
+    kept = {"column": variable["column"], "shift": variable["shift"], "power": power}
+    return {"type": "number", "function": None if transform == "none" else transform, **kept}
+
+
+def _intervals(analytic: dict[str, Any] | None, conformal: dict[str, Any] | None) -> Any:
+    if analytic is None:
+        return conformal and {"type": "conformal", **conformal}
+    triangle = [value for row in analytic["root"] for value in row]
+    kept = {name: analytic[name] for name in ("sigma", "df", "df_of_mean")}
+    return {"type": "analytic", "triangle": triangle, "columns": analytic["terms"], **kept}
+
+
+def _sds(report: Report, design: Design) -> list[float]:
+    """Without a scaler, only the report had them."""
+    rows = report.coefficients or ()
+    sds = {row.term: (row.standardized or 0) / row.estimate for row in rows if row.estimate}
+    return [sds.get(name, 0.0) for name in design.names]
+
+
+def _training_file(report: Report) -> dict[str, Any]:
+    data = report.data
+    aside = {name for f in report.findings if f.code == "column_set_aside" for name in f.columns}
+    return {
+        "columns": [column.name for column in data.columns],
+        "uses_all_features": all(c.role != "unused" or c.name in aside for c in data.columns),
+        "train_rows": data.train_rows,
+    }
+
+
+class _Pickled(dict[str, Any]):
+    """A record from a Pipeline that a user pickled under release 1.0, as its JSON would be."""
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        self.update(fields)
+
+
+def migrate_features(state: dict[str, Any]) -> dict[str, Any]:
+    """The attributes of a pickled Features step, if they are of that release."""
+    migrated = {k: _design(v) if isinstance(v, _Pickled) else v for k, v in state.items()}
+    return {"design_" if name == "blueprint_" else name: each for name, each in migrated.items()}
+
+
+def adopt_pickled_names() -> None:
+    """Such a pickle names these classes, by modules that are gone."""
+    for name, classes in {
+        "regress_cli.features.blueprint": ["Blueprint"],
+        "regress_cli.features.variables": ["Input", "Variable"],
+        "regress_cli.tables.profile": ["Reading"],
+    }.items():
+        sys.modules[name] = ModuleType(name)
+        vars(sys.modules[name]).update(dict.fromkeys(classes, _Pickled))

@@ -1,0 +1,79 @@
+"""Where a model came from: enough to read like files, and to know its rows when they come back."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from regress_cli.design.factors import Stored
+from regress_cli.linalg import Mask
+from regress_cli.read.profile import Reading
+from regress_cli.table.hashing import Digest, Hashes, row_hashes
+from regress_cli.table.scan import Scan, scan
+from regress_cli.table.split import Rows
+
+_LANDMARKS = 64
+
+
+class Fingerprint(Stored, frozen=True):
+    """Enough to know a training file again, and to repeat its split."""
+
+    rows: Annotated[int, Meta(ge=1)]
+    digest: str
+    test_share: Annotated[float, Meta(ge=0, lt=1)]
+
+
+class Provenance(Stored, frozen=True):
+    fingerprints: tuple[Fingerprint, ...]
+    # The columns that are hashed, and a few training rows' hashes, to notice them in other files.
+    hashed: tuple[str, ...]
+    landmarks: tuple[Annotated[str, Meta(pattern="^[0-9a-f]{16}$")], ...]
+    seed: Annotated[int, Meta(ge=0, lt=2**32)]
+    group: str | None
+    time: str | None
+    # How the columns of --group, --time and --cluster were read.
+    keys: dict[str, Reading]
+    missing: Literal["drop", "mean", "median"]
+    na: tuple[str, ...]
+    decimal: Literal[".", ","]
+    # All the file's columns, and whether every one of them that could be a feature is.
+    columns: tuple[str, ...]
+    uses_all_features: bool
+    train_rows: int
+    target_mean: float
+    target_never_negative: bool
+
+    @property
+    def fingerprinted(self) -> list[str]:
+        return [*self.hashed, *filter(None, [self.group, self.time])]
+
+
+def fingerprinting(
+    columns: Sequence[str], file: Rows | None, usable: Mask, test_share: float
+) -> Scan[Fingerprint]:
+    """Of one file's rows, and of which of them could be used."""
+    digest = scan(
+        file, lambda chunk, own: Digest.of(row_hashes(chunk, columns) + own), by_row=[usable]
+    )
+    return digest.then(lambda found: Fingerprint(found.rows, f"{found.value:016x}", test_share))
+
+
+def landmarks(columns: Sequence[str], training: Rows) -> Scan[tuple[str, ...]]:
+    """The smallest hashes are a fair sample. Data so coarse that rows repeat has none."""
+
+    def spelled(hashes: Hashes) -> tuple[str, ...]:
+        distinct = sorted(set(hashes.tolist()))
+        return tuple(f"{each:016x}" for each in distinct if len(distinct) >= 0.95 * len(hashes))
+
+    return scan(
+        training,
+        lambda chunk: _smallest(row_hashes(chunk, columns)),
+        lambda earlier, later: _smallest(np.concatenate([earlier, later])),
+    ).then(spelled)
+
+
+def _smallest(hashes: Hashes) -> Hashes:
+    if len(hashes) <= _LANDMARKS:
+        return hashes
+    return np.partition(hashes, _LANDMARKS)[:_LANDMARKS].copy()

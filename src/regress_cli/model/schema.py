@@ -1,0 +1,101 @@
+"""Everything that a model file holds. No training row is among it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from regress_cli.design.batch import Response
+from regress_cli.design.design import Design
+from regress_cli.design.factors import CALENDAR, FUNCTIONS, Stored
+from regress_cli.linalg import Floats
+from regress_cli.linalg.solution import Solution
+from regress_cli.model.intervals import Intervals
+from regress_cli.model.predictor import Predictor
+from regress_cli.model.provenance import Provenance
+from regress_cli.results.records import Report
+from regress_cli.spec import limits
+from regress_cli.spec.kinds import KINDS, Estimator
+from regress_cli.spec.metrics import METRICS
+
+
+class Model(Stored, frozen=True):
+    estimator: Estimator
+    design: Design
+    response: Response
+    # The linear predictor is level + (columns - centre) @ slopes.
+    centre: Floats
+    level: float
+    slopes: Floats
+    smearing: Annotated[float, Meta(gt=0)]
+    # Each column's standard deviation in training.
+    sds: Floats
+    intervals: Intervals | None
+    confidence: Annotated[float, Meta(gt=0, lt=1)]
+    # For exact OLS, the kind of standard errors.
+    se: str | None
+    provenance: Provenance
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        solution, family = (
+            Solution(self.centre, self.level, self.slopes),
+            self.estimator.kind.family,
+        )
+        return Predictor(self.design, self.response, solution, family, self.smearing)
+
+    @property
+    def strengths(self) -> Floats:
+        """The size of each column's effect, per standard deviation."""
+        return abs(self.slopes * self.sds)
+
+
+@dataclass(frozen=True)
+class Saved:
+    model: Model
+    # As it was printed when the model was fitted. It is only ever shown again.
+    report: Report
+
+
+def inconsistency(saved: Saved) -> str | None:
+    """Whether the parts fit together. Types and ranges are checked as they are decoded."""
+    model, design, origin = saved.model, saved.model.design, saved.model.provenance
+    if model.estimator.model not in KINDS:
+        return "it is of an unknown kind"
+    if not _design_is_sound(design):
+        return "its terms do not match its columns"
+    if {len(model.centre), len(model.slopes), len(model.sds)} != {design.width}:
+        return "its coefficients do not match its terms"
+    if model.intervals and not model.intervals.fits(design.width):
+        return "its intervals do not match its terms"
+    if not {model.response.target, *design.input_named, *origin.keys} >= {*origin.fingerprinted}:
+        return "its record of the training file is not valid"
+    return None if _report_is_sound(saved.report) else "its report is not valid"
+
+
+def _design_is_sound(design: Design) -> bool:
+    return (
+        all(term.factors for term in design.terms)
+        and all(each.column in design.input_named for each in design.variables)
+        and all(each.function in (None, *FUNCTIONS) for each in design.numbers)
+        and all(each.part in (None, *CALENDAR) for each in design.labels)
+        and all(len(each.levels) == len(each.counts) for each in design.labels)
+        and all(min(each.counts, default=0) > 0 for each in design.labels)
+        and all(np.isfinite(each.high - each.low) for each in design.numeric_inputs)
+        and design.width <= limits.TERMS
+        and sum(effect.width for effect in design.effects) == design.width  # none is repeated
+    )
+
+
+def _report_is_sound(report: Report) -> bool:
+    search, metrics = report.search, report.metrics or {}
+    trials = (search.best, *search.leaders, *search.candidates) if search else ()
+    return (
+        report.model is not None
+        and {report.model.kind, *(trial.model for trial in trials)} <= KINDS.keys()
+        and (search is None or search.metric in METRICS)
+        and "baseline" in metrics
+        and all(None not in (each.get("rows"), each.get("rmse")) for each in metrics.values())
+    )

@@ -1,0 +1,170 @@
+"""One search: propose candidates, score them with either engine, widen the grid, choose."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from regress_cli.design.design import Design
+from regress_cli.errors import DataError, UsageError
+from regress_cli.estimators.folds import Problem, Study, pose
+from regress_cli.estimators.methods import exact_method, fit_path
+from regress_cli.estimators.scoring import validating_mean
+from regress_cli.estimators.tally import Tally, pooled
+from regress_cli.linalg.solution import Solution
+from regress_cli.results.records import Search, Trial
+from regress_cli.search.alphas import default_grid
+from regress_cli.search.choosing import by_degree, choose, standard_error
+from regress_cli.search.scorer import Scorer
+from regress_cli.search.shortcut import score_by_shortcut
+from regress_cli.spec import limits
+from regress_cli.spec.kinds import Estimator
+from regress_cli.spec.metrics import METRICS
+from regress_cli.spec.options import SearchSpec
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A candidate that has been scored."""
+
+    estimator: Estimator
+    problem: Problem
+    # By held-out block. GridSearchCV keeps its own to itself.
+    solutions: Mapping[int | None, Solution]
+    trial: Trial
+    converged: bool
+
+
+@dataclass(frozen=True)
+class Searched:
+    record: Search
+    entries: tuple[Entry, ...]
+    # For having more terms than there are training rows.
+    left_out: tuple[Estimator, ...]
+    # Whether the alphas came from the data, and not from the user.
+    own_grid: bool
+    baseline: Tally
+
+    def entry(self, trial: Trial) -> Entry:
+        return next(entry for entry in self.entries if entry.trial is trial)
+
+    @property
+    def winner(self) -> Entry:
+        return self.entry(self.record.best)
+
+
+def search(study: Study, estimators: Sequence[Estimator], options: SearchSpec) -> Searched:
+    """An estimator that lacks its alpha gets --alphas, or else a grid of its own."""
+    problems = _problems(study, estimators)
+    folds = study.task.table.reduce("Scoring the mean", validating_mean(study.baseline))
+    board = _Leaderboard(study, options, folds)
+    open_paths = [each for each in problems if each.kind.penalised and each.alpha is None]
+    grids = {} if options.alphas else {p: default_grid(p, problems[p].whole) for p in open_paths}
+    while True:  # until no default grid has its best alpha at an end
+        paths = {estimator: [estimator] for estimator in problems}
+        for path in open_paths:
+            paths[path] = [replace(path, alpha=a) for a in options.alphas or grids[path].alphas]
+        board.score(paths, problems)
+        best = {path: board.best([board.entries[c].trial for c in paths[path]]) for path in grids}
+        wider = {path: grid.widened(best[path].alpha or 0) for path, grid in grids.items()}
+        if wider == grids:
+            break
+        grids = wider
+    by_alpha = (sorted(path, key=lambda each: each.alpha or 0) for path in paths.values())
+    entries = tuple(board.entries[candidate] for path in by_alpha for candidate in path)
+    left_out = tuple(each for each in estimators if each not in problems)
+    record = board.record([entry.trial for entry in entries])
+    return Searched(record, entries, left_out, bool(grids), pooled(folds))
+
+
+def _problems(study: Study, estimators: Sequence[Estimator]) -> dict[Estimator, Problem]:
+    """Estimators with the same design share its pass."""
+    examples = {(each.degree, each.kind.penalised): each for each in estimators}
+    designs = {key: study.design_for(example) for key, example in examples.items()}
+    posed: dict[Design, Problem] = {}
+    problems = {}
+    for estimator in estimators:
+        design = designs[estimator.degree, estimator.kind.penalised]
+        if study.has_rows_for(estimator, design):
+            problems[estimator] = posed[design] = posed.get(design) or pose(study, design)
+    if not problems:
+        raise DataError(
+            "Every candidate has more terms than there are training rows.",
+            "Use --model ridge,lasso, or fewer features.",
+        )
+    return problems
+
+
+class _Leaderboard:
+    """Every candidate scored so far."""
+
+    def __init__(self, study: Study, options: SearchSpec, baseline: Sequence[Tally]) -> None:
+        self.task, self.options = study.task, options
+        self.entries: dict[Estimator, Entry] = {}
+        self.scorer = Scorer(METRICS[options.metric], pools=options.leaves_one_out)
+        self.baseline = self.scorer.score(baseline)[0]
+        self.folds = study.baseline.whole.training.rows if self.scorer.pools else len(baseline)
+        self.by_grid = options.search == "grid"
+
+    def score(
+        self, paths: Mapping[Estimator, list[Estimator]], problems: Mapping[Estimator, Problem]
+    ) -> None:
+        """Those of the candidates that are new. Paths with the same design share their passes."""
+        if (total := sum(map(len, paths.values()))) > limits.CANDIDATES:
+            raise UsageError(
+                f"That is {total:,} candidates; the limit is {limits.CANDIDATES:,}.",
+                "Shorten --alphas, --l1-ratio or --degree.",
+            )
+        for problem in {id(each): each for each in problems.values()}.values():
+            solutions: dict[Estimator, Mapping[int | None, Solution]] = {}
+            for path, candidates in paths.items():
+                new = [each for each in candidates if each not in self.entries]
+                if new and problems[path] is problem:
+                    solutions |= zip(new, self._fit(problem, new), strict=True)
+            if solutions:
+                self._enter(problem, solutions)
+
+    def _fit(self, problem: Problem, path: list[Estimator]) -> list[dict[int | None, Solution]]:
+        folds = [problem.whole] if self.by_grid else [*problem.folds, problem.whole]
+        return fit_path(exact_method(path[0]), self.task, folds, path)
+
+    def _enter(
+        self, problem: Problem, solutions: Mapping[Estimator, Mapping[int | None, Solution]]
+    ) -> None:
+        if self.by_grid:
+            from regress_cli.search.grid import score_by_grid
+
+            errors = score_by_grid(problem, list(solutions))
+        else:
+            errors = score_by_shortcut(problem, solutions, self.scorer.losses)
+        for candidate, own in solutions.items():
+            if candidate.kind.penalised:
+                nonzero = int(np.count_nonzero(own[None].slopes))
+            else:
+                nonzero = len(problem.whole.basis.kept)
+            trial = self.scorer.trial(candidate, errors[candidate], nonzero)
+            self.entries[candidate] = Entry(
+                candidate, problem, own, trial, errors[candidate].converged
+            )
+
+    def best(self, trials: list[Trial], rule: str = "min") -> Trial:
+        return choose(trials, rule, self.folds, self.baseline)
+
+    def record(self, trials: list[Trial]) -> Search:
+        rule = self.options.rule
+        best = self.best(trials, rule)
+        others = dict.fromkeys(trial.model for trial in trials if trial.model != best.model)
+        rivals = [self.best([t for t in trials if t.model == model], rule) for model in others]
+        within_noise = best.score + standard_error(best, self.folds)
+        return Search(
+            engine="grid" if self.by_grid else "shortcut",
+            metric=self.options.metric,
+            folds=self.folds,
+            rule=rule,
+            best=best,
+            baseline_score=self.baseline,
+            no_better_than_ols=any(t.model == "ols" and t.score <= within_noise for t in rivals),
+            leaders=tuple(sorted([best, *rivals], key=lambda trial: trial.score)),
+            degrees=by_degree(trials, self.folds),
+            candidates=tuple(trials),
+        )
