@@ -1,7 +1,6 @@
 """Predictions as a DataFrame."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,8 +17,8 @@ def predictions_frame(job: Predicting, given: pd.DataFrame | None) -> pd.DataFra
     """A DataFrame keeps its columns and index. A file's cells are text unless plain numbers."""
     predictions, passing = job.predictions, job.predictions.passing
     if given is not None:
-        fetch = replace(predictions.plan.fetch, passing=())
-        predictions = replace(predictions, plan=replace(predictions.plan, fetch=fetch))
+        fetch = predictions.plan.fetch.replace(passing=())
+        predictions = predictions.replace(plan=predictions.plan.replace(fetch=fetch))
     results = list(predictions.stream(job.parts, job.threads, lambda batch: batch, None))
     job.judge(sum((counts for _, counts in results), Counts()))
     batches = [batch for batch, _ in results]

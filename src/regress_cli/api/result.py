@@ -3,11 +3,11 @@
 import io
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from msgspec.structs import fields
 
 from regress_cli.errors import UsageError
 from regress_cli.model.file import save_model

@@ -1,6 +1,5 @@
 """Every auxiliary regression of the residual tests, from one more summary of the rows."""
 
-from dataclasses import dataclass
 from itertools import chain, combinations
 
 import numpy as np
@@ -15,6 +14,7 @@ from regress_cli.linalg import Floats, Ints
 from regress_cli.linalg.least_squares import find_basis
 from regress_cli.linalg.summary import Summary, merge, summarise
 from regress_cli.model.schema import Model
+from regress_cli.record import Record
 
 # The columns after the model's terms, counted from the end. The quadratic terms come before them.
 FIT, FIT_SQUARED, FIT_CUBED, LAGGED, SQUARED, RESIDUAL = range(-6, 0)
@@ -22,8 +22,7 @@ _MOST_SQUARED, _MOST_CROSSED = 100, 6
 _SPARE_ROWS = 5
 
 
-@dataclass(frozen=True)
-class MainEffect:
+class MainEffect(Record, frozen=True):
     """A main effect's column, with a middle and a half-range that keep its products small."""
 
     variable: Factor
@@ -36,8 +35,7 @@ class MainEffect:
 QuadraticTerm = tuple[MainEffect, MainEffect]
 
 
-@dataclass(frozen=True)
-class Auxiliary:
+class Auxiliary(Record, frozen=True):
     rows: int
     # The rank of the model's terms, and the residual degrees of freedom that they leave.
     rank: int
@@ -61,8 +59,7 @@ class Auxiliary:
         return float(min(1.0, explained / max(unexplained, 1e-300))), int(real.sum())
 
 
-@dataclass(frozen=True)
-class Residuals:
+class Residuals(Record, frozen=True):
     """The evidence for the residual tests."""
 
     fits: RowFits

@@ -1,9 +1,6 @@
 """Features that carry the same information: nearly (VIF), or exactly (aliased terms)."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from msgspec.structs import replace
 
 from regress_cli.checks.evidence import Fit
 from regress_cli.design.design import Design
@@ -12,6 +9,7 @@ from regress_cli.estimators.folds import Fold
 from regress_cli.linalg import Ints, finite
 from regress_cli.linalg.summary import Summary
 from regress_cli.linalg.vif import Inflation, variance_inflation
+from regress_cli.record import Record
 from regress_cli.results.findings import Finding, severity
 from regress_cli.results.records import Vif
 from regress_cli.spec.options import DiagnosisSpec
@@ -20,8 +18,7 @@ from regress_cli.wording import brief, count, linear_sum, listing, typed
 _SPELLED_OUT = 5
 
 
-@dataclass(frozen=True)
-class Collinearity:
+class Collinearity(Record, frozen=True):
     vifs: tuple[Vif, ...]
     inflation: Inflation
     threshold: float
@@ -31,7 +28,7 @@ class Collinearity:
 def own_columns(design: Design) -> dict[str, Ints]:
     """Each feature's own. Powers and products overlap by design, so they are left out."""
     is_coded = np.zeros(design.width, bool)
-    is_coded[(design if design.intercept else replace(design, intercept=True)).contrasts] = True
+    is_coded[(design if design.intercept else design.replace(intercept=True)).contrasts] = True
     groups: dict[str, Ints] = {}
     for variable, span in design.main_effects.items():
         groups.setdefault(variable.column, span.start + np.flatnonzero(is_coded[span]))

@@ -1,6 +1,5 @@
 """Rows that repeat: each other, or the rows that a saved model trained on."""
 
-from dataclasses import dataclass
 from functools import partial
 from operator import or_
 
@@ -9,6 +8,7 @@ import numpy as np
 from regress_cli.checks.evidence import NewRows
 from regress_cli.linalg import Ints, Mask
 from regress_cli.model.schema import Model
+from regress_cli.record import Record
 from regress_cli.results.findings import MOST_LINES, Finding, severity
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.hashing import row_hashes
@@ -20,8 +20,7 @@ from regress_cli.wording import count
 _MANY = 0.02
 
 
-@dataclass(frozen=True)
-class UsedRows:
+class UsedRows(Record, frozen=True):
     """Evidence that costs three numbers a row."""
 
     model: Model

@@ -1,12 +1,12 @@
 """What a command can hand to the checks. Each check applies to one of these kinds."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from regress_cli.design.design import Design
 from regress_cli.estimators.fitting import Fitted
 from regress_cli.model.schema import Model
+from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.results.records import Statistic
 from regress_cli.search.searching import Searched
@@ -17,8 +17,7 @@ from regress_cli.table.table import Table
 SIGNIFICANT = 0.01
 
 
-@dataclass(frozen=True)
-class Cells:
+class Cells(Record, frozen=True):
     """A table as it was read."""
 
     table: Table
@@ -29,8 +28,7 @@ class Cells:
     noticed: Sequence[Finding] = ()
 
 
-@dataclass(frozen=True)
-class Features:
+class Features(Record, frozen=True):
     """The columns that were chosen from a file."""
 
     labels: Mapping[str, Iterable[str]]
@@ -38,24 +36,21 @@ class Features:
     noticed: Sequence[Finding]
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(Record, frozen=True):
     """A model that has just been fitted, and any search that chose it."""
 
     fitted: Fitted
     searched: Searched | None
 
 
-@dataclass(frozen=True)
-class HeldOut:
+class HeldOut(Record, frozen=True):
     """Rows that a design did not learn from."""
 
     design: Design
     split: Split
 
 
-@dataclass(frozen=True)
-class NewRows:
+class NewRows(Record, frozen=True):
     """A saved model on a table, where some rows may be new to it."""
 
     name: str
@@ -63,16 +58,14 @@ class NewRows:
     split: Split
 
 
-@dataclass(frozen=True)
-class Scores:
+class Scores(Record, frozen=True):
     model: Model
     metrics: Mapping[str, Mapping[str, Any]]
-    # How the rows that stand for unseen ones were kept from the fit.
-    how: str = "held out"
+    # Whether the rows that stand for unseen ones were left out one at a time, and not held out.
+    one_at_a_time: bool = False
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Record, frozen=True):
     findings: tuple[Finding, ...] = ()
     statistics: tuple[Statistic, ...] = ()
     # The codes of the checks that ran.

@@ -1,7 +1,5 @@
 """Rows that an OLS fit leans on, in closed form."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from regress_cli.checks.evidence import SIGNIFICANT
@@ -13,6 +11,7 @@ from regress_cli.linalg import Floats, finite, ratio
 from regress_cli.linalg.inference import t_p_values
 from regress_cli.linalg.least_squares import unwhitener
 from regress_cli.read.names import ID_NAME
+from regress_cli.record import Record
 from regress_cli.results.findings import MOST_LINES, Finding, severity
 from regress_cli.results.records import Influence
 from regress_cli.table.chunk import Chunk
@@ -26,8 +25,7 @@ _NOTABLE, _SERIOUS = 0.5, 1.0
 _DOMINANT = 0.2
 
 
-@dataclass(frozen=True)
-class Influences:
+class Influences(Record, frozen=True):
     fits: RowFits
     # For each row. NaN at a leverage of 1, where the residual is zero whatever the target.
     leverage: Floats

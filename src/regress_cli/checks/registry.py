@@ -1,7 +1,6 @@
 """Every check: its code, its title, the evidence that it applies to, and how it runs."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -29,6 +28,7 @@ from regress_cli.checks.collinearity import Collinearity
 from regress_cli.checks.duplicates import UsedRows
 from regress_cli.checks.evidence import Cells, Features, Fit, HeldOut, NewRows, Scores, Verdict
 from regress_cli.checks.influence import Influences
+from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.results.records import Report
 from regress_cli.table.scan import Scan, each, ready
@@ -37,8 +37,7 @@ from regress_cli.table.table import Table
 Result = Finding | Verdict | None
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Record, frozen=True):
     code: str
     title: str
     evidence: type
@@ -108,9 +107,7 @@ def with_verdict(report: Report, verdict: Verdict) -> Report:
         key=lambda finding: (finding.severity != "warning", codes.index(finding.code)),
     )
     checked = verdict.checked.union(report.checked or ())
-    return replace(
-        report, findings=tuple(findings), checked=tuple(sorted(checked, key=codes.index))
-    )
+    return report.replace(findings=tuple(findings), checked=tuple(sorted(checked, key=codes.index)))
 
 
 def codes_for(kinds: Iterable[type]) -> set[str]:
@@ -123,4 +120,4 @@ def _noticed(code: str, evidence: Any) -> Verdict:
 
 def _verdict(code: str, result: Result) -> Verdict:
     verdict = result if isinstance(result, Verdict) else Verdict((result,) if result else ())
-    return replace(verdict, checked=frozenset([code]))
+    return verdict.replace(checked=frozenset([code]))

@@ -1,10 +1,7 @@
 """Other models to suggest, and whether each would help, by cross-validating OLS both ways."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from shlex import quote
-
-from msgspec.structs import replace
 
 from regress_cli.checks.residuals import RowFits
 from regress_cli.design.batch import Response
@@ -17,6 +14,7 @@ from regress_cli.estimators.folds import pose, study
 from regress_cli.estimators.task import Task
 from regress_cli.linalg.families import LINKS
 from regress_cli.model.schema import Model
+from regress_cli.record import Record
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.metrics import METRICS
 from regress_cli.table.split import Split, Splitter
@@ -29,8 +27,7 @@ _LEAST_GAIN = 0.05
 _TERMS_SPELLED = 5
 
 
-@dataclass(frozen=True)
-class Remedies:
+class Remedies(Record, frozen=True):
     """Each is tried when first asked for, and is an empty sentence unless it helps."""
 
     fits: RowFits
@@ -41,13 +38,13 @@ class Remedies:
         response, profiles = self.fits.model.response, self.fits.table.profiles
         if response.is_transformed or profiles[response.target].evidence.extent.low <= 0:
             return ""
-        return self._advice("--log-target", self._design, 1, replace(response, transform="log"))
+        return self._advice("--log-target", self._design, 1, response.replace(transform="log"))
 
     @cached_property
     def higher_degree(self) -> str:
         design, model = self._design, self.fits.model
         degree = model.estimator.degree
-        plain = replace(design, terms=terms_of(Product((each,)) for each in design.variables))
+        plain = design.replace(terms=terms_of(Product((each,)) for each in design.variables))
         if degree == 1 and plain != design:  # a formula has no degree
             return ""
         return self._advice(f"--degree {degree + 1}", plain, degree + 1, model.response)

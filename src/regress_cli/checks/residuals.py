@@ -1,6 +1,5 @@
 """Each row's fit, from one pass. The residual checks and the plots share it."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,13 +9,13 @@ from regress_cli.errors import DataError
 from regress_cli.estimators.covariance import Whitener
 from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.model.schema import Model
+from regress_cli.record import Record
 from regress_cli.table.scan import copies, joined
 from regress_cli.table.split import Rows
 from regress_cli.table.table import Table
 
 
-@dataclass(frozen=True)
-class RowFits:
+class RowFits(Record, frozen=True):
     """On the fitted scale, in file order. Residuals are at unit weight."""
 
     table: Table

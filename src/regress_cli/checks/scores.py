@@ -23,10 +23,11 @@ def overfitting(scores: Scores) -> Finding | None:
     advice = "Use fewer features or a lower --degree, or let `regress tune` choose a penalty."
     if model.estimator.kind.penalised:
         advice = "Try --rule 1se, a larger --alpha or fewer features."
-    if model.provenance.time and scores.how == Scores.how:
+    if model.provenance.time and not scores.one_at_a_time:
         advice = f"Those are the latest rows, so the relation may have drifted. {advice}"
+    how = "left out one at a time" if scores.one_at_a_time else "held out"
     errors = f"{brief(train['rmse'])} on training rows but {brief(held['rmse'])}"
-    return Finding("overfitting", "warning", f"RMSE is {errors} on rows {scores.how}.", advice)
+    return Finding("overfitting", "warning", f"RMSE is {errors} on rows {how}.", advice)
 
 
 def no_better(scores: Scores) -> Finding | None:

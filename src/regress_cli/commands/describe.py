@@ -1,7 +1,6 @@
 """`describe`: how the file and each column were read."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -67,7 +66,7 @@ def _describe(spec: Spec, data: Any, executor: Executor) -> Report:
     notes = tuple(str(table.places.fault(name, problem)) for name, problem in problems.items())
     labels = {name: profiles[name].evidence.labels or () for name in features}
     verdict = examine(table, Cells(table, numbers), Features(labels, set_aside))
-    return with_verdict(Report("describe", replace(info, columns=columns), notes=notes), verdict)
+    return with_verdict(Report("describe", info.replace(columns=columns), notes=notes), verdict)
 
 
 def _detailed(
@@ -75,11 +74,11 @@ def _detailed(
 ) -> ColumnInfo:
     evidence = table.profiles[info.name].evidence
     extent = evidence.extent if days is None else extent_of(days)[0]
-    info = replace(info, low=finite(extent.low), high=finite(extent.high), correlation=correlation)
+    info = info.replace(low=finite(extent.low), high=finite(extent.high), correlation=correlation)
     if info.kind != "text" or evidence.labels is None:
         return info
     commonest = tuple(label for label, _ in evidence.labels.most_common(_LABELS_SHOWN))
-    return replace(info, distinct=len(evidence.labels), labels=commonest)
+    return info.replace(distinct=len(evidence.labels), labels=commonest)
 
 
 def _pairs(names: list[str], target: str, chunk: Chunk) -> dict[str, Summary]:

@@ -1,12 +1,10 @@
 """`diagnose`: whether to trust a model, why, and what to type next."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from msgspec import structs
 
 from regress_cli.checks.auxiliary import Residuals, auxiliary
 from regress_cli.checks.collinearity import measure_collinearity
@@ -21,6 +19,7 @@ from regress_cli.estimators.covariance import Whitener
 from regress_cli.estimators.folds import Fold, fits_exactly, summarising
 from regress_cli.linalg import finite
 from regress_cli.model.schema import Model, Saved
+from regress_cli.record import Record
 from regress_cli.report.correlations import correlations
 from regress_cli.report.model_charts import model_charts
 from regress_cli.report.row_charts import fit_charts, residual_charts
@@ -41,8 +40,7 @@ from regress_cli.workflow.training import train
 _FEWEST_ROWS = 5
 
 
-@dataclass(frozen=True)
-class _Subject:
+class _Subject(Record, frozen=True):
     table: Table
     model: Model
     split: Split
@@ -71,13 +69,13 @@ def _diagnose(spec: Spec, subject: _Subject) -> Outcome:
         if whole is None:
             summary = table.reduce("Summarising", summarising(design, model.response, sets[own]))
             whole = Fold(None, design, summary, None)
-        report = replace(report, correlations=correlations(design, whole.training, model.response))
+        report = report.replace(correlations=correlations(design, whole.training, model.response))
         collinearity = measure_collinearity(design, whole.training, kind.penalised, spec.diagnosis)
         if own == "train" and kind.is_ols:
             whiten = Whitener(design, model.predictor.solution, whole.basis, whole.training.weight)
     if collinearity:
         condition_number = finite(collinearity.inflation.condition_number)
-        report = replace(report, vif=collinearity.vifs, condition_number=condition_number)
+        report = report.replace(vif=collinearity.vifs, condition_number=condition_number)
 
     by_set = {
         name: fit_rows(table, model, rows, whiten if name == own else None)
@@ -92,15 +90,14 @@ def _diagnose(spec: Spec, subject: _Subject) -> Outcome:
         residuals = _residual_evidence(fits)
     if whiten:
         influence = measure_influence(fits, whiten)
-        report = replace(report, influence=tuple(influence.listed.values()))
+        report = report.replace(influence=tuple(influence.listed.values()))
     else:
         why = "a model's own training rows" if kind.is_ols else "OLS"
         notes.append(f"Leverage and Cook's distance hold only for {why}, and are left out.")
 
     used, left_out = UsedRows(model, split.used, table.places), _left_out_scores(report, influence)
     verdict = examine(table, used, collinearity, residuals, influence, left_out)
-    report = replace(
-        with_verdict(report, verdict),
+    report = with_verdict(report, verdict).replace(
         checks=verdict.statistics,
         residuals={name: moments(each.residuals) for name, each in by_set.items()},
         notes=tuple(notes),
@@ -136,7 +133,7 @@ def _saved(spec: Spec, models: Mapping[str, Saved], data: Any, executor: Executo
     if spec.split.time:
         time = table.source.names.one(spec.split.time, "--time")
         check_numbers(table, model.response, model.design, time)
-        model = structs.replace(model, provenance=structs.replace(model.provenance, time=time))
+        model = model.replace(provenance=model.provenance.replace(time=time))
     return _Subject(table, model, applied.split, with_verdict(report, verdict))
 
 
@@ -157,7 +154,7 @@ def _left_out_scores(report: Report, influence: Influences | None) -> Scores | N
         return None
     growth = np.mean((fits.residuals[free] / (1 - influence.leverage[free]) / fits.rms) ** 2)
     left_out = train | {"mse": train["mse"] * growth, "rmse": train["rmse"] * growth**0.5}
-    return Scores(fits.model, {"train": train, "cv": left_out}, "left out one at a time")
+    return Scores(fits.model, {"train": train, "cv": left_out}, one_at_a_time=True)
 
 
 def _charts(

@@ -1,7 +1,6 @@
 """`evaluate`: saved models and hand-written rules side by side, or a new fit cross-validated."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,7 +34,7 @@ def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
         outcome = fit.run(spec, saved, data)
         assert outcome.model and outcome.report.metrics
         scored = Scored(outcome.model.estimator.model, outcome.report.metrics)
-        return replace(outcome, report=replace(outcome.report, models=(scored,)), model=None)
+        return outcome.replace(report=outcome.report.replace(models=(scored,)), model=None)
     check_before_work(spec, saved, data, codes_for(applying.EVIDENCE if saved else [Cells]))
     with open_executor(spec.scale, data) as executor:
         report = _compare(spec, saved, data, executor)
@@ -124,7 +123,7 @@ def _on_common_rows(applied: list[Applied]) -> list[Applied]:
     splits = (
         Split(np.where(each.split.training().mask, each.split.roles, shared)) for each in applied
     )
-    return [replace(each, split=split) for each, split in zip(applied, splits, strict=True)]
+    return [each.replace(split=split) for each, split in zip(applied, splits, strict=True)]
 
 
 def _attributed(verdicts: Mapping[str, Verdict]) -> Verdict:
@@ -135,5 +134,5 @@ def _attributed(verdicts: Mapping[str, Verdict]) -> Verdict:
         names = [name for name, verdict in verdicts.items() if finding in verdict.findings]
         is_general = finding.code in of_the_file or len(names) == len(verdicts)
         message = finding.message if is_general else f"{', '.join(names)}: {finding.message}"
-        findings.append(replace(finding, message=message))
-    return replace(total, findings=tuple(findings))
+        findings.append(finding.replace(message=message))
+    return total.replace(findings=tuple(findings))

@@ -1,6 +1,5 @@
 """`predict`: settle how the rows will be read, and what will be added to them."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +42,7 @@ def _open(spec: Spec, model: Model, data: Any) -> tuple[Source, Predictions]:
     why = "which the model needs" + (
         f" (--interval needs the weights, {weights})" if weights else ""
     )
-    file = replace(spec.file, na=(*spec.file.na, *model.provenance.na))
+    file = spec.file.replace(na=(*spec.file.na, *model.provenance.na))
     if options.set:
         names = Names(model.provenance.columns, "the model")
         row = open_row(dict(names.assignment(text, "--set") for text in options.set))
@@ -63,9 +62,7 @@ def _open(spec: Spec, model: Model, data: Any) -> tuple[Source, Predictions]:
     return source, Predictions(
         model=model,
         options=options,
-        plan=replace(
-            plan, fetch=replace(plan.fetch, columns=columns, plain=plain, passing=passing)
-        ),
+        plan=plan.replace(fetch=plan.fetch.replace(columns=columns, plain=plain, passing=passing)),
         spellings=spelled,
         places=Places.of(source),
         added=_new_names(model, options, set(passing)),

@@ -1,7 +1,5 @@
 """`show`: a saved model's report again."""
 
-from dataclasses import replace
-
 from regress_cli.model.schema import Saved
 from regress_cli.report.model_charts import model_charts
 from regress_cli.results.records import Report
@@ -9,4 +7,4 @@ from regress_cli.results.records import Report
 
 def run(saved: Saved) -> Report:
     charts = tuple(model_charts(saved.report, saved.model))
-    return replace(saved.report, command="show", charts=charts)
+    return saved.report.replace(command="show", charts=charts)

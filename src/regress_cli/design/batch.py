@@ -1,14 +1,14 @@
 """Rows as a model sees them: its numbers as one matrix, its labels as codes, and its response."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, replace
 from typing import Literal, Self
 
 import numpy as np
 
-from regress_cli.design.factors import Labels, Number, Stored
+from regress_cli.design.factors import Labels, Number
 from regress_cli.linalg import Floats, Ints
 from regress_cli.linalg.families import LINKS
+from regress_cli.record import Record, Stored
 from regress_cli.table.chunk import Chunk
 
 _CELLS_AT_ONCE = 4_000_000
@@ -41,8 +41,7 @@ class Response(Stored, frozen=True):
         return chunk.numbers(self.weights) if self.weights else np.ones(len(chunk))
 
 
-@dataclass(frozen=True)
-class Values:
+class Values(Record, frozen=True):
     """A design's variables in some rows."""
 
     # A row for each numeric variable, with its gaps filled. It is not to be changed.
@@ -62,14 +61,13 @@ class Values:
         step = max(1, _CELLS_AT_ONCE // width)
         for start in range(0, len(self), step):
             rows = slice(start, start + step)
-            named = ((field.name, getattr(self, field.name)) for field in fields(self))
+            named = ((name, getattr(self, name)) for name in self.__struct_fields__)
             arrays = {name: v[..., rows] for name, v in named if isinstance(v, np.ndarray)}
             codes = {labels: codes[rows] for labels, codes in self.codes.items()}
-            yield rows, replace(self, codes=codes, **arrays)  # type: ignore[arg-type]
+            yield rows, self.replace(codes=codes, **arrays)
 
 
-@dataclass(frozen=True)
-class Batch(Values):
+class Batch(Values, frozen=True):
     places: Ints
     # The target in its own units.
     actual: Floats

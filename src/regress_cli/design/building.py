@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations_with_replacement
 
-from msgspec.structs import replace
-
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Input, Labels, Number
 from regress_cli.design.terms import Product, terms_of
@@ -31,7 +29,7 @@ def build_design(
         for written in factors:
             factor = _typed(written, readings[written.column].kind, written.column in labelled)
             if isinstance(factor, Labels):
-                variables.append(replace(factor, reference=references.get(factor.column)))
+                variables.append(factor.replace(reference=references.get(factor.column)))
             else:
                 variables += [factor.variable] * factor.power  # type: ignore[list-item]
             order.setdefault(variables[-1], len(order))
@@ -52,7 +50,7 @@ def with_degree(design: Design, degree: int) -> Design:
         for order in range(2, degree + 1)
         for variables in combinations_with_replacement(design.numbers, order)
     )
-    return replace(design, terms=design.terms + higher)
+    return design.replace(terms=design.terms + higher)
 
 
 def check_width(columns: int) -> None:
@@ -66,7 +64,7 @@ def check_width(columns: int) -> None:
 def _product_of(variables: Sequence[Factor]) -> Product:
     """A number that repeats is a power. Labels that repeat are just themselves."""
     factors = (
-        replace(variable, power=times) if isinstance(variable, Number) else variable
+        variable.replace(power=times) if isinstance(variable, Number) else variable
         for variable, times in Counter(variables).items()
     )
     return Product(tuple(factors))

@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from regress_cli.design.batch import Batch, Response, Values
-from regress_cli.design.factors import UNSEEN, Factor, Input, Labels, Number, Stored
+from regress_cli.design.factors import UNSEEN, Factor, Input, Labels, Number
 from regress_cli.design.terms import Numbers, Product, Term, terms_of
 from regress_cli.linalg import Floats, Ints
 from regress_cli.linalg.solution import Solution
+from regress_cli.record import Stored
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.scan import Scan, scan
 from regress_cli.table.split import Rows

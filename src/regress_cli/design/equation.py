@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,14 +12,14 @@ from regress_cli.errors import UsageError
 from regress_cli.linalg.solution import Solution
 from regress_cli.read.names import Names
 from regress_cli.read.profile import Reading
+from regress_cli.record import Record
 from regress_cli.wording import quoted
 
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _ODD_WORD = r"[^-+*/:^()\[\]`=\s]+"
 
 
-@dataclass(frozen=True)
-class Summand:
+class Summand(Record, frozen=True):
     coefficient: float = 1.0
     factors: tuple[Factor, ...] = ()
 

@@ -1,17 +1,16 @@
 """A model's input columns, and the numbers or labels that it takes from them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated
 
 import numpy as np
-from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec import Meta
 
 from regress_cli.linalg import Floats, Ints
 from regress_cli.read import dates
 from regress_cli.read.profile import Reading
+from regress_cli.record import Record, Stored
 from regress_cli.spec import limits
 from regress_cli.table.chunk import BLANK, Chunk, Text, Vocabulary
 
@@ -21,12 +20,7 @@ UNSEEN = -1
 Counts = Mapping[tuple[str, str | None], Mapping[str, int]]
 
 
-class Stored(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A record of the model file. A field from a later release is refused, never ignored."""
-
-
-@dataclass(frozen=True)
-class Function:
+class Function(Record, frozen=True):
     apply: Callable[[Floats], Floats]
     sql: str
     # The least value that it takes, and that as words.
@@ -67,7 +61,7 @@ class Number(Stored, frozen=True, tag="number"):
     @property
     def variable(self) -> "Number":
         """The number that this is a power of."""
-        return self if self.power == 1 else replace(self, power=1)
+        return self if self.power == 1 else self.replace(power=1)
 
     @property
     def name(self) -> str:
@@ -85,7 +79,7 @@ class Number(Stored, frozen=True, tag="number"):
         return self
 
     def unlearned(self) -> "Number":
-        return replace(self, shift=0.0)
+        return self.replace(shift=0.0)
 
     def transformed(self, values: Floats) -> Floats:
         """The variable, from its column. Infinity outside the function's domain."""
@@ -127,10 +121,10 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
 
     def learn(self, counts: Counts) -> "Labels":
         own = counts[self.column, self.part]
-        return replace(self, levels=tuple(own), counts=tuple(own.values()))
+        return self.replace(levels=tuple(own), counts=tuple(own.values()))
 
     def unlearned(self) -> "Labels":
-        return replace(self, levels=(), counts=())
+        return self.replace(levels=(), counts=())
 
     def level_of(self, label: str) -> int:
         """A label that is a number also matches as one: spreadsheets turn 020 into 20."""

@@ -6,15 +6,13 @@ It is given placeholders for the names, so nothing that a user wrote is ever run
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
-
-from msgspec.structs import replace
 
 from regress_cli.design.building import check_width
 from regress_cli.design.factors import CALENDAR, FUNCTIONS, Factor, Labels, Number
 from regress_cli.errors import UsageError
 from regress_cli.read.names import Names
+from regress_cli.record import Record
 from regress_cli.spec import limits
 from regress_cli.wording import listing, quoted
 
@@ -28,8 +26,7 @@ Operand = tuple[Factor, ...]
 Token = str | Operand
 
 
-@dataclass(frozen=True)
-class Formula:
+class Formula(Record, frozen=True):
     target: Number
     tokens: tuple[Token, ...]
 
@@ -45,7 +42,7 @@ class Formula:
         """With the file's own spelling of each name."""
 
         def spelled(factor: Any) -> Any:
-            return replace(factor, column=names.one(factor.column, "--formula"))
+            return factor.replace(column=names.one(factor.column, "--formula"))
 
         tokens = [t if isinstance(t, str) else tuple(map(spelled, t)) for t in self.tokens]
         return Formula(spelled(self.target), tuple(tokens))
@@ -122,7 +119,7 @@ def _read_operand(words: deque[str], depth: int = 0) -> Operand:
     match _read_operand(words, depth + 1):
         case (Number() as number,) if word == "poly":
             degree = _read_degree(words) if _skip(words, ",") else 0
-            called = tuple(replace(number, power=power) for power in range(1, degree + 1))
+            called = tuple(number.replace(power=power) for power in range(1, degree + 1))
         case (Number(column, function=None),) if word in FUNCTIONS:
             called = (Number(column, word),)
         case (Number(column, function=None),):

@@ -2,11 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from msgspec.structs import replace
 
 from regress_cli.design.building import check_width
 from regress_cli.design.design import Design
@@ -14,6 +12,7 @@ from regress_cli.design.factors import CALENDAR, UNSEEN, Input, Labels
 from regress_cli.design.shifting import with_shifts
 from regress_cli.errors import DataError, UsageError
 from regress_cli.linalg import Floats, Ints
+from regress_cli.record import Record
 from regress_cli.spec import limits
 from regress_cli.table.chunk import BLANK, Chunk
 from regress_cli.table.scan import Reducer, Scan, copies, joined, scan
@@ -30,8 +29,7 @@ _MEDIAN_CELLS = 20_000_000
 Fills = dict[int | None, dict[str, float]]
 
 
-@dataclass(frozen=True)
-class Learned:
+class Learned(Record, frozen=True):
     split: Split
     inputs: tuple[Input, ...]
     # For each (column, part) of labels, each label's rows in each block.
@@ -46,7 +44,7 @@ class Learned:
 
     def design(self, unlearned: Design, penalised: bool) -> Design:
         """Of all the training rows."""
-        design = self.for_fold(replace(unlearned, inputs=self.inputs), None)
+        design = self.for_fold(unlearned.replace(inputs=self.inputs), None)
         check_width(design.width)
         _check_magnitudes(design)
         return design if penalised else with_shifts(design)
@@ -60,7 +58,7 @@ class Learned:
             key: dict(zip(rows, (np.array([*rows.values()]) @ blocks).tolist(), strict=True))
             for key, rows in self.labels.items()
         }
-        inputs = (replace(i, fill=fills[i.name]) if i.name in fills else i for i in design.inputs)
+        inputs = (i.replace(fill=fills[i.name]) if i.name in fills else i for i in design.inputs)
         terms = (term.learn(counts) for term in design.terms)
         return Design(tuple(inputs), tuple(terms), design.intercept)
 
@@ -84,8 +82,7 @@ def learning(
     return scan(split.training(), observe, by_row=[split.roles]).then(conclude)
 
 
-@dataclass(frozen=True)
-class _Observed:
+class _Observed(Record, frozen=True):
     """Of the numeric inputs (columns) and of the labels, in each block (rows)."""
 
     low: Floats
@@ -191,7 +188,7 @@ def _inputs(design: Design, seen: _Observed, fills: Mapping[str, float]) -> tupl
                 f"Leave it out with --drop {typed(each.name)}.",
             )
         mean = (total + (seen.rows - present) * fills.get(each.name, 0)) / seen.rows
-        inputs[each.name] = replace(each, low=low, high=high, mean=mean)
+        inputs[each.name] = each.replace(low=low, high=high, mean=mean)
     return tuple(inputs.values())
 
 

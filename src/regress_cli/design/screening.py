@@ -1,7 +1,6 @@
 """Which rows can be used: those with a target, and without gaps that --missing will not fill."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +11,7 @@ from regress_cli.design.design import Design
 from regress_cli.design.factors import FUNCTIONS
 from regress_cli.errors import DataError
 from regress_cli.linalg import Ints, Mask
+from regress_cli.record import Record
 from regress_cli.results.findings import MOST_LINES, Finding, severity
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.places import lines_of
@@ -22,8 +22,7 @@ from regress_cli.wording import count, exact, listing, quoted, typed
 _DROP_AT_MOST = 0.05
 
 
-@dataclass(frozen=True)
-class Usable:
+class Usable(Record, frozen=True):
     rows: Mask
     # What was done about gaps in the features: drop, mean or median.
     policy: Literal["drop", "mean", "median"]
@@ -35,8 +34,7 @@ class Usable:
         return " ".join(finding.message for finding in self.findings)
 
 
-@dataclass(frozen=True)
-class _Gaps:
+class _Gaps(Record, frozen=True):
     """The rows with a gap in any of some columns, and how many each column has."""
 
     rows: Mask

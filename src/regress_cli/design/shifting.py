@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from itertools import product
 
 import numpy as np
-from msgspec.structs import replace
 
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Number
@@ -31,7 +30,7 @@ def with_shifts(design: Design) -> Design:
             unit = 2.0 ** (math.floor(math.log2(high - low)) - 3)  # so x - shift is exact
             shifts[number] = round((low + high) / 2 / unit) * unit
     return design.with_factors(
-        lambda each: replace(each, shift=shifts[each.variable]) if each.variable in shifts else each
+        lambda each: each.replace(shift=shifts[each.variable]) if each.variable in shifts else each
     )
 
 
@@ -60,7 +59,7 @@ def _lowered(effect: Product, drops: Mapping[Factor, int]) -> tuple[Factor, ...]
         if not drops.get(factor):
             factors.append(factor)
         elif isinstance(factor, Number) and factor.power > drops[factor]:
-            factors.append(replace(factor, power=factor.power - drops[factor]))
+            factors.append(factor.replace(power=factor.power - drops[factor]))
     return tuple(factors)
 
 

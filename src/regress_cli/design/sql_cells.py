@@ -4,10 +4,10 @@ Numbers are read from numeric columns, and dates from ISO text or date columns.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from regress_cli.design.factors import CALENDAR, FUNCTIONS, UNSEEN, Input, Labels, Number, as_number
 from regress_cli.linalg import Floats
+from regress_cli.record import Record
 from regress_cli.table.chunk import BLANK
 from regress_cli.table.conversion import missing_codes
 
@@ -16,8 +16,7 @@ _BOOLEANS = {word: ["true"] for word in ("yes", "y", "t", "true")}
 _BOOLEANS |= {word: ["false"] for word in ("no", "n", "f", "false")}
 
 
-@dataclass(frozen=True)
-class SqlCells:
+class SqlCells(Record, frozen=True):
     inputs: Mapping[str, Input]
     na: tuple[str, ...]
 

@@ -7,12 +7,12 @@ from itertools import groupby, product
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from regress_cli.design.batch import Values
-from regress_cli.design.factors import UNSEEN, Counts, Factor, Labels, Number, Stored
+from regress_cli.design.factors import UNSEEN, Counts, Factor, Labels, Number
 from regress_cli.design.sql_cells import SqlCells, less, literal
 from regress_cli.linalg import Floats
+from regress_cli.record import Stored
 
 
 class Numbers(Stored, frozen=True, tag="numbers"):
@@ -90,7 +90,7 @@ class Product(Stored, frozen=True, tag="product"):
         return [":".join(parts) for parts in product(*(factor.names for factor in self.factors))]
 
     def learn(self, counts: Counts) -> "Product":
-        return replace(self, factors=tuple(factor.learn(counts) for factor in self.factors))
+        return self.replace(factors=tuple(factor.learn(counts) for factor in self.factors))
 
     def fill(self, values: Values, out: Floats) -> None:
         if len(self.labels) == 1:

@@ -1,7 +1,5 @@
 """A fit's coefficient table and its tests, in the data's own units."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 
 from regress_cli.design.design import INTERCEPT, Design
@@ -12,14 +10,14 @@ from regress_cli.linalg import Floats, Ints, finite, ratio
 from regress_cli.linalg.inference import f_p_value, t_p_values, t_quantile, wald_f
 from regress_cli.linalg.solution import Solution
 from regress_cli.model.intervals import Analytic
+from regress_cli.record import Record
 from regress_cli.results.records import Coefficient, Inference, Step, TermTest
 from regress_cli.spec.kinds import Estimator
 
 _MOST_EFFECTS_AT_MEANS = 200
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(Record, frozen=True):
     """What a method can say of its fit. The report leaves out whatever it cannot."""
 
     # With any digits that refinement added.
@@ -119,13 +117,13 @@ def effects_at_means(
         if isinstance(variable, Labels):
             codes = {each: np.repeat(usual.codes[each], len(levels)) for each in design.labels}
             x = usual.x.repeat(len(levels), axis=1)
-            rows = design.matrix(replace(usual, x=x, codes=codes | {variable: levels}))
+            rows = design.matrix(usual.replace(x=x, codes=codes | {variable: levels}))
             levels = np.delete(levels, variable.reference_level)
             contrasts += list(rows[levels] - rows[variable.reference_level])
         else:  # a complex step gives the exact derivative of a polynomial
             x = usual.x.astype(complex)
             x[usual.positions[variable]] += 1e-100j
-            contrasts.append(design.matrix(replace(usual, x=x))[0].imag * 1e100)
+            contrasts.append(design.matrix(usual.replace(x=x))[0].imag * 1e100)
         names += [variable.names[level] for level in levels]
         sds += [own_sds[variable][level] if variable in own_sds else np.nan for level in levels]
     if not names:

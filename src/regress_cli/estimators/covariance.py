@@ -1,7 +1,5 @@
 """The covariance of an OLS fit by a sandwich, as in R's package of that name."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from regress_cli.design.batch import Batch
@@ -14,6 +12,7 @@ from regress_cli.linalg.inference import newey_west_rows
 from regress_cli.linalg.least_squares import Basis, whitened
 from regress_cli.linalg.solution import Solution
 from regress_cli.linalg.summary import compress
+from regress_cli.record import Record
 from regress_cli.table.scan import Scan
 from regress_cli.wording import quoted
 
@@ -25,8 +24,7 @@ _LEVERAGE_POWER = {"hc2": 0.5, "hc3": 1.0}
 Meat = tuple[Floats, int]
 
 
-@dataclass(frozen=True)
-class Whitener:
+class Whitener(Record, frozen=True):
     """An OLS fit's weighted rows, in its orthonormal terms."""
 
     design: Design

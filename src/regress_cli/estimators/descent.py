@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from msgspec.structs import asdict
 
 from regress_cli.design.batch import Batch
 from regress_cli.estimators.coefficients import Estimate
@@ -16,6 +16,7 @@ from regress_cli.linalg.penalised import scaled_problem
 from regress_cli.linalg.proximal_gradient import Objective, descend
 from regress_cli.linalg.solution import Solution, scales, scattered, through_means
 from regress_cli.progress import track
+from regress_cli.record import Record
 from regress_cli.results.records import Step
 from regress_cli.spec.kinds import Estimator
 
@@ -25,8 +26,7 @@ _LEAST_EPOCHS = 50
 _TOLERANCE = {"gd": 1e-8, "sgd": 1e-5}
 
 
-@dataclass(frozen=True)
-class _Descended(Solution):
+class _Descended(Solution, frozen=True):
     steps: tuple[Step, ...] = ()
 
 
@@ -55,7 +55,7 @@ def fit_by_descent(task: Task, fold: Fold, estimator: Estimator) -> Solution:
     )
     slopes = scattered(slopes, columns, design.width) / divisors
     solution = through_means(summary, slopes, design.intercept, converged)
-    return _Descended(**vars(solution), steps=tuple(Step(*step) for step in steps))
+    return _Descended(**asdict(solution), steps=tuple(Step(*step) for step in steps))
 
 
 def descent_estimate(fold: Fold, solution: Solution, exact: Solution | None) -> Estimate:
@@ -66,7 +66,7 @@ def descent_estimate(fold: Fold, solution: Solution, exact: Solution | None) -> 
         return estimate
     gap = summary.root(fold.design.intercept)[:, :-1] @ (solution.slopes - exact.slopes)
     distance = np.linalg.norm(gap) / np.linalg.norm(summary.factor[:, -1])
-    return replace(estimate, distance_from_exact=float(distance))
+    return estimate.replace(distance_from_exact=float(distance))
 
 
 def _safe_rate(batch: Floats) -> float:
@@ -84,8 +84,7 @@ def _measure(x: Floats, y: Floats, slopes: Floats) -> tuple[float, Floats]:
     return float(errors @ errors) / 2, errors @ x
 
 
-@dataclass(frozen=True)
-class _Stream:
+class _Stream(Record, frozen=True):
     task: Task
     fold: Fold
     columns: Ints

@@ -1,7 +1,6 @@
 """One estimator, fitted on all the training rows, with the intervals that it will predict with."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from regress_cli.linalg.least_squares import Basis
 from regress_cli.linalg.solution import Solution
 from regress_cli.model.intervals import Conformal, Intervals
 from regress_cli.model.predictor import Predictor
+from regress_cli.record import Record
 from regress_cli.spec.kinds import Estimator
 from regress_cli.table.scan import by_name, each, together
 
@@ -21,8 +21,7 @@ from regress_cli.table.scan import by_name, each, together
 _ENOUGH_TO_CALIBRATE = 400
 
 
-@dataclass(frozen=True)
-class Fitted:
+class Fitted(Record, frozen=True):
     estimator: Estimator
     problem: Problem
     estimate: Estimate
@@ -70,7 +69,7 @@ def fit_estimator(
         estimator=estimator,
         problem=problem,
         estimate=estimate,
-        predictor=replace(predictors[None], solution=estimate.solution.rounded()),
+        predictor=predictors[None].replace(solution=estimate.solution.rounded()),
         intervals=Conformal.of(np.concatenate(errors)) if errors else estimate.intervals,
         folds=tuple(predictors[fold.block] for fold in folds),
         cross_validated=pooled(tallies) if tallies else None,

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 from regress_cli.design.batch import Batch, Response
@@ -13,6 +12,7 @@ from regress_cli.errors import DataError
 from regress_cli.estimators.task import Task
 from regress_cli.linalg.least_squares import Basis, find_basis
 from regress_cli.linalg.summary import Summary, merge, summarise
+from regress_cli.record import Record
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
 from regress_cli.table.scan import Scan, by_name, each, together
@@ -22,8 +22,7 @@ from regress_cli.wording import quoted
 _BLOCKS_A_RUN = 12
 
 
-@dataclass(frozen=True)
-class Fold:
+class Fold(Record, frozen=True):
     # The block that it holds out. None is the fit to all the training rows.
     block: int | None
     # As its own training rows taught it.
@@ -37,8 +36,7 @@ class Fold:
         return find_basis(self.training, self.design.contrasts, self.design.intercept)
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Record, frozen=True):
     """One design's folds."""
 
     task: Task
@@ -47,8 +45,7 @@ class Problem:
     folds: tuple[Fold, ...]
 
 
-@dataclass(frozen=True)
-class Study:
+class Study(Record, frozen=True):
     """What the learning pass found, for any estimator."""
 
     task: Task
@@ -69,7 +66,7 @@ class Study:
 
 def study(task: Task) -> Study:
     table, split = task.table, task.split
-    plain = replace(task, design=Design(), response=task.response.in_own_units)
+    plain = task.replace(design=Design(), response=task.response.in_own_units)
     learned, target = table.reduce(
         "Learning the columns",
         together(

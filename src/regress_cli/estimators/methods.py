@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import starmap
 
@@ -21,6 +20,7 @@ from regress_cli.linalg.penalised import solve_path
 from regress_cli.linalg.reweighting import Iterate, Sums, measure, reweight
 from regress_cli.linalg.solution import Solution, scales, side_by_side
 from regress_cli.progress import track
+from regress_cli.record import Record
 from regress_cli.results.records import Inference
 from regress_cli.spec.kinds import Estimator
 from regress_cli.table.scan import Scan, by_name, copies, joined, ready
@@ -35,8 +35,7 @@ _COLUMNS_WORTH_THREADS = 100
 _QUANTILE_COPIES = 12
 
 
-@dataclass(frozen=True)
-class Method:
+class Method(Record, frozen=True):
     # For each fold, a solution for each estimator.
     fit: Callable[[Task, Sequence[Fold], Path], list[list[Solution]]]
     # What can be said of the fit to all the training rows.
@@ -58,7 +57,7 @@ def fit_path(
     for fold, solutions in zip(folds, fitted, strict=True):
         averaged = fold.design.with_lacking_averaged(side_by_side(solutions).slopes)
         for own, solution, slopes in zip(by_estimator, solutions, averaged.T, strict=True):
-            own[fold.block] = replace(solution, slopes=slopes)
+            own[fold.block] = solution.replace(slopes=slopes)
     return by_estimator
 
 

@@ -1,7 +1,5 @@
 """What follows an OLS solve: its last digits, its covariance and its tests."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from regress_cli.design.batch import Batch
@@ -39,14 +37,13 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
         sigma = (squares / df_resid) ** 0.5
         if meat:
             root, df = back @ compress(meat[0]).T, meat[1]
-            f = wald(replace(refined, root=root), basis.kept)
+            f = wald(refined.replace(root=root), basis.kept)
         else:
             root, df, explained = sigma * back, df_resid, basis.coordinates[:, -1]
             f = ratio(explained @ explained * df_resid, squares * len(basis.kept))
-        refined = replace(refined, root=root)
+        refined = refined.replace(root=root)
         aic, bic = information_criteria(squares, summary.rows, basis.parameters, summary.log_weight)
-        inference = replace(
-            inference,
+        inference = inference.replace(
             adj_r2=finite(1 - ratio(squares * (summary.rows - basis.intercept), total * df_resid)),
             sigma=sigma,
             f=finite(f),
@@ -75,7 +72,7 @@ def _refining(task: Task, fold: Fold, solution: Solution) -> Scan[tuple[Solution
 
     def per_batch(batch: Batch) -> Floats:
         """sum(w * r * [r, 1, x - centre])"""
-        x = design.matrix(replace(batch, x=batch.x.astype(np.longdouble))) - centre
+        x = design.matrix(batch.replace(x=batch.x.astype(np.longdouble))) - centre
         residuals = batch.y - start[0] - x @ start[1:]
         weighted = residuals * batch.weights
         return np.concatenate([[weighted @ residuals, weighted.sum()], weighted @ x])

@@ -1,7 +1,6 @@
 """The one scorer. A predictor may hold a whole matrix of coefficients, a column for each fit."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,7 +43,7 @@ def scoring(
             return tally
         margins = intervals.margins(predictor, batch, batch.weights, level)
         low, high = bounds(predictor, linear, margins, of_mean=False)
-        return replace(tally, covered=int(((low <= batch.actual) & (batch.actual <= high)).sum()))
+        return tally.replace(covered=int(((low <= batch.actual) & (batch.actual <= high)).sum()))
 
     return predictor.design.scan(predictor.response, rows, per_batch, width=_width(predictor))
 
@@ -90,7 +89,7 @@ def smeared(
     rows = task.split.training(fold.block)
     factors = fold.design.scan(task.response, rows, per_batch, width=_width(predictor))
     return factors.then(
-        lambda found: replace(predictor, smearing=np.where(applies, found, 1).reshape(found.shape))
+        lambda found: predictor.replace(smearing=np.where(applies, found, 1).reshape(found.shape))
     )
 
 
@@ -99,7 +98,9 @@ def validation(task: Task, fold: Fold, predictor: Predictor) -> tuple[Predictor,
     if fold.block is not None:
         return predictor, task.split.having(fold.block)
     whiten = Whitener(fold.design, predictor.solution, fold.basis, fold.training.weight)
-    left_out = _LeftOut(**vars(predictor), whiten=whiten, places=task.table.places)
+    left_out = _LeftOut(
+        fold.design, task.response, predictor.solution, whiten=whiten, places=task.table.places
+    )
     return left_out, task.split.training()
 
 
@@ -116,8 +117,7 @@ def held_out_errors(task: Task, predictor: Predictor, rows: Rows) -> Scan[Floats
     return scan(rows, per_chunk).then(lambda pieces: np.concatenate([[], *pieces]))
 
 
-@dataclass(frozen=True, kw_only=True)
-class _LeftOut(Predictor):
+class _LeftOut(Predictor, frozen=True, kw_only=True):
     """OLS without row i misses it by residual / (1 - leverage)."""
 
     whiten: Whitener

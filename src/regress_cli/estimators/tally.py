@@ -1,7 +1,6 @@
 """Sums of losses that add across chunks, and the scores that follow from them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 from typing import Any
@@ -9,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from regress_cli.linalg import Floats, finite
+from regress_cli.record import Record
 from regress_cli.results.records import Metrics
 from regress_cli.spec.metrics import METRICS, Loss, Metric
 
 LOSSES = tuple(dict.fromkeys(metric.loss for metric in METRICS.values()))
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(Record, frozen=True):
     """Weighted sums over some rows. `spread` is the target's, about its `mean`."""
 
     rows: int
@@ -52,7 +51,7 @@ class Tally:
         )
 
     def of_fit(self, index: int) -> "Tally":
-        return replace(self, losses={loss: sums[index] for loss, sums in self.losses.items()})
+        return self.replace(losses={loss: sums[index] for loss, sums in self.losses.items()})
 
     def score(self, metric: Metric) -> float:
         total = float(self.losses[metric.loss])

@@ -1,18 +1,17 @@
 """What is to be fitted, on which rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.linalg import Floats
+from regress_cli.record import Record
 from regress_cli.spec.options import CovarianceSpec, SolverSpec
 from regress_cli.table.split import Split
 from regress_cli.table.table import Table
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(Record, frozen=True):
     table: Table
     split: Split
     # Before it has learned anything, and before any --degree.
@@ -23,9 +22,9 @@ class Task:
     gappy: frozenset[str]
     threads: int = 1
     seed: int = 0
-    solver: SolverSpec = field(default_factory=SolverSpec)
-    covariance: CovarianceSpec = field(default_factory=CovarianceSpec)
+    solver: SolverSpec = SolverSpec()
+    covariance: CovarianceSpec = CovarianceSpec()
     # A key for each row, by option: group, time and cluster.
-    keys: Mapping[str, Floats] = field(default_factory=dict)
+    keys: Mapping[str, Floats] = {}
     # Leave-one-out by the leverage formula, in place of the split's folds.
     by_leverage: bool = False

@@ -1,15 +1,14 @@
 """What a fit takes its errors to be like: a link, a deviance and a working response."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from regress_cli.linalg import Floats, ratio
+from regress_cli.record import Record
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(Record, frozen=True):
     """Between a target's own units and the scale on which a model is linear."""
 
     forward: Callable[[Floats], Floats]
@@ -36,8 +35,7 @@ LINKS = {
 }
 
 
-@dataclass(frozen=True)
-class Working:
+class Working(Record, frozen=True):
     """The least-squares problem that stands in for a family's, near the current fit."""
 
     weights: Floats

@@ -1,20 +1,18 @@
 """Ordinary least squares from a summary: which terms can be estimated, and their slopes."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from regress_cli.linalg import Floats, Ints, ratio, triangular_inverse
 from regress_cli.linalg.solution import Solution, scattered, through_means
 from regress_cli.linalg.summary import Summary, compress
+from regress_cli.record import Record
 
 # How much of a column may be rounding: of its values as stored, and of factoring it.
 _STORED_NOISE = 2e-15
 _FACTORING_NOISE = 1e-12
 
 
-@dataclass(frozen=True)
-class Basis:
+class Basis(Record, frozen=True):
     """Terms made orthonormal: (x - centre)[kept] @ whitener has the identity as cross-product."""
 
     kept: Ints

@@ -4,19 +4,17 @@ Bins narrow towards the guess, so each estimate is many times closer than its gu
 ends are real values, so the estimate is exact once no other value lies between guess and median.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from regress_cli.linalg import Floats, Ints
+from regress_cli.record import Record
 
 _DISTANCES = np.geomspace(1e-13, 100, 361)
 # As multiples of the guess.
 _EDGES = np.exp(np.concatenate([-_DISTANCES[::-1], [0], _DISTANCES]))
 
 
-@dataclass(frozen=True)
-class Histogram:
+class Histogram(Record, frozen=True):
     counts: Ints
     lows: Floats
     highs: Floats

@@ -1,13 +1,13 @@
 """One proximal-gradient loop, for full batches and for streamed ones."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from regress_cli.errors import DataError
 from regress_cli.linalg import Floats
+from regress_cli.record import Record
 
 _STEPS_KEPT = 500
 
@@ -18,8 +18,7 @@ class Loss(NamedTuple):
     value: float
 
 
-@dataclass(frozen=True)
-class Objective:
+class Objective(Record, frozen=True):
     """MSE / 2 + l1 * |b|_1 + l2 / 2 * |b|^2, on scaled terms."""
 
     size: int

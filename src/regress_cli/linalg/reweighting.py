@@ -7,7 +7,6 @@ The answer is where the gradient is zero, whichever Hessians led there.
 """
 
 from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from regress_cli.linalg.least_squares import Basis, find_basis, solve, unwhitene
 from regress_cli.linalg.median import Histogram
 from regress_cli.linalg.solution import Solution
 from regress_cli.linalg.summary import Summary, merge, summarise
+from regress_cli.record import Record
 
 # Of a step's effect on the predictions, and of the change in scale, relative to the scale.
 _TOLERANCE = 1e-9
@@ -27,8 +27,7 @@ _NORMAL_MAD = 0.6744897501960817
 _LONGEST_STRIDE = 1.8
 
 
-@dataclass(frozen=True)
-class Iterate:
+class Iterate(Record, frozen=True):
     """Where a fit has got to, which is what its next pass measures."""
 
     solution: Solution
@@ -36,8 +35,7 @@ class Iterate:
     wants_hessian: bool = False
 
 
-@dataclass(frozen=True)
-class Sums:
+class Sums(Record, frozen=True):
     deviance: float
     # Minus half the deviance's gradient, for (level, slopes).
     score: Floats
@@ -116,7 +114,7 @@ def _iterations(
         rounding = max(_rounding(summary, at.solution), negligible)
         # A larger scale may raise the deviance. Otherwise a rise means that the step overshot.
         if at.scale <= last.scale and not sums.deviance <= 1.001 * last_deviance:
-            at = replace(at, solution=_halfway(last.solution, at.solution), wants_hessian=True)
+            at = at.replace(solution=_halfway(last.solution, at.solution), wants_hessian=True)
             continue
         stride = 1.0
         if sums.hessian:
@@ -130,11 +128,11 @@ def _iterations(
             return at.solution
         solution = _moved(at.solution, back @ along)
         if max(size, abs(scale - at.scale)) <= max(_TOLERANCE * scale, rounding):
-            return replace(solution, root=_covariance_root(sums, summary, basis))
+            return solution.replace(root=_covariance_root(sums, summary, basis))
         is_slow = size > last_size / 2 and size > _TOLERANCE * scale
         last, last_deviance, last_size = at, sums.deviance, size
         at = Iterate(solution, scale, wants_hessian=is_slow)
-    return replace(at.solution, converged=False, root=_covariance_root(sums, summary, basis))
+    return at.solution.replace(converged=False, root=_covariance_root(sums, summary, basis))
 
 
 def _start(family: Family, summary: Summary, basis: Basis) -> Iterate:

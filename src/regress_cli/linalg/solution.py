@@ -1,17 +1,16 @@
 """A fitted linear rule, or several side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from regress_cli.linalg import Floats, Ints
 from regress_cli.linalg.summary import Summary
+from regress_cli.record import Record
 
 
-@dataclass(frozen=True)
-class Solution:
+class Solution(Record, frozen=True):
     """prediction = level + (x - centre) @ slopes. Centring keeps large offsets from cancelling."""
 
     centre: Floats
@@ -31,7 +30,7 @@ class Solution:
 
     def rounded(self) -> "Solution":
         """In ordinary floats."""
-        return replace(self, level=float(self.level), slopes=self.slopes.astype(float))
+        return self.replace(level=float(self.level), slopes=self.slopes.astype(float))
 
 
 def side_by_side(solutions: Sequence[Solution]) -> Solution:

@@ -1,12 +1,12 @@
 """All that squared error needs to know about a set of rows, in a form that merges."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from regress_cli.linalg import Floats, Ints, Mask, upper_factor
+from regress_cli.record import Record
 
 # Below this much arithmetic, Householder QR is done before anything cleverer has started.
 _SMALL_WORK = 2_000_000
@@ -15,8 +15,7 @@ _SMALL_WORK = 2_000_000
 _SAFE_PIVOT = 1e-4
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Record, frozen=True):
     """Rows of [X y]. `factor.T @ factor` is their weighted, centred cross-product.
 
     The factor is no higher than the rows, nor than a few times its width. Means are kept as
@@ -61,7 +60,7 @@ class Summary:
         vectors = {
             name: getattr(self, name)[columns] for name in ("origin", "offset", "low", "high")
         }
-        return replace(self, factor=self.factor[:, columns], **vectors)
+        return self.replace(factor=self.factor[:, columns], **vectors)
 
 
 def summarise(

@@ -1,16 +1,14 @@
 """Variance inflation factors and correlations, from a summary."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from regress_cli.linalg import Floats, Ints, ratio
 from regress_cli.linalg.least_squares import find_basis
 from regress_cli.linalg.summary import Summary
+from regress_cli.record import Record
 
 
-@dataclass(frozen=True)
-class Inflation:
+class Inflation(Record, frozen=True):
     factors: list[float]
     sizes: list[int]
     # The inverse of the kept terms' correlation matrix, and the group that each term is in.

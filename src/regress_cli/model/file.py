@@ -6,7 +6,6 @@ joblib.load follows that call. We never unpickle: we check the frame and read th
 import hashlib
 import io
 import pickletools
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from regress_cli.model import restore
 from regress_cli.model.arrays import to_array, to_json
 from regress_cli.model.schema import Model, Saved, inconsistency
 from regress_cli.outputs import write_bytes
+from regress_cli.record import Record
 from regress_cli.results.records import Report
 from regress_cli.spec import limits
 from regress_cli.version import __version__
@@ -32,7 +32,7 @@ _FRAME = ["PROTO", "GLOBAL", "BINUNICODE", "TUPLE1", "REDUCE", "STOP"]
 _DAMAGE = (msgspec.DecodeError, ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
-class _Envelope(msgspec.Struct, frozen=True):
+class _Envelope(Record, frozen=True):
     format: str
     version: int
     written_by: str = ""
@@ -42,8 +42,7 @@ class _Envelope(msgspec.Struct, frozen=True):
     report: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
 
 
-@dataclass(frozen=True)
-class _Pickled:
+class _Pickled(Record, frozen=True):
     document: str
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -52,7 +51,7 @@ class _Pickled:
 
 def encode(saved: Saved, *, sealed: bool) -> bytes:
     """An export is for other programs to read, so its arrays are not packed."""
-    parts = to_json(saved.model, packed=sealed), to_json(replace(saved.report, charts=()))
+    parts = to_json(saved.model, packed=sealed), to_json(saved.report.replace(charts=()))
     seal = _checksum(*parts) if sealed else None
     document = to_json(_Envelope(FORMAT, VERSION, __version__, seal, *map(msgspec.Raw, parts)))
     return document if sealed else msgspec.json.format(document, indent=1) + b"\n"

@@ -8,11 +8,11 @@ import numpy as np
 from msgspec import Meta
 
 from regress_cli.design.batch import Values
-from regress_cli.design.factors import Stored
 from regress_cli.linalg import Floats, upper_factor
 from regress_cli.linalg.inference import t_quantile
 from regress_cli.linalg.solution import Solution, scattered
 from regress_cli.model.predictor import Predictor
+from regress_cli.record import Stored
 
 Count = Annotated[int, Meta(ge=1)]
 

@@ -1,6 +1,5 @@
 """A fitted rule, from typed rows to predictions."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -11,6 +10,7 @@ from regress_cli.design.factors import UNSEEN
 from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.linalg.families import FAMILIES, LINKS, Link
 from regress_cli.linalg.solution import Solution
+from regress_cli.record import Record
 from regress_cli.table.chunk import Chunk
 
 
@@ -25,8 +25,7 @@ class Status(IntEnum):
     OK = 5
 
 
-@dataclass(frozen=True)
-class Predictor:
+class Predictor(Record, frozen=True):
     """smearing * link.inverse(linear). With several fits side by side, it has a column for each."""
 
     design: Design

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from regress_cli.design.factors import Stored
 from regress_cli.linalg import Mask
 from regress_cli.read.profile import Reading
+from regress_cli.record import Stored
 from regress_cli.table.hashing import Digest, Hashes, row_hashes
 from regress_cli.table.scan import Scan, scan
 from regress_cli.table.split import Rows

@@ -1,6 +1,5 @@
 """Everything that a model file holds. No training row is among it."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated
 
@@ -9,12 +8,13 @@ from msgspec import Meta
 
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
-from regress_cli.design.factors import CALENDAR, FUNCTIONS, Stored
+from regress_cli.design.factors import CALENDAR, FUNCTIONS
 from regress_cli.linalg import Floats
 from regress_cli.linalg.solution import Solution
 from regress_cli.model.intervals import Intervals
 from regress_cli.model.predictor import Predictor
 from regress_cli.model.provenance import Provenance
+from regress_cli.record import Record, Stored
 from regress_cli.results.records import Report
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import KINDS, Estimator
@@ -52,8 +52,7 @@ class Model(Stored, frozen=True):
         return abs(self.slopes * self.sds)
 
 
-@dataclass(frozen=True)
-class Saved:
+class Saved(Record, frozen=True):
     model: Model
     # As it was printed when the model was fitted. It is only ever shown again.
     report: Report

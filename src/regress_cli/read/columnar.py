@@ -1,7 +1,6 @@
 """Tables whose columns already have types: Parquet files, DataFrames and --set."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from regress_cli.read.arrow import as_text, from_numpy, strings, to_numpy
 from regress_cli.read.containers import Origin
 from regress_cli.read.names import header_names
 from regress_cli.read.part import Cells, Dialect, Fetch, Piece
+from regress_cli.record import Record
 from regress_cli.spec.options import FileSpec
 
 if TYPE_CHECKING:
@@ -25,8 +25,7 @@ _TICKS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
 Batches = Callable[[int], Iterator[list[pa.Array]]]
 
 
-@dataclass(frozen=True)
-class Columnar:
+class Columnar(Record, frozen=True):
     name: str
     names: tuple[str, ...]
     unnamed: frozenset[str]
@@ -35,7 +34,7 @@ class Columnar:
     batches: Batches
 
     def renamed(self, names: tuple[str, ...]) -> "Columnar":
-        return replace(self, names=names)
+        return self.replace(names=names)
 
     def sample(self, rows: int = 1000) -> Cells:
         first = next(self.batches(rows), [strings([])] * len(self.names))

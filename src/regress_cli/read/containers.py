@@ -11,7 +11,6 @@ import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from lzma import LZMAError
 from pathlib import Path
 from typing import IO, Any
@@ -20,6 +19,7 @@ from zipfile import BadZipFile, ZipFile
 import pyarrow as pa
 
 from regress_cli.errors import DataError
+from regress_cli.record import Record
 from regress_cli.wording import listing
 
 STANDARD_INPUT = Path("/dev/stdin")
@@ -40,8 +40,7 @@ _NOT_PARTS = re.compile(r"^[._~]|^readme|\.(joblib|bak|md|crc|png|html|json|sql)
 _DAMAGE = (OSError, EOFError, zlib.error, LZMAError, BadZipFile, pa.ArrowException)
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Record, frozen=True, weakref=True):
     """Bytes that can be read again: a file, a pipe's copy on disk, or a workbook's text."""
 
     name: str

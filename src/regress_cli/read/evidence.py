@@ -1,13 +1,13 @@
 """What a column's cells look like, in a form that adds across chunks."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from regress_cli.linalg import Floats, Ints
 from regress_cli.read.spelling import Form
+from regress_cli.record import Record
 
 LABELS_COUNTED = 1000
 # Distinct numbers are counted exactly up to this many, and to within about 1% beyond.
@@ -19,8 +19,7 @@ class Cell(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Extent:
+class Extent(Record, frozen=True):
     """Of a column's finite numbers."""
 
     low: float = np.inf
@@ -37,8 +36,7 @@ class Extent:
         )
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Record, frozen=True):
     # How many cells have each form, and the first that has it.
     forms: Ints
     first: dict[int, Cell]

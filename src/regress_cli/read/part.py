@@ -1,12 +1,12 @@
 """What every file format provides: its column names, and its cells a piece at a time."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import pyarrow as pa
 
 from regress_cli.linalg import Ints
+from regress_cli.record import Record
 
 
 class Skipped(NamedTuple):
@@ -14,8 +14,7 @@ class Skipped(NamedTuple):
     what: str
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Record, frozen=True):
     description: str
     sep: str = ","
     newline: str = "\n"
@@ -24,21 +23,19 @@ class Dialect:
     unit: str = "row"
 
 
-@dataclass(frozen=True)
-class Fetch:
+class Fetch(Record, frozen=True):
     """Which cells are wanted, and in what form."""
 
     columns: tuple[str, ...]
     # Columns that the first rows showed to be plain numbers: the parser may convert these itself.
-    plain: Mapping[str, pa.DataType] = field(default_factory=dict)
+    plain: Mapping[str, pa.DataType] = {}
     decimal: str = "."
     # Columns to pass through to the output, between this separator.
     passing: tuple[str, ...] = ()
     passing_sep: str | None = None
 
 
-@dataclass(frozen=True)
-class Cells:
+class Cells(Record, frozen=True):
     """Each column is an array of strings, or of floats that needed no interpreting."""
 
     lines: Ints
@@ -48,7 +45,7 @@ class Cells:
     decimal: str | None = None
     # The passing columns: as whole records where those serve, else cell by cell.
     records: pa.Array | None = None
-    passing: Mapping[str, pa.Array] = field(default_factory=dict)
+    passing: Mapping[str, pa.Array] = {}
     encoding: str | None = None
 
 

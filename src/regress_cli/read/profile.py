@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from shlex import quote
 from typing import Literal
 
 from regress_cli.read.dates import DAY_FIRST, MONTH_FIRST, NO_ORDER
 from regress_cli.read.evidence import Cell, Evidence
 from regress_cli.read.spelling import DATES, NUMBERS, Form
+from regress_cli.record import Record
 from regress_cli.spec.options import FileSpec
 from regress_cli.wording import quoted, typed
 
@@ -17,35 +17,31 @@ Kind = Literal["number", "text", "date", "empty"]
 _MARKS = {".": Form.DOT, ",": Form.COMMA}
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Record, frozen=True):
     kind: Kind
     # None while nothing has shown which mark it is.
     decimal: str | None = None
     date_order: str = NO_ORDER
 
 
-@dataclass(frozen=True)
-class TypeHints:
+class TypeHints(Record, frozen=True):
     """What the caller already knows about some columns."""
 
     # Columns in use as labels: words in them are no fault.
     labelled: frozenset[str] = frozenset()
     # Readings that a model was trained with. The kind is kept; the spelling may differ.
-    known: Mapping[str, Reading] = field(default_factory=dict)
+    known: Mapping[str, Reading] = {}
     # Other columns that are sure to be used. Dates in the rest are not worth converting.
     used: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Record, frozen=True):
     cell: Cell
     complaint: str
     hint: str
 
 
-@dataclass(frozen=True)
-class Profile:
+class Profile(Record, frozen=True):
     name: str
     reading: Reading
     evidence: Evidence

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +12,7 @@ from regress_cli.read.names import Names
 from regress_cli.read.part import Part
 from regress_cli.read.text.delimited import open_delimited
 from regress_cli.read.workbook import open_workbook
+from regress_cli.record import Record
 from regress_cli.spec.options import FileSpec
 from regress_cli.wording import listing, quoted
 
@@ -23,8 +23,7 @@ FORMATS: dict[str | None, Callable[[Origin, FileSpec, Sequence[str]], Part]] = {
 }
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Record, frozen=True):
     name: str
     parts: tuple[Part, ...]
     options: FileSpec

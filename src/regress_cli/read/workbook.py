@@ -3,7 +3,6 @@
 import csv
 import io
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date, time
 from typing import Any
 from zipfile import ZipFile, is_zipfile
@@ -36,11 +35,11 @@ def open_workbook(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> D
     csv.writer(text, lineterminator="\n").writerows([_text(c, mark) for c in row] for row in rows)
     part = open_delimited(
         Origin(origin.name, text.getvalue().encode(errors="replace")),
-        replace(options, sep=",", encoding="utf-8"),
+        options.replace(sep=",", encoding="utf-8"),
         wanted,
     )
     among = f" of {len(book.sheet_names)}" if len(book.sheet_names) > 1 else ""
-    return replace(part, dialect=Dialect(f"workbook, sheet {quoted(title)}{among}", unit="line"))
+    return part.replace(dialect=Dialect(f"workbook, sheet {quoted(title)}{among}", unit="line"))
 
 
 def _check_size(origin: Origin, unpacked: int) -> None:

@@ -1,6 +1,5 @@
 """A report as the JSON document that scripts parse."""
 
-from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -17,7 +16,7 @@ _RESIDUALS = dict.fromkeys(["train", "test", "data"])
 
 def as_dict(report: Report) -> dict[str, Any]:
     """A section that does not apply is absent. Within a section, such a field is null."""
-    sections = msgspec.json.decode(to_json(replace(report, charts=())))
+    sections = msgspec.json.decode(to_json(report.replace(charts=())))
     del sections["charts"]
     document: dict[str, Any] = {"schema": SCHEMA} | {
         name: each for name, each in sections.items() if each is not None

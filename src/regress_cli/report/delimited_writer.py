@@ -5,7 +5,6 @@ import gzip
 import lzma
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from regress_cli.linalg import Floats
 from regress_cli.outputs import replacing
 from regress_cli.read.arrow import from_numpy, joined, scalar, strings
 from regress_cli.read.spelling import matches
+from regress_cli.record import Record
 
 _COMPRESSORS: dict[str, Any] = {
     ".gz": lambda stream: gzip.GzipFile("", "wb", 6, stream, mtime=0),
@@ -27,8 +27,7 @@ _COMPRESSORS: dict[str, Any] = {
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".zip", ".joblib")
 
 
-@dataclass(frozen=True)
-class Writer:
+class Writer(Record, frozen=True):
     sep: str = ","
     decimal: str = "."
     newline: str = "\n"

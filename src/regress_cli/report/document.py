@@ -1,7 +1,6 @@
 """The report from the top: what was read, how good the model is, its terms, and the findings."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import PurePath
 
@@ -51,10 +50,10 @@ def document(report: Report, most: int) -> Iterator[Block]:
 
 def page_document(report: Report, most: int) -> tuple[list[Block], list[Block]]:
     """What goes above a page's plots, for any reader, and what goes below, for a statistician."""
-    data = replace(report.data, source=PurePath(report.data.source).name)
+    data = report.data.replace(source=PurePath(report.data.source).name)
     above = [*_what_was_read(data), *scores.blocks(report)]
     above += [Heading("The strongest effect"), Paragraph(report.reading)] if report.reading else []
-    below = [*terms.coefficients(replace(report, reading=None), most), *leaderboard.blocks(report)]
+    below = [*terms.coefficients(report.replace(reading=None), most), *leaderboard.blocks(report)]
     return [*above, *_findings(report)], [*below, *_details(report, most)]
 
 

@@ -1,26 +1,22 @@
 """A report as a list of blocks, which the terminal and the page each lay out in their own way."""
 
-from dataclasses import dataclass
-
+from regress_cli.record import Record
 from regress_cli.results.charts import Chart
 from regress_cli.results.findings import Finding
 from regress_cli.wording import number
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Record, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Record, frozen=True):
     text: str
     # A quiet paragraph explains; a literal one is an equation or a command.
     style: str = "plain"
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Record, frozen=True):
     headers: list[str]
     rows: list[list[str]]
     # These columns hold words. The others hold numbers, which line up and are never cut.

@@ -1,7 +1,5 @@
 """Plots of rows. A large file is shown by a sample that keeps its extreme rows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from regress_cli.checks.influence import Influences
@@ -95,7 +93,7 @@ def _by_label(chart: Chart, model: Model, variable: Labels, codes: Ints, y: Floa
     heights = strips + np.random.default_rng(0).uniform(-0.3, 0.3, len(rows))
     names = tuple(variable.levels[level] for level in levels)
     points = _series("points", y[rows], heights)
-    return replace(chart, x_label=model.response.target, series=(points,), row_names=names)
+    return chart.replace(x_label=model.response.target, series=(points,), row_names=names)
 
 
 def _by_number(chart: Chart, model: Model, variable: Number, x: Floats, y: Floats) -> Chart:
@@ -108,9 +106,9 @@ def _by_number(chart: Chart, model: Model, variable: Number, x: Floats, y: Float
             design.values(Chunk.of(np.arange(len(grid)), {source.name: grid}))
         )
         series.append(_series("line", grid, model.predictor.in_units(curve), "the model"))
-        chart = replace(chart, name="fitted-line")
+        chart = chart.replace(name="fitted-line")
     label = f"{source.name} (days since 1970)" if source.reading.kind == "date" else source.name
-    return replace(chart, x_label=label, y_label=model.response.target, series=tuple(series))
+    return chart.replace(x_label=label, y_label=model.response.target, series=tuple(series))
 
 
 def _sample(fits: RowFits, influence: Influences | None = None) -> tuple[Ints, Ints]:

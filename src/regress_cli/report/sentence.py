@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,14 +11,14 @@ from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Number
 from regress_cli.estimators.coefficients import crossed_variables
 from regress_cli.model.schema import Model
+from regress_cli.record import Record
 from regress_cli.results.records import Coefficient
 from regress_cli.wording import brief
 
 _CAVEAT = "That is an association, not proof of a cause."
 
 
-@dataclass(frozen=True)
-class OwnEffect:
+class OwnEffect(Record, frozen=True):
     variable: Factor
     # One for a number. For labels one each, and None for the reference.
     terms: list[Coefficient | None]

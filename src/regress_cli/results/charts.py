@@ -1,22 +1,21 @@
 """A plot's data, computed once for the terminal, PNG files and the page."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from regress_cli.record import Record
 
 # A guide is a reference line. A range runs from x[2i] to x[2i + 1] at height y[2i].
 Style = Literal["points", "line", "guide", "bars", "ranges", "marks"]
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Record, frozen=True):
     style: Style
     x: list[float]
     y: list[float]
     label: str = ""
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(Record, frozen=True):
     name: str
     title: str
     caption: str

@@ -1,15 +1,15 @@
 """Something that the analyst should know, and what to do about it."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from regress_cli.record import Record
 
 Severity = Literal["note", "warning"]
 
 MOST_LINES = 100
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Record, frozen=True):
     code: str
     severity: Severity
     message: str

@@ -1,14 +1,12 @@
 """What a command found. Field names are the JSON's. A saved model keeps its fit's as a snapshot."""
 
-from dataclasses import dataclass, field
-
+from regress_cli.record import Record
 from regress_cli.results.charts import Chart
 from regress_cli.results.findings import Finding
 from regress_cli.spec.kinds import Estimator
 
 
-@dataclass(frozen=True)
-class ColumnInfo:
+class ColumnInfo(Record, frozen=True):
     name: str
     kind: str
     role: str
@@ -21,8 +19,7 @@ class ColumnInfo:
     correlation: float | None = None
 
 
-@dataclass(frozen=True)
-class DataInfo:
+class DataInfo(Record, frozen=True):
     source: str
     format: str
     rows_read: int
@@ -34,8 +31,7 @@ class DataInfo:
     columns: tuple[ColumnInfo, ...]
 
 
-@dataclass(frozen=True)
-class ModelInfo:
+class ModelInfo(Record, frozen=True):
     kind: str
     target: str
     alpha: float | None
@@ -59,8 +55,7 @@ class ModelInfo:
         return f"log({self.target})" if self.log_target else self.target
 
 
-@dataclass(frozen=True)
-class Coefficient:
+class Coefficient(Record, frozen=True):
     term: str
     estimate: float | None
     standardized: float | None = None
@@ -72,16 +67,14 @@ class Coefficient:
     folds_kept: int | None = None
 
 
-@dataclass(frozen=True)
-class TermTest:
+class TermTest(Record, frozen=True):
     term: str
     df: int
     f: float | None
     p_value: float | None
 
 
-@dataclass(frozen=True)
-class Inference:
+class Inference(Record, frozen=True):
     se: str
     df_resid: int
     r2: float | None = None
@@ -98,15 +91,13 @@ class Inference:
 Metrics = dict[str, int | float | None]
 
 
-@dataclass(frozen=True)
-class Vif:
+class Vif(Record, frozen=True):
     term: str
     vif: float | None
     df: int
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Record, frozen=True):
     """One candidate's cross-validated scores."""
 
     model: str
@@ -126,16 +117,14 @@ class Trial:
         return Estimator(self.model, None, self.l1_ratio, self.degree)
 
 
-@dataclass(frozen=True)
-class DegreeFit:
+class DegreeFit(Record, frozen=True):
     degree: int
     train_r2: float | None
     r2: float | None
     verdict: str
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(Record, frozen=True):
     engine: str
     metric: str
     folds: int
@@ -151,14 +140,12 @@ class Search:
         return [each for each in self.candidates if each.path == trial.path]
 
 
-@dataclass(frozen=True)
-class Scored:
+class Scored(Record, frozen=True):
     name: str
     metrics: dict[str, Metrics]
 
 
-@dataclass(frozen=True)
-class Statistic:
+class Statistic(Record, frozen=True):
     name: str
     statistic: float | None
     p_value: float | None
@@ -167,16 +154,14 @@ class Statistic:
     verdict: str
 
 
-@dataclass(frozen=True)
-class Moments:
+class Moments(Record, frozen=True):
     mean: float
     sd: float | None
     skew: float | None
     kurtosis: float | None
 
 
-@dataclass(frozen=True)
-class Influence:
+class Influence(Record, frozen=True):
     line: int
     cooks_distance: float | None
     leverage: float
@@ -186,15 +171,13 @@ class Influence:
     moves_most: str | None
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Record, frozen=True):
     step: int
     epoch: int
     loss: float
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Record, frozen=True):
     """One command's result. A section that does not apply is None."""
 
     command: str
@@ -218,7 +201,7 @@ class Report:
     findings: tuple[Finding, ...] = ()
     # The codes of the checks that ran.
     checked: tuple[str, ...] | None = None
-    charts: tuple[Chart, ...] = field(default=(), repr=False)
+    charts: tuple[Chart, ...] = ()
 
     @property
     def compares(self) -> bool:

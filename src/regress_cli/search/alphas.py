@@ -1,21 +1,20 @@
 """Which alphas to try: the user's, or a grid that follows the training rows' units."""
 
 import math
-from dataclasses import dataclass, replace
 
 import numpy as np
 
 from regress_cli.estimators.folds import Fold
 from regress_cli.linalg.penalised import scaled_problem
 from regress_cli.linalg.solution import scales
+from regress_cli.record import Record
 from regress_cli.spec.kinds import Estimator
 
 _STEPS_A_DECADE = 8
 _WIDENING = 2 * _STEPS_A_DECADE
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Record, frozen=True):
     """alpha = top * 10 ** (-step / 8), for steps from `first` to `last`.
 
     It may widen as far as `highest` and `lowest`: past those, the fit is the mean, or OLS.
@@ -36,9 +35,9 @@ class Grid:
         """Further out on the side where the best alpha is at the end, if there is room."""
         alphas = self.alphas
         if best == alphas[-1]:
-            return replace(self, last=min(self.last + _WIDENING, self.lowest))
+            return self.replace(last=min(self.last + _WIDENING, self.lowest))
         if best == alphas[0]:
-            return replace(self, first=max(self.first - _WIDENING, self.highest))
+            return self.replace(first=max(self.first - _WIDENING, self.highest))
         return self
 
 

@@ -1,12 +1,12 @@
 """What an engine reports for a candidate, and the scores that follow from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from regress_cli.estimators.tally import Tally, pooled
 from regress_cli.linalg import finite, ratio
+from regress_cli.record import Record
 from regress_cli.results.records import Trial
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.metrics import METRICS, Loss, Metric
@@ -14,8 +14,7 @@ from regress_cli.spec.metrics import METRICS, Loss, Metric
 _WORST = 1e300
 
 
-@dataclass(frozen=True)
-class FoldErrors:
+class FoldErrors(Record, frozen=True):
     """A tally for each fold."""
 
     held_out: Sequence[Tally]
@@ -23,8 +22,7 @@ class FoldErrors:
     converged: bool
 
 
-@dataclass(frozen=True)
-class Scorer:
+class Scorer(Record, frozen=True):
     """Turns fold errors into scores, the same way for every candidate and either engine."""
 
     metric: Metric

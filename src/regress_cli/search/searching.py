@@ -1,7 +1,6 @@
 """One search: propose candidates, score them with either engine, widen the grid, choose."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from regress_cli.estimators.methods import exact_method, fit_path
 from regress_cli.estimators.scoring import validating_mean
 from regress_cli.estimators.tally import Tally, pooled
 from regress_cli.linalg.solution import Solution
+from regress_cli.record import Record
 from regress_cli.results.records import Search, Trial
 from regress_cli.search.alphas import default_grid
 from regress_cli.search.choosing import by_degree, choose, standard_error
@@ -23,8 +23,7 @@ from regress_cli.spec.metrics import METRICS
 from regress_cli.spec.options import SearchSpec
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Record, frozen=True):
     """A candidate that has been scored."""
 
     estimator: Estimator
@@ -35,8 +34,7 @@ class Entry:
     converged: bool
 
 
-@dataclass(frozen=True)
-class Searched:
+class Searched(Record, frozen=True):
     record: Search
     entries: tuple[Entry, ...]
     # For having more terms than there are training rows.
@@ -63,7 +61,7 @@ def search(study: Study, estimators: Sequence[Estimator], options: SearchSpec) -
     while True:  # until no default grid has its best alpha at an end
         paths = {estimator: [estimator] for estimator in problems}
         for path in open_paths:
-            paths[path] = [replace(path, alpha=a) for a in options.alphas or grids[path].alphas]
+            paths[path] = [path.at(a) for a in options.alphas or grids[path].alphas]
         board.score(paths, problems)
         best = {path: board.best([board.entries[c].trial for c in paths[path]]) for path in grids}
         wider = {path: grid.widened(best[path].alpha or 0) for path, grid in grids.items()}

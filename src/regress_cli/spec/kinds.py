@@ -78,10 +78,13 @@ class Estimator:
         alpha = (self.alpha or 0.0) / (weight if self.kind.alpha_of_sum else 1)
         return alpha * self.lasso_share, alpha * (1 - self.lasso_share)
 
+    def at(self, alpha: float | None) -> "Estimator":
+        return replace(self, alpha=alpha)
+
     @property
     def path(self) -> "Estimator":
         """What the estimators along one path of alphas have in common."""
-        return replace(self, alpha=None)
+        return self.at(None)
 
     @property
     def title(self) -> str:

@@ -1,6 +1,6 @@
 """Every option, declared once: its default, help and parser. A group's docstring is its heading."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from regress_cli.spec import limits, parsers
@@ -268,6 +268,9 @@ class FileSpec:
     sheet: str | None = option(None, "A workbook's sheet, by name or number.", "NAME")
     date_format: str | None = option(None, "Such as %d/%m/%Y.", "FORMAT", parsers.DATE_FORMAT)
     na: tuple[str, ...] = repeated("Another spelling of missing, such as -200.", "TEXT")
+
+    def replace(self, **changes: Any) -> "FileSpec":
+        return replace(self, **changes)
 
 
 @dataclass(frozen=True)

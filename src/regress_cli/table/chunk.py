@@ -1,7 +1,6 @@
 """Some rows of a table, typed, each with its place in its file."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -13,6 +12,7 @@ from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.read import spelling
 from regress_cli.read.arrow import from_numpy, strings
 from regress_cli.read.names import tidy
+from regress_cli.record import Record
 from regress_cli.wording import exact
 
 BLANK = "(blank)"
@@ -55,14 +55,12 @@ class RawVocabulary(Vocabulary):
         return RawVocabulary(self.cells.take(from_numpy(codes))).labels
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(Record, frozen=True):
     codes: Ints
     vocabulary: Vocabulary
 
 
-@dataclass(frozen=True)
-class Chunk:
+class Chunk(Record, frozen=True):
     """Among numbers, NaN is a gap and infinity is a cell that could not be read."""
 
     places: Ints
@@ -88,7 +86,7 @@ class Chunk:
             return self
         rows = np.flatnonzero(chosen)
         places = self.places[rows]
-        return replace(self, places=places, rows=rows if self.rows is None else self.rows[rows])
+        return self.replace(places=places, rows=rows if self.rows is None else self.rows[rows])
 
     def aliased(self, aliases: Mapping[str, str]) -> "Chunk":
         """With other names for some columns."""
@@ -98,7 +96,7 @@ class Chunk:
 
         if not aliases:
             return self
-        return replace(self, positions=extended(self.positions), texts=extended(self.texts))
+        return self.replace(positions=extended(self.positions), texts=extended(self.texts))
 
     def numbers(self, name: str) -> Floats:
         if name in self.positions:

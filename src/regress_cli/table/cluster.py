@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from regress_cli.errors import DataError, UsageError
 from regress_cli.progress import track
 from regress_cli.read.part import Part
+from regress_cli.record import Record
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.conversion import Plan
 from regress_cli.table.loading import Loaded, LocalExecutor
@@ -21,8 +21,7 @@ T = TypeVar("T")
 _PATIENCE_S = 5
 
 
-@dataclass(frozen=True)
-class Cluster:
+class Cluster(Record, frozen=True):
     """Every task is pure, so Dask reruns whatever a lost worker held."""
 
     client: Any
@@ -35,11 +34,11 @@ class Cluster:
 
     def load(self, parts: Mapping[int, Part], plan: Plan) -> Loaded:
         held = [self._submit(_load_part, number, part, plan) for number, part in parts.items()]
-        loaded = Loaded()
+        loaded = Loaded([], {}, [])
         outlines = self.map(_outline, [(each,) for each in held])
         for part, outline in zip(held, track(outlines, "Reading", len(held)), strict=True):
-            segments = [replace(segment, kept=part) for segment in outline.segments]
-            loaded.extend(replace(outline, segments=segments))
+            segments = [segment.replace(kept=part) for segment in outline.segments]
+            loaded += outline.replace(segments=segments)
         return loaded
 
     def _submit(self, function: Callable[..., Any], first: Any, *others: Any) -> Any:
@@ -70,8 +69,7 @@ class _Call:
         return self.function(first, *self.others)
 
 
-@dataclass(frozen=True)
-class _HeldPart:
+class _HeldPart(Record, frozen=True):
     chunks: list[Chunk]
     outline: Loaded
 
@@ -87,7 +85,7 @@ def _load_part(number: int, part: Part, plan: Plan) -> _HeldPart:
     loaded = LocalExecutor(jobs=1, memory=float("inf")).load({number: part}, plan)
     chunks = [chunk for segment in loaded.segments for chunk in segment.kept.load()]
     whole = [Segment(None, sum(map(len, chunks)))] if chunks else []
-    return _HeldPart(chunks, replace(loaded, segments=whole))
+    return _HeldPart(chunks, loaded.replace(segments=whole))
 
 
 def _outline(part: _HeldPart) -> Loaded:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +23,7 @@ from regress_cli.read.names import ID_NAME
 from regress_cli.read.part import Cells, Fetch
 from regress_cli.read.profile import Reading
 from regress_cli.read.spelling import NUMBERS, Form
+from regress_cli.record import Record
 from regress_cli.spec.options import FileSpec
 from regress_cli.table.chunk import Chunk, RawVocabulary, Text
 from regress_cli.table.hashing import number_hashes
@@ -32,8 +32,7 @@ from regress_cli.wording import exact
 Typed = tuple[Floats | Text, Evidence]
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Record, frozen=True):
     """How to read every piece. A column without a reading is kept as text."""
 
     fetch: Fetch
@@ -69,7 +68,7 @@ def type_cells(cells: Cells, plan: Plan, origin: int) -> tuple[Chunk, dict[str, 
     for name, (column, evidence) in typed.items():
         if plan.readings and not isinstance(column, Text) and ID_NAME.search(name):
             hashes = smallest_distinct(number_hashes(column[np.isfinite(column)]))
-            typed[name] = column, replace(evidence, hashes=hashes)
+            typed[name] = column, evidence.replace(hashes=hashes)
     return (
         Chunk.of(places, {name: typed[name][0] for name in plan.fetch.columns}),
         {name: typed[name][1] for name in plan.fetch.columns},
@@ -130,7 +129,7 @@ def _from_texts(
             own[np.isinf(numbers) & np.isin(own, readable)] = Form.WORD  # such as 1e999
             column = numbers[indices]
             evidence = _evidence(array, own, places, name in plan.labelled)
-            typed[name] = column, replace(evidence, extent=extent_of(column)[0])
+            typed[name] = column, evidence.replace(extent=extent_of(column)[0])
         else:
             typed[name] = _as_labels(array, own, places, plan, name)
     return typed
@@ -153,7 +152,7 @@ def _as_labels(
         labels: Counter[str] = Counter()
         for label, times in zip(vocabulary.labels, np.bincount(indices).tolist(), strict=True):
             labels[label] += times
-        evidence = replace(evidence, labels=labels)
+        evidence = evidence.replace(labels=labels)
     return Text(indices, vocabulary), evidence
 
 

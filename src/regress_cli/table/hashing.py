@@ -5,12 +5,12 @@ Saved models hold these hashes, so they cannot change.
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from regress_cli.linalg import Floats
+from regress_cli.record import Record
 from regress_cli.table.chunk import Chunk
 
 Hashes = NDArray[np.uint64]
@@ -35,8 +35,7 @@ def number_hashes(values: Floats) -> Hashes:
     return _stir(_stir(_bits(values)))
 
 
-@dataclass(frozen=True)
-class Digest:
+class Digest(Record, frozen=True):
     """Of a run of rows. `value` is a polynomial in their hashes, so that two runs join."""
 
     rows: int

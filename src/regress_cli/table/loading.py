@@ -1,7 +1,6 @@
 """Parse a source once: the first rows propose each column's reading, and every row checks it."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +14,7 @@ from regress_cli.read.part import Cells, Fetch, Part, Piece, Skipped
 from regress_cli.read.profile import Profile, Reading, TypeHints, decide
 from regress_cli.read.source import Source
 from regress_cli.read.spelling import Form
+from regress_cli.record import Record
 from regress_cli.spec import limits
 from regress_cli.table.chunk import Chunk, Text, Vocabulary
 from regress_cli.table.conversion import Plan, type_cells
@@ -24,24 +24,21 @@ from regress_cli.table.table import Segment, Table
 from regress_cli.table.threads import Runner, Threads
 
 
-@dataclass(frozen=True)
-class Parsed:
+class Parsed(Record, frozen=True):
     cells: Cells
     chunk: Chunk
     evidence: dict[str, Evidence]
     skipped: list[Skipped]
 
 
-@dataclass
-class Loaded:
-    segments: list[Segment] = field(default_factory=list)
-    evidence: dict[str, Evidence] = field(default_factory=dict)
-    skipped: list[Skipped] = field(default_factory=list)
+class Loaded(Record, frozen=True):
+    segments: list[Segment]
+    evidence: dict[str, Evidence]
+    skipped: list[Skipped]
 
-    def extend(self, later: "Loaded") -> None:
-        self.segments += later.segments
-        self.evidence = add_evidence(self.evidence, later.evidence)
-        self.skipped += later.skipped
+    def __add__(self, later: "Loaded") -> "Loaded":
+        evidence = add_evidence(self.evidence, later.evidence)
+        return Loaded(self.segments + later.segments, evidence, self.skipped + later.skipped)
 
 
 class Executor(Runner, Protocol):
@@ -50,16 +47,15 @@ class Executor(Runner, Protocol):
     def load(self, parts: Mapping[int, Part], plan: Plan) -> Loaded: ...
 
 
-@dataclass(frozen=True)
-class LocalExecutor(Threads):
+class LocalExecutor(Threads, frozen=True):
     memory: float
 
     def load(self, parts: Mapping[int, Part], plan: Plan) -> Loaded:
-        store, codebook, loaded = Store(self.memory), _Codebook(plan.used), Loaded()
+        store, codebook, loaded = Store(self.memory), _Codebook(plan.used), Loaded([], {}, [])
         for parsed in track(self.map(parse_piece, piece_calls(parts, plan)), "Reading"):
             rows = len(parsed.chunk)
             segments = [Segment(store.keep(codebook.recoded(parsed)), rows)] if rows else []
-            loaded.extend(Loaded(segments, parsed.evidence, parsed.skipped))
+            loaded += Loaded(segments, parsed.evidence, parsed.skipped)
         pa.default_memory_pool().release_unused()  # the parser's buffers, which NumPy cannot reuse
         return loaded
 
@@ -83,7 +79,7 @@ class _Codebook:
                 vocabulary.labels.extend(new)
                 shared = np.array([codes[label] for label in labels], np.int32)
                 texts[name] = Text(shared[text.codes], vocabulary)
-        return replace(parsed.chunk, texts=texts)
+        return parsed.chunk.replace(texts=texts)
 
 
 def piece_calls(parts: Mapping[int, Part], plan: Plan) -> Iterator[tuple[Piece, Plan, int]]:
@@ -103,7 +99,7 @@ def read_table(
     """With `after`, the parts are numbered on from another table's, so the two can be joined."""
     earlier = after.parts if after else ()
     parts = dict(enumerate(source.parts, start=len(earlier)))
-    hints = replace(hints, labelled=hints.labelled | source.first.labelled)
+    hints = hints.replace(labelled=hints.labelled | source.first.labelled)
     plan = propose(source, hints)
     loaded = executor.load(parts, plan)
     if not loaded.segments:
@@ -112,7 +108,7 @@ def read_table(
     if wrong := {n for n in readings if _misread(plan, n, readings[n], loaded.evidence[n])}:
         plain = {name: kind for name, kind in plan.fetch.plain.items() if name not in wrong}
         del loaded  # before its memory is needed again
-        plan = replace(plan, fetch=replace(plan.fetch, plain=plain), readings=readings)
+        plan = plan.replace(fetch=plan.fetch.replace(plain=plain), readings=readings)
         loaded = executor.load(parts, plan)
     return Table(
         source,
@@ -149,7 +145,7 @@ def propose(source: Source, hints: TypeHints) -> Plan:
         if numbers[name] == decimal or (numbers[name] is None and not _has_marks(evidence[name]))
     }
     fetch, used = Fetch(source.first.names, plain, decimal), hints.used | hints.labelled
-    return replace(blind, fetch=fetch, readings=readings, used=used.union(hints.known))
+    return blind.replace(fetch=fetch, readings=readings, used=used.union(hints.known))
 
 
 def _plain(sample: Cells, names: list[str], decimal: str) -> Iterable[str]:

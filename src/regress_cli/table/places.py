@@ -1,11 +1,11 @@
 """Where a row is. A place is one integer: the part's number, then the line."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from regress_cli.errors import DataError
 from regress_cli.read.profile import Problem
 from regress_cli.read.source import Source
+from regress_cli.record import Record
 from regress_cli.wording import quoted
 
 _LINE_BITS = 40
@@ -23,8 +23,7 @@ def lines_of(places: Iterable[int]) -> tuple[int, ...]:
     return tuple(part_and_line(place)[1] for place in places)
 
 
-@dataclass(frozen=True)
-class Places:
+class Places(Record, frozen=True):
     """Turns a place into words."""
 
     parts: tuple[tuple[str, str], ...]  # each part's name, and whether it has lines or rows

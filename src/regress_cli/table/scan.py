@@ -1,7 +1,6 @@
 """Work on a table's rows, as a value. Any number of scans can share one pass."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import islice
 from operator import add
 from typing import Any, Generic, Protocol, TypeVar, overload
@@ -9,6 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from regress_cli.record import Record
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.split import Rows
 
@@ -18,8 +18,7 @@ V = TypeVar("V")
 K = TypeVar("K")
 
 
-@dataclass(frozen=True)
-class Visit:
+class Visit(Record, frozen=True):
     """What travels to the rows. None stands for the result of no rows."""
 
     rows: Rows | None
@@ -35,8 +34,7 @@ class Visit:
         return self.per_chunk(chunk.take(chosen), *(each[chosen] for each in self.by_row))
 
 
-@dataclass(frozen=True)
-class Scan(Generic[T]):
+class Scan(Record, Generic[T], frozen=True):
     visits: tuple[Visit, ...]
     # From each visit's merged result to the scan's. It runs where the scan was made.
     finish: Callable[[list[Any]], T]
@@ -107,9 +105,8 @@ def cut(visits: Sequence[Visit], start: int, stop: int) -> list[Visit]:
         return slices.setdefault(id(array), array[start:stop])
 
     return [
-        replace(
-            visit,
-            rows=visit.rows and replace(visit.rows, roles=part(visit.rows.roles)),
+        visit.replace(
+            rows=visit.rows and visit.rows.replace(roles=part(visit.rows.roles)),
             by_row=tuple(map(part, visit.by_row)),
         )
         for visit in visits
@@ -126,8 +123,7 @@ def merged(visits: Sequence[Visit], results: Iterable[list[Any]]) -> list[Any]:
     return totals
 
 
-@dataclass(frozen=True)
-class InMemory:
+class InMemory(Record, frozen=True):
     """One chunk, where a table would do."""
 
     chunk: Chunk

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 
 from regress_cli.errors import DataError
 from regress_cli.linalg import Floats, Ints, Mask
+from regress_cli.record import Record
 from regress_cli.wording import count
 
 # Under this many rows, none is held out unless that is asked for.
@@ -26,8 +26,7 @@ class Role(IntEnum):
     TRAIN = 0
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(Record, frozen=True):
     """The rows whose role is from `first` to `last`, other than `but`."""
 
     roles: Ints
@@ -49,8 +48,7 @@ class Rows:
         return int(np.count_nonzero(self.mask))
 
 
-@dataclass(frozen=True)
-class Split:
+class Split(Record, frozen=True):
     """A fold holds out one block. It trains on the others or, going `forward`, the earlier ones."""
 
     roles: Ints
@@ -98,8 +96,7 @@ class Split:
         return {name: rows for name, rows in sets.items() if rows.count}
 
 
-@dataclass(frozen=True)
-class Splitter:
+class Splitter(Record, frozen=True):
     """Rows are shuffled by `seed`, unless there are `groups` or `times`: one key for every row."""
 
     seed: int

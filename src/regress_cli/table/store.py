@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from regress_cli.errors import DataError
 from regress_cli.read.arrow import from_numpy, to_numpy
+from regress_cli.record import Record
 from regress_cli.table.chunk import Chunk, RawVocabulary, Text, Vocabulary
 
 # The split, fingerprint and held-out errors take this much for each row, wherever it is kept.
@@ -47,8 +48,7 @@ class SpillFile:
         return Spilled(self, start, self.file.tell() - start, len(chunk), chunk.positions, shared)
 
 
-@dataclass(frozen=True)
-class Spilled:
+class Spilled(Record, frozen=True):
     spill: SpillFile
     start: int
     size: int

@@ -1,7 +1,6 @@
 """A parsed table. Its one operation is a pass: run a scan over the chunks, and merge in order."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
@@ -12,6 +11,7 @@ from regress_cli.progress import track
 from regress_cli.read.part import Skipped
 from regress_cli.read.profile import Profile
 from regress_cli.read.source import Source
+from regress_cli.record import Record
 from regress_cli.table.chunk import BLANK, Chunk, Text
 from regress_cli.table.places import Places
 from regress_cli.table.scan import Scan, Visit, copies, cut, joined, merged, scan
@@ -22,18 +22,16 @@ from regress_cli.table.threads import Runner
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Segment:
+class Segment(Record, frozen=True):
     """One task's rows: a chunk here, or a part on a cluster's worker."""
 
     kept: Any
     rows: int
     # A model's names for columns that this file spells another way.
-    aliases: Mapping[str, str] = field(default_factory=dict)
+    aliases: Mapping[str, str] = {}
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Record, frozen=True):
     source: Source
     places: Places
     profiles: Mapping[str, Profile]
@@ -81,13 +79,13 @@ class Table:
         """With each key as another name for the column that is its value."""
         aliases = {alias: own for alias, own in spellings.items() if alias != own}
         profiles = {**self.profiles, **{a: self.profiles[own] for a, own in aliases.items()}}
-        segments = tuple(replace(each, aliases=aliases) for each in self.segments)
-        return replace(self, profiles=profiles, segments=segments)
+        segments = tuple(each.replace(aliases=aliases) for each in self.segments)
+        return self.replace(profiles=profiles, segments=segments)
 
     def followed_by(self, other: "Table") -> "Table":
         """Both tables' rows. `other` was read as the parts after this one's."""
         segments, skipped = self.segments + other.segments, self.skipped + other.skipped
-        return replace(self, places=other.places, segments=segments, skipped=skipped)
+        return self.replace(places=other.places, segments=segments, skipped=skipped)
 
     @property
     def _bounds(self) -> list[tuple[int, int]]:

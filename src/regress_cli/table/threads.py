@@ -3,9 +3,10 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
+
+from regress_cli.record import Record
 
 T = TypeVar("T")
 
@@ -21,8 +22,7 @@ def thread_count(asked: int | None) -> int:
     return min(asked or cores, 4 * cores)
 
 
-@dataclass(frozen=True)
-class Threads:
+class Threads(Record, frozen=True):
     """Arrow, NumPy and LAPACK release the GIL, so threads use every core and share the rows."""
 
     jobs: int

@@ -1,11 +1,9 @@
 """Saved models and rules on a file: which rows each can predict, and which it has seen before."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from msgspec import structs
 
 from regress_cli.checks.evidence import Cells, HeldOut, NewRows, Scores, Verdict
 from regress_cli.checks.registry import examine
@@ -20,6 +18,7 @@ from regress_cli.model.provenance import fingerprinting
 from regress_cli.model.schema import Model
 from regress_cli.read.names import Names, loose
 from regress_cli.read.profile import Reading
+from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.results.records import Metrics
 from regress_cli.spec.spec import Spec
@@ -34,8 +33,7 @@ from regress_cli.workflow.columns import check_numbers, open_like
 EVIDENCE = (Cells, HeldOut, NewRows, Scores)
 
 
-@dataclass(frozen=True)
-class Applied:
+class Applied(Record, frozen=True):
     name: str
     predictor: Predictor
     split: Split
@@ -47,8 +45,8 @@ class Applied:
 
     def unweighted(self) -> "Applied":
         """Its intervals were for rows of known weight, so they go too."""
-        response = structs.replace(self.predictor.response, weights=None)
-        return replace(self, predictor=replace(self.predictor, response=response), intervals=None)
+        response = self.predictor.response.replace(weights=None)
+        return self.replace(predictor=self.predictor.replace(response=response), intervals=None)
 
 
 def read_for(spec: Spec, models: Sequence[Model], data: Any, executor: Executor) -> Table:
@@ -66,9 +64,9 @@ def read_for(spec: Spec, models: Sequence[Model], data: Any, executor: Executor)
                 needed[each.name] = each.reading
         optional |= model.provenance.keys | dict.fromkeys(model.response.columns, Reading("number"))
     na = (*spec.file.na, *(text for model in models for text in model.provenance.na))
-    options = replace(spec.file, na=tuple(dict.fromkeys(na)))
+    options = spec.file.replace(na=tuple(dict.fromkeys(na)))
     source, spelled, hints = open_like(data, optional | needed, options, optional.keys() - needed)
-    hints = replace(hints, used=columns_named(spec, source.names))
+    hints = hints.replace(used=columns_named(spec, source.names))
     table = read_table(source, hints, executor).aliased(spelled)
     table.check_cells([*spelled, *hints.used])
     return table
@@ -89,7 +87,7 @@ def apply_model(spec: Spec, table: Table, name: str, model: Model) -> Applied:
     applied = Applied(name, model.predictor, Split(np.empty(0)), (), model.intervals, confidence)
     if weights and weights not in table.profiles:
         note = f"There is no {weights} column, so the scores are unweighted."
-        applied = replace(applied.unweighted(), notes=(note,))
+        applied = applied.unweighted().replace(notes=(note,))
     origin, response = model.provenance, applied.predictor.response.in_own_units
     check_numbers(table, response, model.design, None)
     # A row without its group or time can be scored, but was no part of training's split.
@@ -101,12 +99,12 @@ def apply_model(spec: Spec, table: Table, name: str, model: Model) -> Applied:
     split = Split.of_new(usable.rows)
     if set(origin.fingerprinted) <= set(table.profiles):
         _mark_known_rows(split, table, model, as_in_training.rows)
-    return replace(applied, split=split, noticed=usable.findings)
+    return applied.replace(split=split, noticed=usable.findings)
 
 
 def as_applied(model: Model, applied: Applied) -> Model:
     """Without its weights, if they were not used."""
-    return structs.replace(model, response=applied.predictor.response, intervals=applied.intervals)
+    return model.replace(response=applied.predictor.response, intervals=applied.intervals)
 
 
 def _mark_known_rows(split: Split, table: Table, model: Model, usable: Mask) -> None:

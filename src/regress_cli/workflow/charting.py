@@ -1,7 +1,5 @@
 """The plots that a command's output will show."""
 
-from dataclasses import replace
-
 from regress_cli.checks.residuals import fit_rows, with_residuals
 from regress_cli.model.schema import Model
 from regress_cli.report.model_charts import coefficient_path, model_charts
@@ -27,7 +25,7 @@ def with_charts(
         if searched and not (report.model and report.model.refit):
             charts += coefficient_path(searched)
         fits = fit_rows(table, model, with_residuals(table, model, rows))
-        residuals = [replace(chart, in_terminal=False) for chart in residual_charts(fits)]
+        residuals = [chart.replace(in_terminal=False) for chart in residual_charts(fits)]
         predicted, *features = fit_charts(fits, None)
         charts = [predicted, *charts, *residuals, *features]
-    return replace(report, charts=tuple(charts))
+    return report.replace(charts=tuple(charts))

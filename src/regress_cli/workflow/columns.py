@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from regress_cli.design.batch import Response
@@ -36,7 +35,7 @@ def open_like(
 
 def like_options(readings: Mapping[str, Reading], options: FileSpec) -> FileSpec:
     formats = [each.date_order for each in readings.values() if "%" in each.date_order]
-    return replace(options, date_format=options.date_format or next(iter(formats), None))
+    return options.replace(date_format=options.date_format or next(iter(formats), None))
 
 
 def find_like(

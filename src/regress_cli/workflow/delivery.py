@@ -1,7 +1,6 @@
 """What comes before and after the work of a command that ends in a report."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +11,14 @@ from regress_cli.model.schema import Model, Saved
 from regress_cli.outputs import check_outputs, make_folder, write_bytes
 from regress_cli.progress import track
 from regress_cli.read.containers import input_paths
+from regress_cli.record import Record
 from regress_cli.report.delimited_writer import check_text_output, text_file
 from regress_cli.results.records import Report
 from regress_cli.spec.options import OutputSpec
 from regress_cli.spec.spec import Spec
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Record, frozen=True):
     report: Report
     model: Model | None = None
     # For `diagnose`, made on demand: a column for each statistic, with an item for each row.
@@ -62,7 +61,7 @@ def deliver(spec: Spec, outcome: Outcome) -> Outcome:
                 stream.write(text)
     if failures:
         hint = "The model was not saved." if out else ""
-        return replace(outcome, failure=GateError(f"A gate failed: {'; '.join(failures)}.", hint))
+        return outcome.replace(failure=GateError(f"A gate failed: {'; '.join(failures)}.", hint))
     if out and outcome.model:
         save_model(Saved(outcome.model, outcome.report), Path(out))
     return outcome

@@ -1,7 +1,6 @@
 """A fit's report, but for its findings."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -73,7 +72,7 @@ def _with_folds_kept(table: tuple[Coefficient, ...], scored: Fitted) -> tuple[Co
     """By name, since a refit may have labels that the folds had not."""
     kept = np.count_nonzero([fold.solution.slopes for fold in scored.folds], axis=0)
     by_name = dict(zip(scored.whole.design.names, kept.tolist(), strict=True))
-    return tuple(replace(each, folds_kept=by_name.get(each.term)) for each in table)
+    return tuple(each.replace(folds_kept=by_name.get(each.term)) for each in table)
 
 
 def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[str]:

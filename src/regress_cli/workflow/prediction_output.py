@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from regress_cli.outputs import check_outputs, make_folder
 from regress_cli.progress import track
 from regress_cli.read.part import Part
 from regress_cli.read.source import Source
+from regress_cli.record import Record
 from regress_cli.report.delimited_writer import Transcoder, check_text_output, text_file
 from regress_cli.spec.spec import Spec
 from regress_cli.table.executors import open_executor
@@ -25,8 +25,7 @@ from regress_cli.workflow.streaming import Counts, Predictions
 Write = Callable[[bytes | memoryview], object]
 
 
-@dataclass(frozen=True)
-class Predicting:
+class Predicting(Record, frozen=True):
     spec: Spec
     source: Source
     predictions: Predictions

@@ -1,6 +1,5 @@
 """From a Spec and its data to the columns and rows that a fit will use."""
 
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from regress_cli.linalg import Floats
 from regress_cli.read.names import Names
 from regress_cli.read.profile import Reading, TypeHints
 from regress_cli.read.source import open_source
+from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor, read_table
@@ -29,8 +29,7 @@ from regress_cli.wording import listing, quoted
 from regress_cli.workflow.columns import check_numbers, open_like
 
 
-@dataclass(frozen=True)
-class Named:
+class Named(Record, frozen=True):
     """The Spec's columns, as the file spells them."""
 
     target: str
@@ -52,8 +51,7 @@ class Named:
         return list(dict.fromkeys(name for role, name in self.special.items() if role != "weights"))
 
 
-@dataclass(frozen=True)
-class Prepared:
+class Prepared(Record, frozen=True):
     # The data, followed by any test data.
     table: Table
     test_data: Table | None
@@ -106,7 +104,7 @@ def prepare(spec: Spec, data: Any, executor: Executor) -> Prepared:
     grouping = {name for role, name in named.special.items() if role in ("group", "cluster")}
     table = read_table(source, TypeHints(named.labelled | grouping, used=named.in_use), executor)
 
-    named = replace(named, labelled=named.labelled | source.first.labelled)
+    named = named.replace(labelled=named.labelled | source.first.labelled)
     is_log = spec.model.log_target or bool(formula and formula.target.function)
     response = Response(named.target, "log" if is_log else "identity", named.special.get("weights"))
     design, set_aside = _choose_terms(table, named, not spec.model.no_intercept)
@@ -136,11 +134,11 @@ def _with_test_data(spec: Spec, prepared: Prepared, executor: Executor) -> Prepa
         "Screening", screening(table, design, prepared.response, named.keys, policy)
     )
     _check_some_rows(table, test)
-    theirs = (replace(each, message=f"Test data: {each.message}") for each in test.findings)
+    theirs = (each.replace(message=f"Test data: {each.message}") for each in test.findings)
     rows, both = np.concatenate([train.rows, test.rows]), own.followed_by(table)
     usable = Usable(rows, test.policy, train.gappy | test.gappy, (*train.findings, *theirs))
     keys = both.reduce("Reading keys", _keys(both, named))
-    return replace(prepared, table=both, test_data=table, usable=usable, keys=keys)
+    return prepared.replace(table=both, test_data=table, usable=usable, keys=keys)
 
 
 def _keys(table: Table, named: Named) -> Scan[dict[str, Floats]]:
@@ -181,7 +179,7 @@ def _name_columns(spec: Spec, formula: Formula | None, names: Names) -> Named:
         raise UsageError(f"{quoted(target)} is the target, so it cannot have another role as well.")
     in_c = {factor.column for factor in factors if factor == Labels(factor.column)}
     also_numbers = {factor.column for factor in factors if factor != Labels(factor.column)}
-    return replace(named, labelled=named.labelled | (in_c - also_numbers))
+    return named.replace(labelled=named.labelled | (in_c - also_numbers))
 
 
 def _choose_terms(table: Table, named: Named, intercept: bool) -> tuple[Design, list[Finding]]:
@@ -210,7 +208,5 @@ def _choose_terms(table: Table, named: Named, intercept: bool) -> tuple[Design, 
         raise DataError(f"{table.source.name}: {listing(map(quoted, empty))} has no values.")
     readings: dict[str, Reading] = {name: table.profiles[name].reading for name in used}
     design = build_design(products, readings, named.labelled, named.references, intercept)
-    remaining = (
-        replace(f, columns=tuple(c for c in f.columns if c not in used)) for f in set_aside
-    )
+    remaining = (f.replace(columns=tuple(c for c in f.columns if c not in used)) for f in set_aside)
     return design, [finding for finding in remaining if finding.columns]

@@ -1,12 +1,11 @@
 """Predictions as delimited text or lines of JSON."""
 
-from dataclasses import dataclass
-
 import msgspec
 
 from regress_cli.model.predictor import Status
 from regress_cli.read.arrow import from_numpy, strings
 from regress_cli.read.part import Part
+from regress_cli.record import Record
 from regress_cli.report.delimited_writer import Writer
 from regress_cli.workflow.streaming import Predicted, Predictions
 
@@ -16,8 +15,7 @@ STATUS_NAMES = [status.name.lower() for status in Status]
 Written = tuple[bytes | memoryview, str | None]
 
 
-@dataclass(frozen=True)
-class DelimitedRows:
+class DelimitedRows(Record, frozen=True):
     """In the input's own dialect."""
 
     writer: Writer
@@ -49,8 +47,7 @@ class DelimitedRows:
         ), cells.encoding
 
 
-@dataclass(frozen=True)
-class JsonRows:
+class JsonRows(Record, frozen=True):
     """One object a line. The input's cells stay text, as they were written."""
 
     names: tuple[str, ...]

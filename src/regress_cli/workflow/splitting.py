@@ -1,7 +1,6 @@
 """The split that a Spec asks for, and so the Task of fitting on it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -62,7 +61,7 @@ def task_on_split(spec: Spec, prepared: Prepared) -> Task:
     if len(train) <= limits.LEAVE_ONE_OUT_REFITS:
         return _task(spec, prepared, train, test, len(train))
     _check_leverage_serves(spec, prepared, len(train))
-    return replace(_task(spec, prepared, train, test, 0), by_leverage=True)
+    return _task(spec, prepared, train, test, 0).replace(by_leverage=True)
 
 
 def task_on_all_rows(spec: Spec, prepared: Prepared, estimator: Estimator) -> Task:

@@ -1,7 +1,6 @@
 """Predicting as a file is parsed: one pass, and one output row for every input row."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +14,7 @@ from regress_cli.progress import track
 from regress_cli.read.dates import DAY_FIRST, MONTH_FIRST
 from regress_cli.read.part import Cells, Part, Piece, Skipped
 from regress_cli.read.profile import Profile
+from regress_cli.record import Record
 from regress_cli.spec.options import PredictionSpec
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.conversion import Plan
@@ -26,16 +26,14 @@ from regress_cli.wording import count, listing
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Predicted:
+class Predicted(Record, frozen=True):
     cells: Cells
     # By output column; NaN where the row has no prediction.
     numbers: dict[str, Floats]
     statuses: Ints
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(Record, frozen=True):
     """How many rows have each status, and the first that has it."""
 
     rows: tuple[int, ...] = (0,) * len(Status)
@@ -55,8 +53,7 @@ class Counts:
         )
 
 
-@dataclass(frozen=True)
-class Predictions:
+class Predictions(Record, frozen=True):
     """Everything that is settled before the first row is predicted."""
 
     model: Model
@@ -99,7 +96,7 @@ class Predictions:
         sep: str | None,
     ) -> Iterator[tuple[T, Counts]]:
         """With `sep`, cells may come as whole records that already have that separator."""
-        plan = replace(self.plan, fetch=replace(self.plan.fetch, passing_sep=sep))
+        plan = self.plan.replace(fetch=self.plan.fetch.replace(passing_sep=sep))
         calls = ((*call, render) for call in piece_calls(parts, plan))
         return track(runner.map(self._piece, calls), "Predicting")
 

@@ -1,6 +1,5 @@
 """From a Spec and data to a Model and its report: choose, fit, score once, and check."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from regress_cli.checks.collinearity import Collinearity, measure_collinearity
@@ -13,6 +12,7 @@ from regress_cli.estimators.scoring import scoring_mean, scoring_sets, validatin
 from regress_cli.estimators.tally import pooled
 from regress_cli.model.provenance import Provenance, fingerprinting, landmarks
 from regress_cli.model.schema import Model
+from regress_cli.record import Record
 from regress_cli.results.records import Metrics, Report
 from regress_cli.search.searching import Searched, search
 from regress_cli.spec.kinds import Estimator
@@ -29,8 +29,7 @@ EVIDENCE = (Cells, Features, Fit, HeldOut, Collinearity, Scores)
 _FEATURES_HASHED = 4
 
 
-@dataclass(frozen=True)
-class Trained:
+class Trained(Record, frozen=True):
     model: Model
     report: Report
     fitted: Fitted

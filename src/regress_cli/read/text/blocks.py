@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from regress_cli.errors import DataError
 from regress_cli.linalg import Ints
 from regress_cli.read.containers import Origin
+from regress_cli.record import Record
 from regress_cli.spec import limits
 
 BLOCK_BYTES = 8 << 20
@@ -20,8 +20,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BOM = codecs.BOM_UTF8
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(Record, frozen=True):
     data: bytes
     line: int
     # None while everything has been ASCII.

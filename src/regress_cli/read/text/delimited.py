@@ -1,7 +1,6 @@
 """Delimited text, as pieces to parse."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +15,7 @@ from regress_cli.read.text.irregular import is_header, parse_irregular, transpos
 from regress_cli.read.text.layout import Layout, find_layout
 from regress_cli.read.text.regular import parse_regular
 from regress_cli.read.text.separator import single_spaced
+from regress_cli.record import Record
 from regress_cli.spec.options import FileSpec
 
 _SEPARATED = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
@@ -35,8 +35,7 @@ def open_delimited(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> 
     return Delimited(origin, options, layout, dialect)
 
 
-@dataclass(frozen=True)
-class Delimited:
+class Delimited(Record, frozen=True):
     origin: Origin
     options: FileSpec
     layout: Layout
@@ -52,7 +51,7 @@ class Delimited:
         return self.layout.names
 
     def renamed(self, names: tuple[str, ...]) -> "Delimited":
-        return replace(self, layout=replace(self.layout, names=names))
+        return self.replace(layout=self.layout.replace(names=names))
 
     @property
     def unnamed(self) -> frozenset[str]:
@@ -68,7 +67,7 @@ class Delimited:
         for block in self._blocks():
             # The footer must be whole in the last block, so a short or blank one joins it.
             if held and (len(block.data) < _SHORT_TAIL or self._is_blank(block.data)):
-                block = replace(block, data=held.data + block.data, line=held.line)
+                block = block.replace(data=held.data + block.data, line=held.line)
             elif held:
                 yield partial(self._parse, held, skipped)
                 skipped = ()
@@ -85,7 +84,7 @@ class Delimited:
             self.origin, self.options.encoding, layout.sep, size, layout.first_line
         )
         for block in blocks:
-            yield replace(block, data=single_spaced(block.data)) if layout.sep == " " else block
+            yield block.replace(data=single_spaced(block.data)) if layout.sep == " " else block
 
     def _is_blank(self, data: bytes) -> bool:
         filler = self.layout.sep.encode() + b' "\t\r\n'
@@ -111,4 +110,4 @@ class Delimited:
         cells = parse_regular(self.layout, block, fetch) or parse_irregular(
             self.layout, block, fetch
         )
-        return replace(cells, skipped=skipped + cells.skipped, encoding=block.encoding)
+        return cells.replace(skipped=skipped + cells.skipped, encoding=block.encoding)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -33,7 +32,7 @@ def without_footer(
     """The file's last block, cut where its data ends. `told` is --skip-footer."""
     ends = [0, *line_ends(block.data).tolist()]
     if told is not None:
-        return replace(block, data=block.data[: ends[max(0, len(ends) - 1 - told)]]), []
+        return block.replace(data=block.data[: ends[max(0, len(ends) - 1 - told)]]), []
     rows = _last_rows(block, ends, layout.sep)
     notes = 0
     while notes < len(rows) and _is_note(rows, len(rows) - 1 - notes, layout):
@@ -45,7 +44,7 @@ def without_footer(
             break
     cut = len(rows) - notes
     for start in range(cut - totals, cut):
-        above = replace(block, data=block.data[: ends[rows[start].line - block.line]])
+        above = block.replace(data=block.data[: ends[rows[start].line - block.line]])
         if all(_adds_up(row, rows[:start], above, layout, add_up) for row in rows[start:cut]):
             totals = cut - start
             break
@@ -61,7 +60,7 @@ def without_footer(
     skipped = [Skipped(row.line, "totals row") for row in rows[cut - totals : cut]]
     skipped += [Skipped(row.line, "footnote") for row in rows[cut:]]
     if skipped:
-        block = replace(block, data=block.data[: ends[skipped[0].place - block.line]])
+        block = block.replace(data=block.data[: ends[skipped[0].place - block.line]])
     return block, skipped
 
 

@@ -1,7 +1,6 @@
 """Any other block, row by row: here are the repeated headers, and the errors with their lines."""
 
 import csv
-from dataclasses import replace
 
 import numpy as np
 
@@ -33,7 +32,7 @@ def parse_irregular(layout: Layout, block: Block, fetch: Fetch) -> Cells:
             raise _ragged(layout, row)
         else:
             rows.append(row)
-    return replace(transposed(layout, rows, fetch), skipped=tuple(skipped))
+    return transposed(layout, rows, fetch).replace(skipped=tuple(skipped))
 
 
 def is_header(layout: Layout, row: Row) -> bool:

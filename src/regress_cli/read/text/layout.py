@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from regress_cli.errors import DataError
@@ -14,6 +13,7 @@ from regress_cli.read.text import header
 from regress_cli.read.text.blocks import line_ends
 from regress_cli.read.text.lines import Row, read_rows
 from regress_cli.read.text.separator import find_separator, single_spaced
+from regress_cli.record import Record
 from regress_cli.spec.options import FileSpec
 
 _LINES_SNIFFED = 100
@@ -21,8 +21,7 @@ _ROWS_SAMPLED, _CELLS_SAMPLED = 1000, 50_000
 _SEP_LINE = re.compile(rb'"?sep=([^\w\r\n])"?[,;\t]*[\r\n]')
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Record, frozen=True):
     source: str
     na: tuple[str, ...]
     sep: str
