@@ -91,15 +91,10 @@ def test_gaussian_is_the_case_of_one_iteration():
     assert_allclose(np.linalg.norm(solution.root[1:], axis=1), truth.bse[1:])
 
 
-class Poisson(Family):
-    link = "log"
-
-    def deviance(self, y, linear, prior, scale):
-        return 2 * prior @ (xlogy(y, y) - y * linear - y + np.exp(linear))
-
-    def working(self, y, linear, prior, scale):
-        mean = np.exp(linear)
-        return Working(prior * mean, y / mean - 1, prior * mean)
+def poisson(y, linear, prior, scale):
+    mean = np.exp(linear)
+    deviance = 2 * prior @ (xlogy(y, y) - y * linear - y + mean)
+    return Working(deviance, prior * mean, y / mean - 1, prior * mean)
 
 
 @pytest.mark.parametrize("rate", [0.05, 1, 40])
@@ -108,5 +103,5 @@ def test_a_family_with_a_link_and_an_offset_needs_nothing_more(rate):
     x, exposure = random.normal(size=(2000, 3)), random.uniform(0.5, 2, 2000)
     y = random.poisson(rate * exposure * np.exp(x @ [0.5, -0.3, 0])).astype(float)
     truth = sm.GLM(y, sm.add_constant(x), sm.families.Poisson(), exposure=exposure).fit(tol=1e-13)
-    solution, _ = fit(Poisson(), x, y, offset=np.log(exposure))
+    solution, _ = fit(Family("log", poisson), x, y, offset=np.log(exposure))
     assert_allclose(coefficients(solution), truth.params, 1e-7, 1e-9)

@@ -7,6 +7,8 @@ from pathlib import Path
 from shlex import quote
 from typing import Any
 
+import numpy as np
+
 from regress_cli.cli.progress_bar import progress_bar
 from regress_cli.errors import UsageError
 from regress_cli.model.file import DEFAULT_NAME, load_model
@@ -20,6 +22,8 @@ _ROWS_SHOWN = 20
 
 
 def run(command: str, paths: list[str], options: dict[str, Any]) -> None:
+    # SciPy copies NumPy's names as it loads, and would spend 60 ms importing a Fortran tool.
+    vars(np).setdefault("f2py", None)
     fewest, most = COMMANDS[command].paths
     if not fewest <= len(paths) <= most:
         hint = "To read several files as one, put the glob in quotes. " if paths else ""

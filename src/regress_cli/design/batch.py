@@ -11,7 +11,9 @@ from regress_cli.linalg.families import LINKS
 from regress_cli.record import Record, Stored
 from regress_cli.table.chunk import Chunk
 
-_CELLS_AT_ONCE = 4_000_000
+# A run of rows should stay in the cache. But a wide matrix needs many rows to be worth factoring.
+_CACHED_CELLS, _MOST_CELLS = 300_000, 4_000_000
+_ROWS_A_COLUMN = 200
 
 
 class Response(Stored, frozen=True):
@@ -58,7 +60,9 @@ class Values(Record, frozen=True):
 
     def runs(self, width: int) -> Iterator[tuple[slice, Self]]:
         """In runs that are of a modest size even with `width` numbers for each row."""
-        step = max(1, _CELLS_AT_ONCE // width)
+        step = max(
+            1, min(max(_CACHED_CELLS // width, _ROWS_A_COLUMN * width), _MOST_CELLS // width)
+        )
         for start in range(0, len(self), step):
             rows = slice(start, start + step)
             named = ((name, getattr(self, name)) for name in self.__struct_fields__)

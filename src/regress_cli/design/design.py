@@ -69,6 +69,10 @@ class Design(Stored, frozen=True):
     def width(self) -> int:
         return sum(term.width for term in self.terms)
 
+    @property
+    def dense_width(self) -> int:
+        return len(self._dense_columns)
+
     @cached_property
     def names(self) -> list[str]:
         return [name for term in self.terms for name in term.names]

@@ -115,13 +115,14 @@ def _observe(
     """`of` is each row's block. Only a gappy column needs its sums by block; others' go in one."""
     x = chunk.block(names)
     sums, present = np.zeros((blocks, len(names))), np.zeros((blocks, len(names)), np.int64)
-    sums[0], present[0] = x.sum(axis=1), len(chunk)
+    low, high, sums[0], present[0] = x.min(axis=1), x.max(axis=1), x.sum(axis=1), len(chunk)
     for index in (index for index, name in enumerate(names) if name in gappy):
         known = ~np.isnan(x[index])
+        low[index], high[index] = np.fmin.reduce(x[index]), np.fmax.reduce(x[index])
         sums[:, index] = np.bincount(of[known], x[index, known], blocks)
         present[:, index] = np.bincount(of[known], minlength=blocks)
     counts = [_count(each, chunk, of, blocks) for each in labels]
-    return _Observed(np.fmin.reduce(x, 1), np.fmax.reduce(x, 1), sums, present, len(chunk), counts)
+    return _Observed(low, high, sums, present, len(chunk), counts)
 
 
 def _count(labels: Labels, chunk: Chunk, of: Ints, blocks: int) -> dict[str, Ints]:

@@ -137,6 +137,5 @@ class _LeftOut(Predictor, frozen=True, kw_only=True):
 
 
 def _width(predictor: Predictor) -> int:
-    """Room for each row. Generous, since a short batch stays in the cache as it is gone over."""
-    dense = sum(term.width for term in predictor.design.terms if not term.labels)
-    return 4 * dense + 32 * np.size(predictor.solution.level)
+    """The numbers that a row takes: its columns but for labels, and a prediction from each fit."""
+    return predictor.design.dense_width + 2 * np.size(predictor.solution.level)

@@ -36,45 +36,37 @@ LINKS = {
 
 
 class Working(Record, frozen=True):
-    """The least-squares problem that stands in for a family's, near the current fit."""
+    """Some rows' deviance, and the least-squares problem that stands in for it nearby."""
 
+    deviance: float
     weights: Floats
     # The working response, less the current linear predictor.
     residuals: Floats
     # Of each row's deviance. They are the weights, unless those overstate it.
     curvatures: Floats
+    # From a family that estimates its scale as it goes: the errors, whose MAD that is.
+    sizes: Floats | None = None
 
 
-class Family:
-    """Gaussian. `prior` is the rows' own weights, and `scale` that of an error at unit weight."""
-
-    link = "identity"
-    # Whether the scale is estimated along with the fit, as the MAD of the residuals.
-    has_scale = False
-
-    def deviance(self, y: Floats, linear: Floats, prior: Floats, scale: float) -> float:
-        return float(prior @ (y - linear) ** 2)
-
-    def working(self, y: Floats, linear: Floats, prior: Floats, scale: float) -> Working:
-        return Working(prior, y - linear, prior)
+class Family(Record, frozen=True):
+    link: str
+    # Of (y, linear predictor, the rows' prior weights, the scale of an error at unit weight).
+    working: Callable[[Floats, Floats, Floats, float], Working]
 
 
-class Huber(Family):
+def _gaussian(y: Floats, linear: Floats, prior: Floats, scale: float) -> Working:
+    residuals = y - linear
+    return Working(prior @ residuals**2, prior, residuals, prior)
+
+
+def _huber(y: Floats, linear: Floats, prior: Floats, scale: float) -> Working:
     """Squared error up to 1.345 scales, and absolute error beyond, as in MASS::rlm."""
-
-    has_scale = True
-    threshold = 1.345
-
-    def deviance(self, y: Floats, linear: Floats, prior: Floats, scale: float) -> float:
-        sizes = abs(y - linear) * np.sqrt(prior)
-        clipped = np.minimum(sizes, self.threshold * scale)
-        return float(2 * clipped @ sizes - clipped @ clipped)
-
-    def working(self, y: Floats, linear: Floats, prior: Floats, scale: float) -> Working:
-        residuals, limit = y - linear, self.threshold * scale
-        sizes = abs(residuals) * np.sqrt(prior)
-        weights = prior * limit / np.maximum(sizes, limit)
-        return Working(weights, residuals, prior * (sizes <= limit))
+    residuals, limit = y - linear, 1.345 * scale
+    sizes = abs(residuals) * np.sqrt(prior)
+    clipped = np.minimum(sizes, limit)
+    deviance = 2 * (clipped @ sizes) - clipped @ clipped
+    weights = prior * (limit / np.maximum(sizes, limit))
+    return Working(deviance, weights, residuals, prior * (sizes <= limit), sizes)
 
 
-FAMILIES = {"gaussian": Family(), "huber": Huber()}
+FAMILIES = {"gaussian": Family("identity", _gaussian), "huber": Family("identity", _huber)}

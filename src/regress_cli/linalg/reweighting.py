@@ -18,9 +18,11 @@ from regress_cli.linalg.solution import Solution
 from regress_cli.linalg.summary import Summary, merge, summarise
 from regress_cli.record import Record
 
-# Of a step's effect on the predictions, and of the change in scale, relative to the scale.
+# Of the error that is left in the predictions and in the scale, relative to the scale.
 _TOLERANCE = 1e-9
 _MOST_PASSES = 500
+# One lucky step does not show that the rest will shrink faster than this.
+_FASTEST_RATE = 0.05
 # The median size of a standard normal error.
 _NORMAL_MAD = 0.6744897501960817
 # A step of under twice the least-squares one cannot raise a deviance that those weights bound.
@@ -65,15 +67,13 @@ def measure(
     linear = x @ at.solution.slopes + (at.solution.level + offset)
     working = family.working(y, linear, prior, at.scale)
     scores, curvatures = working.weights * working.residuals, working.curvatures / prior
-    sizes = None
-    if family.has_scale:
-        sizes = Histogram.of(abs(working.residuals) * np.sqrt(prior), at.scale * _NORMAL_MAD)
+    sizes, guess = working.sizes, at.scale * _NORMAL_MAD
     return Sums(
-        deviance=family.deviance(y, linear, prior, at.scale),
+        deviance=working.deviance,
         score=np.append(scores.sum(), scores @ x),
         curvature=float(working.curvatures.sum()),
         moments=np.array([scores @ (scores / prior), curvatures.sum(), curvatures @ curvatures]),
-        sizes=sizes,
+        sizes=None if sizes is None else Histogram.of(sizes, guess),
         hessian=summarise(matrix, working.weights) if at.wants_hessian else None,
     )
 
@@ -122,16 +122,17 @@ def _iterations(
         else:  # an old Hessian is right at best up to its size
             stride = min(ratio(weight, sums.curvature), _LONGEST_STRIDE)
         along = stride * (sums.score @ back)
-        size = float(np.linalg.norm(along) / np.sqrt(summary.rows))
         scale = sums.sizes.median / _NORMAL_MAD if sums.sizes else at.scale
         if scale <= rounding:  # most rows are fitted exactly, and the others have no weight left
             return at.solution
         solution = _moved(at.solution, back @ along)
-        if max(size, abs(scale - at.scale)) <= max(_TOLERANCE * scale, rounding):
+        # Steps shrink at a steady rate, so those still to come add up as a geometric series.
+        size = max(np.linalg.norm(along) / np.sqrt(summary.rows), abs(scale - at.scale))
+        rate = max(size / last_size, _FASTEST_RATE)
+        if size <= rounding or size * rate <= _TOLERANCE * scale * (1 - rate):
             return solution.replace(root=_covariance_root(sums, summary, basis))
-        is_slow = size > last_size / 2 and size > _TOLERANCE * scale
         last, last_deviance, last_size = at, sums.deviance, size
-        at = Iterate(solution, scale, wants_hessian=is_slow)
+        at = Iterate(solution, scale, wants_hessian=rate > 0.5)
     return at.solution.replace(converged=False, root=_covariance_root(sums, summary, basis))
 
 

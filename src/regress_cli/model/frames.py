@@ -17,7 +17,7 @@ from regress_cli.read.part import Fetch
 from regress_cli.read.profile import TypeHints, decide
 from regress_cli.spec.options import FileSpec
 from regress_cli.table.chunk import BLANK, Chunk, RawVocabulary, Text
-from regress_cli.table.conversion import Plan, missing_codes, type_cells, without
+from regress_cli.table.conversion import Plan, blank_out, missing_codes, type_cells
 from regress_cli.wording import quoted
 
 # Labels that pandas.read_csv turns into NaN.
@@ -38,8 +38,8 @@ def chunk_of(frame: Any, design: Design, na: tuple[str, ...]) -> Chunk:
         elif series.dtype.kind == "f" or (
             series.dtype.kind in "iub" and source.reading.kind == "number"
         ):
-            columns[source.name] = without(
-                missing_codes(na), series.to_numpy(float, na_value=np.nan)
+            columns[source.name] = blank_out(
+                missing_codes(na), series.to_numpy(float, copy=True, na_value=np.nan)
             )
         else:
             columns[source.name] = _spelled(series, source, na)

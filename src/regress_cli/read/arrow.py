@@ -14,8 +14,11 @@ from numpy.typing import NDArray
 _DTYPES = {pa.float64(): np.float64, pa.int64(): np.int64, pa.int32(): np.int32}
 
 
-def to_numpy(array: pa.Array) -> NDArray[Any]:
+def to_numpy(array: pa.Array | pa.ChunkedArray, out: NDArray[Any] | None = None) -> NDArray[Any]:
     """Numbers or booleans, without a copy where possible. Null floats become NaN."""
+    if len(array) and (isinstance(array, pa.ChunkedArray) or out is not None):
+        pieces = array.chunks if isinstance(array, pa.ChunkedArray) else [array]
+        return np.concatenate([to_numpy(piece) for piece in pieces], out=out)
     is_boolean = array.type == pa.bool_()
     if not len(array):
         return np.empty(0, bool if is_boolean else _DTYPES[array.type])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -48,8 +49,7 @@ def type_cells(cells: Cells, plan: Plan, origin: int) -> tuple[Chunk, dict[str, 
     if not len(places):
         return Chunk.of(places, {}), {}
     codes = missing_codes(plan.options.na)
-    typed: dict[str, Typed] = {}
-    texts = {}
+    parsed, encoded = {}, {}
     for name in plan.fetch.columns:
         array, mark = cells.columns[name], cells.decimal
         is_number = name in plan.readings and plan.readings[name].kind == "number"
@@ -59,20 +59,25 @@ def type_cells(cells: Cells, plan: Plan, origin: int) -> tuple[Chunk, dict[str, 
             with suppress(pa.ArrowInvalid):  # some other column spoilt the quick parse
                 array, mark = pc.cast(array, plan.fetch.plain[name]), "."
         if array.type == pa.string():
-            texts[name] = pc.dictionary_encode(array)
+            encoded[name] = pc.dictionary_encode(array)
         else:
-            values = to_numpy(pc.cast(array, pa.float64(), safe=False))
-            typed[name] = _from_numbers(without(codes, values), places, mark)
-    if texts:
-        typed |= _from_texts(texts, places, plan, codes)
-    for name, (column, evidence) in typed.items():
-        if plan.readings and not isinstance(column, Text) and ID_NAME.search(name):
-            hashes = smallest_distinct(number_hashes(column[np.isfinite(column)]))
-            typed[name] = column, evidence.replace(hashes=hashes)
-    return (
-        Chunk.of(places, {name: typed[name][0] for name in plan.fetch.columns}),
-        {name: typed[name][1] for name in plan.fetch.columns},
-    )
+            parsed[name] = pc.cast(array, pa.float64(), safe=False), mark
+    typed = _from_texts(encoded, places, plan, codes) if encoded else {}
+    texts = {name: column for name, (column, _) in typed.items() if isinstance(column, Text)}
+    names = [name for name in plan.fetch.columns if name not in texts]
+    matrix = np.empty((len(names), len(places)))
+    evidence = {name: found for name, (_, found) in typed.items()}
+    for name, values in zip(names, matrix, strict=True):
+        if name in parsed:
+            array, mark = parsed[name]
+            evidence[name] = _of_numbers(blank_out(codes, to_numpy(array, values)), places, mark)
+        else:
+            values[:] = cast(Floats, typed[name][0])
+        if ID_NAME.search(name):
+            hashes = smallest_distinct(number_hashes(values[np.isfinite(values)]))
+            evidence[name] = evidence[name].replace(hashes=hashes)
+    chunk = Chunk(places, matrix, {name: index for index, name in enumerate(names)}, texts)
+    return chunk, {name: evidence[name] for name in plan.fetch.columns}
 
 
 def missing_codes(na: tuple[str, ...]) -> Floats:
@@ -84,11 +89,14 @@ def missing_codes(na: tuple[str, ...]) -> Floats:
     return values[np.isfinite(values)]
 
 
-def without(codes: Floats, values: Floats) -> Floats:
-    return np.where(np.isin(values, codes), np.nan, values) if len(codes) else values
+def blank_out(codes: Floats, values: Floats) -> Floats:
+    """In place."""
+    if len(codes):
+        values[np.isin(values, codes)] = np.nan
+    return values
 
 
-def _from_numbers(values: Floats, places: Ints, mark: str | None) -> Typed:
+def _of_numbers(values: Floats, places: Ints, mark: str | None) -> Evidence:
     extent, finite = extent_of(values)
     forms, first = np.zeros(len(Form), np.int64), {}
     form = Form.WHOLE if extent.whole or not mark else Form.DOT if mark == "." else Form.COMMA
@@ -101,7 +109,7 @@ def _from_numbers(values: Floats, places: Ints, mark: str | None) -> Typed:
         forms[Form.WORD], forms[Form.BLANK] = len(infinite), len(values) - finite - len(infinite)
         if len(infinite):
             first[Form.WORD] = Cell(int(places[infinite[0]]), exact(values[infinite[0]]))
-    return values, Evidence(forms, first, extent)
+    return Evidence(forms, first, extent)
 
 
 def _from_texts(
@@ -119,7 +127,7 @@ def _from_texts(
         rows = np.r_[tuple(spans[name] for name in numeric if numeric[name] == mark)]
         values[rows] = spelling.to_numbers(spelling.pick(cells, rows), forms[rows], mark)
     forms[np.isin(values, codes)] = Form.BLANK
-    values = without(codes, values)
+    blank_out(codes, values)
     typed: dict[str, Typed] = {}
     for name, array in texts.items():
         own, indices = forms[spans[name]], to_numpy(array.indices)

@@ -113,8 +113,8 @@ def _arrow(
                 decimal_point=decimal,
             ),
         )
-        return {
-            name: column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        return {  # numbers stay in pieces, since they will be copied into a chunk's matrix
+            name: column.combine_chunks() if column.type == pa.string() else column
             for name, column in zip(table.column_names, table.columns, strict=True)
         }
     return None
