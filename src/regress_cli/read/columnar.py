@@ -55,6 +55,10 @@ class Columnar(Record, frozen=True):
         )
 
 
+def is_parquet(origin: Origin) -> bool:
+    return origin.starts_with(rb"PAR1[\x00-\x1f]")
+
+
 def open_parquet(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> Columnar:
     from pyarrow.parquet import ParquetFile
 

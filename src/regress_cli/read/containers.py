@@ -30,10 +30,7 @@ _SIGNATURES = {
     "xz": rb"\xfd7zXZ\x00",
     "zstd": rb"\x28\xb5\x2f\xfd",
     "zip": rb"PK(\x03\x04|\x05\x06)",
-    "workbook": rb"\xd0\xcf\x11\xe0",
-    "Parquet": rb"PAR1[\x00-\x1f]",
 }
-_WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _DATA_SUFFIXES = (".csv", ".tsv", ".tab", ".dat", ".data")
 # What a folder of parts may hold besides them.
 _NOT_PARTS = re.compile(r"^[._~]|^readme|\.(joblib|bak|md|crc|png|html|json|sql)$", re.IGNORECASE)
@@ -70,16 +67,15 @@ class Origin(Record, frozen=True, weakref=True):
             return io.BytesIO(self.content)
         return os.fdopen(os.dup(self.content.fileno()), "rb")
 
+    def starts_with(self, signature: bytes) -> bool:
+        """Formats are known by content, since extensions lie."""
+        with self.raw() as stream:
+            return bool(re.match(signature, stream.read(12)))
+
     def container(self) -> str | None:
-        """By content, since extensions lie."""
         with self.raw() as stream:
             start = stream.read(12)
-            found = next(
-                (name for name, sign in _SIGNATURES.items() if re.match(sign, start)), None
-            )
-            if found == "zip" and _WORKBOOK_MEMBERS & set(ZipFile(stream).namelist()):
-                return "workbook"
-            return found
+        return next((name for name, sign in _SIGNATURES.items() if re.match(sign, start)), None)
 
     @contextmanager
     def unpacked(self) -> Iterator[Any]:

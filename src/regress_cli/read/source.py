@@ -6,20 +6,20 @@ from functools import cached_property
 from typing import Any
 
 from regress_cli.errors import DataError, UsageError
-from regress_cli.read.columnar import open_frame, open_parquet
+from regress_cli.read.columnar import is_parquet, open_frame, open_parquet
 from regress_cli.read.containers import Origin, origins
 from regress_cli.read.names import Names
 from regress_cli.read.part import Part
 from regress_cli.read.text.delimited import open_delimited
-from regress_cli.read.workbook import open_workbook
+from regress_cli.read.workbook import is_workbook, open_workbook
 from regress_cli.record import Record
 from regress_cli.spec.options import FileSpec
 from regress_cli.wording import listing, quoted
 
-# By container. Any other holds delimited text.
-FORMATS: dict[str | None, Callable[[Origin, FileSpec, Sequence[str]], Part]] = {
-    "Parquet": open_parquet,
-    "workbook": open_workbook,
+# How to know a format, and how to open it. Anything else is delimited text.
+FORMATS: dict[Callable[[Origin], bool], Callable[[Origin, FileSpec, Sequence[str]], Part]] = {
+    is_parquet: open_parquet,
+    is_workbook: open_workbook,
 }
 
 
@@ -48,16 +48,18 @@ def open_source(data: Any, options: FileSpec, wanted: Sequence[str] = ()) -> Sou
         if not hasattr(data, "iloc") or data.ndim != 2:
             raise UsageError(f"Data must be a path or a DataFrame, not {type(data).__name__}.")
         return source_of(open_frame(data), options)
-    parts = [
-        FORMATS.get(origin.container(), open_delimited)(origin, options, wanted)
-        for origin in origins(os.fspath(data))
-    ]
+    parts = [_open(origin, options, wanted) for origin in origins(os.fspath(data))]
     name = parts[0].name if len(parts) == 1 else os.fspath(data)
     return Source(name, (parts[0], *(_like(parts[0], part) for part in parts[1:])), options)
 
 
 def source_of(part: Part, options: FileSpec) -> Source:
     return Source(part.name, (part,), options)
+
+
+def _open(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> Part:
+    reader = next((each for knows, each in FORMATS.items() if knows(origin)), open_delimited)
+    return reader(origin, options, wanted)
 
 
 def _like(first: Part, part: Part) -> Part:

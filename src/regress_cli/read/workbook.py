@@ -17,6 +17,15 @@ from regress_cli.spec import limits
 from regress_cli.spec.options import FileSpec
 from regress_cli.wording import exact, listing, quoted
 
+_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+
+
+def is_workbook(origin: Origin) -> bool:
+    if origin.container() != "zip":
+        return origin.starts_with(rb"\xd0\xcf\x11\xe0")
+    with origin.raw() as stream:
+        return not _MEMBERS.isdisjoint(ZipFile(stream).namelist())
+
 
 def open_workbook(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> Delimited:
     from python_calamine import CalamineError, CalamineWorkbook
