@@ -9,7 +9,8 @@ from r_reference import R
 from support import estimates, linear_data
 
 import regress_cli as regress
-from regress_cli.estimators import memory
+from regress_cli.estimators import memory, methods
+from regress_cli.linalg import quantile as quantile_module
 
 
 @pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
@@ -95,3 +96,31 @@ def test_weighted_quantiles_and_their_errors_equal_rq(sales, percent):
     truth, errors = R[f"quantile_weighted_{percent}"].reshape(2, -1)
     assert_allclose(estimates(result), truth, 1e-5)
     assert_allclose(result.coefficients.std_error, errors, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("model", "solver"), [("huber", "reweight"), ("quantile", "solve_quantile")]
+)
+def test_a_search_fits_each_fold_once(model, solver, monkeypatch):
+    module = methods if model == "huber" else quantile_module
+    solve, fits = getattr(module, solver), []
+
+    def counting(*arguments):
+        solutions = solve(*arguments)
+        fits.extend(solutions if isinstance(solutions, list) else [solutions])
+        return solutions
+
+    monkeypatch.setattr(module, solver, counting)
+    regress.tune(linear_data(), "y", model=model, cv=4)
+    assert len(fits) == 4 + 1
+
+
+def test_huber_on_many_spilled_chunks_gives_the_one_chunk_answer(request):
+    frame = linear_data(900, labels=4, gaps=0.1).round(3)
+    frame.assign(y=frame.y + 50 * (frame.index % 20 == 0)).to_csv("f.csv", index=False)
+    whole = regress.fit("f.csv", "y", model="huber")
+    request.getfixturevalue("tiny_blocks")
+    pieces = regress.fit("f.csv", "y", model="huber", memory="5KB")
+    assert_allclose(
+        pieces.coefficients.astype(float), whole.coefficients.astype(float), 1e-7, 1e-12
+    )

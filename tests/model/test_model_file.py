@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from base64 import b64encode
 from pathlib import Path
 
 import numpy as np
@@ -87,3 +88,41 @@ def test_a_model_never_replaces_another_kind_of_file():
     with pytest.raises(regress.UsageError, match="not a regress model"):
         regress.fit(SALES, "sales", out="notes.txt")
     assert Path("notes.txt").read_text() == "mine"
+
+
+def test_large_arrays_are_packed_in_the_file_and_plain_in_an_export():
+    frame = linear_data(600, 120)
+    fitted = regress.fit(frame, "y", out="m.joblib")
+    fitted.save("m.json")
+    assert json.loads(Path("m.json").read_text())["model"]["slopes"] == list(
+        fitted.coefficients.estimate[1:]
+    )
+    assert (
+        b64encode(fitted.coefficients.estimate[1:].to_numpy("<f8").tobytes())
+        in Path("m.joblib").read_bytes()
+    )
+    packed, plain = (regress.predict(name, frame, interval=0.9) for name in ("m.joblib", "m.json"))
+    assert packed.equals(plain)
+
+
+def test_a_field_from_a_later_release_is_refused():
+    regress.fit(SALES, "sales", out="m.json")
+    document = json.loads(Path("m.json").read_text())
+    document["model"]["response"]["exposure"] = "tv"
+    Path("m.json").write_text(json.dumps(document))
+    with pytest.raises(regress.DataError, match="exposure"):
+        regress.load("m.json")
+
+
+def test_nothing_is_computed_from_the_stored_report():
+    frame = linear_data(features=8).assign(y=lambda f: f.y + f.x0 * f.x1 / 10)
+    regress.fit(frame, "y", out="m.json", confidence=0.8)
+    document = json.loads(Path("m.json").read_text())
+    document["report"] |= {"coefficients": None, "inference": None, "findings": []}
+    document["report"]["data"] |= {"columns": [], "train_rows": None}
+    document["report"]["model"]["confidence"] = 0.1
+    Path("bare.json").write_text(json.dumps(document))
+    whole, bare = (regress.diagnose(name, frame) for name in ("m.json", "bare.json"))
+    assert "nonlinearity" in set(whole.findings.code)
+    assert bare.findings.equals(whole.findings)
+    assert bare.metrics.equals(whole.metrics)

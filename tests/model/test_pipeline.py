@@ -1,5 +1,8 @@
 """The scikit-learn Pipeline."""
 
+import pickle
+import re
+
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -21,3 +24,11 @@ def test_the_pipeline_takes_what_read_csv_gives():
     )
     with pytest.raises(ValueError, match="x1"):
         result.pipeline.predict(frame.drop(columns="x1"))
+
+
+def test_a_pickled_pipeline_names_only_its_steps():
+    frame = linear_data(labels=3)
+    pipeline = regress.fit(frame, "y", log_target=True).pipeline
+    pickled = pickle.dumps(pipeline)
+    assert set(re.findall(rb"regress_cli[a-z_.]*", pickled)) == {b"regress_cli.model.estimators"}
+    assert_allclose(pickle.loads(pickled).predict(frame), pipeline.predict(frame))

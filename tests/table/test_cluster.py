@@ -62,6 +62,7 @@ def parts():
     [
         (regress.fit, {"cluster": "who", "log_target": True}),
         (regress.tune, {"group": "who", "metric": "mae"}),
+        (regress.fit, {"model": "huber", "weights": "who"}),
         (regress.tune, {"search": "grid", "model": "ridge", "alphas": [1, 30]}),
     ],
 )

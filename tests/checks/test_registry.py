@@ -1,0 +1,43 @@
+"""A report says which checks ran, and the gates go by that."""
+
+import pytest
+from support import codes, finding, linear_data
+
+import regress_cli as regress
+from regress_cli.checks.registry import TITLES
+
+FRAME = linear_data(labels=3)
+RUNS = {
+    "fit": lambda model, **gate: regress.fit(FRAME, "y", **gate),
+    "evaluate": lambda model, **gate: regress.evaluate(model, FRAME, **gate),
+    "a rule": lambda model, **gate: regress.evaluate(FRAME, target="y", equation="20", **gate),
+    "diagnose": lambda model, **gate: regress.diagnose(FRAME, target="y", **gate),
+    "diagnose ridge": lambda model, **gate: regress.diagnose(model, FRAME, **gate),
+}
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_gate_is_judged_if_its_check_ran_and_refused_if_not(name):
+    model, run = regress.fit(FRAME, "y", model="ridge", alpha=1), RUNS[name]
+    result = run(model)
+    checked = set(result.to_dict()["checked"])
+    assert codes(result) <= checked < set(TITLES)
+    run(model, fail_on=checked - codes(result))
+    for code in set(TITLES) - checked:
+        with pytest.raises(regress.UsageError, match=f"does not check {code}"):
+            run(model, fail_on=code)
+
+
+def test_every_check_is_run_by_some_command():
+    model = regress.fit(FRAME, "y")
+    assert {code for run in RUNS.values() for code in run(model).to_dict()["checked"]} == set(
+        TITLES
+    )
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_of_several_models_is_checked_and_named(order):
+    regress.fit(FRAME, "y", out="good.joblib")
+    regress.fit(FRAME, "y", model="lasso", alpha=100, out="flat.joblib")
+    result = regress.evaluate(*["good.joblib", "flat.joblib"][::order], FRAME)
+    assert finding(result, "no_better_than_baseline").message.startswith("flat.joblib: RMSE is")
