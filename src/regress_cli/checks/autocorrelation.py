@@ -3,7 +3,7 @@
 import numpy as np
 
 from regress_cli.checks.auxiliary import LAGGED, Residuals
-from regress_cli.checks.evidence import Verdict, matters
+from regress_cli.checks.subjects import Verdict, matters
 from regress_cli.linalg.inference import chi2_p_value
 from regress_cli.results.findings import Finding, severity
 from regress_cli.results.records import Statistic

@@ -60,7 +60,7 @@ class Auxiliary(Record, frozen=True):
 
 
 class Residuals(Record, frozen=True):
-    """The evidence for the residual tests."""
+    """What the residual tests share."""
 
     fits: RowFits
     # The rows in time order if there is one, else in file order.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regress_cli.checks.evidence import Fit
+from regress_cli.checks.subjects import Fit
 from regress_cli.design.design import Design
 from regress_cli.estimators.coefficients import relations
 from regress_cli.estimators.folds import Fold

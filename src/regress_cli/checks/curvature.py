@@ -1,8 +1,8 @@
 """Ramsey's RESET, and which feature bends."""
 
 from regress_cli.checks.auxiliary import FIT_CUBED, FIT_SQUARED, Auxiliary, Residuals
-from regress_cli.checks.evidence import Verdict, matters
 from regress_cli.checks.remedies import formula_with, in_formula
+from regress_cli.checks.subjects import Verdict, matters
 from regress_cli.linalg import finite, ratio
 from regress_cli.linalg.inference import f_p_value
 from regress_cli.results.findings import Finding

@@ -5,7 +5,7 @@ from operator import or_
 
 import numpy as np
 
-from regress_cli.checks.evidence import NewRows
+from regress_cli.checks.subjects import NewRows
 from regress_cli.linalg import Ints, Mask
 from regress_cli.model.schema import Model
 from regress_cli.record import Record
@@ -21,7 +21,7 @@ _MANY = 0.02
 
 
 class UsedRows(Record, frozen=True):
-    """Evidence that costs three numbers a row."""
+    """Checking them costs three numbers a row, so only `diagnose` does."""
 
     model: Model
     rows: Rows

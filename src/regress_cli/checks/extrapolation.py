@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regress_cli.checks.evidence import NewRows
+from regress_cli.checks.subjects import NewRows
 from regress_cli.design.factors import Input
 from regress_cli.linalg import Ints
 from regress_cli.results.findings import MOST_LINES, Finding, severity

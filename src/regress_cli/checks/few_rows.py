@@ -1,6 +1,6 @@
 """Too few rows for the coefficients, or for a reference label."""
 
-from regress_cli.checks.evidence import Fit
+from regress_cli.checks.subjects import Fit
 from regress_cli.design.factors import Labels
 from regress_cli.results.findings import Finding, severity
 from regress_cli.table.split import SMALL_FILE

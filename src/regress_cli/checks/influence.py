@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from regress_cli.checks.evidence import SIGNIFICANT
 from regress_cli.checks.residuals import RowFits
+from regress_cli.checks.subjects import SIGNIFICANT
 from regress_cli.design.design import INTERCEPT
 from regress_cli.design.shifting import in_plain_terms
 from regress_cli.estimators.covariance import FULL_LEVERAGE, Whitener

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regress_cli.checks.evidence import Fit
+from regress_cli.checks.subjects import Fit
 from regress_cli.estimators.fitting import Fitted
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats, ratio

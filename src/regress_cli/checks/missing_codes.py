@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from regress_cli.checks.evidence import Cells, Verdict
+from regress_cli.checks.subjects import Cells, Verdict
 from regress_cli.linalg import Floats
 from regress_cli.results.findings import Finding
 from regress_cli.table.chunk import Chunk

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from regress_cli.checks.auxiliary import Auxiliary, Residuals
-from regress_cli.checks.evidence import matters
+from regress_cli.checks.subjects import matters
 from regress_cli.design.default_features import MOST_LABELS
 from regress_cli.linalg import Floats
 from regress_cli.linalg.inference import f_p_value

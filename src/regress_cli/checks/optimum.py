@@ -1,6 +1,6 @@
 """Whether the search and the solver reached an optimum, and one that keeps any term."""
 
-from regress_cli.checks.evidence import Fit, Verdict
+from regress_cli.checks.subjects import Fit, Verdict
 from regress_cli.results.findings import Finding
 from regress_cli.wording import brief, count
 

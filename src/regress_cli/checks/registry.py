@@ -1,4 +1,4 @@
-"""Every check: its code, its title, the evidence that it applies to, and how it runs."""
+"""Every check: its code, its title, the subject that it applies to, and how it runs."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -26,8 +26,8 @@ from regress_cli.checks import (
 from regress_cli.checks.auxiliary import Residuals
 from regress_cli.checks.collinearity import Collinearity
 from regress_cli.checks.duplicates import UsedRows
-from regress_cli.checks.evidence import Cells, Features, Fit, HeldOut, NewRows, Scores, Verdict
 from regress_cli.checks.influence import Influences
+from regress_cli.checks.subjects import Cells, Features, Fit, HeldOut, NewRows, Scores, Verdict
 from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.results.records import Report
@@ -40,9 +40,9 @@ Result = Finding | Verdict | None
 class Check(Record, frozen=True):
     code: str
     title: str
-    evidence: type
+    subject: type
     # One that needs the rows returns a scan, and all of those share one pass. None is for what
-    # was noticed as the evidence was gathered.
+    # was noticed as the subject was gathered.
     run: Callable[[Any], Result | Scan[Any]] | None
     # Whether what it found when a model was fitted is as true of the saved model.
     lasting: bool = False
@@ -80,19 +80,19 @@ TITLES = {check.code: check.title for check in CHECKS}
 LASTING = frozenset(check.code for check in CHECKS if check.lasting)
 
 
-def examining(*evidence: object) -> Scan[Verdict]:
-    """Every check that applies to any of these. None is no evidence."""
+def examining(*subjects: object) -> Scan[Verdict]:
+    """Every check that applies to any of these. None is no subject."""
     scans = []
     for check in CHECKS:
-        for own in (one for one in evidence if isinstance(one, check.evidence)):
+        for own in (one for one in subjects if isinstance(one, check.subject)):
             result = check.run(own) if check.run else _noticed(check.code, own)
             found = result if isinstance(result, Scan) else ready(result)
             scans.append(found.then(partial(_verdict, check.code)))
     return each(scans).then(lambda verdicts: sum(verdicts, Verdict()))
 
 
-def examine(table: Table, *evidence: object) -> Verdict:
-    return table.reduce("Checking", examining(*evidence))
+def examine(table: Table, *subjects: object) -> Verdict:
+    return table.reduce("Checking", examining(*subjects))
 
 
 def carried_over(snapshot: Report) -> Verdict:
@@ -111,11 +111,11 @@ def with_verdict(report: Report, verdict: Verdict) -> Report:
 
 
 def codes_for(kinds: Iterable[type]) -> set[str]:
-    return {check.code for check in CHECKS if check.evidence in kinds}
+    return {check.code for check in CHECKS if check.subject in kinds}
 
 
-def _noticed(code: str, evidence: Any) -> Verdict:
-    return Verdict(tuple(finding for finding in evidence.noticed if finding.code == code))
+def _noticed(code: str, subject: Any) -> Verdict:
+    return Verdict(tuple(finding for finding in subject.noticed if finding.code == code))
 
 
 def _verdict(code: str, result: Result) -> Verdict:

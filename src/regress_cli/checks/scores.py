@@ -1,6 +1,6 @@
 """Whether the model holds up on unseen rows, and does better than the mean."""
 
-from regress_cli.checks.evidence import Scores
+from regress_cli.checks.subjects import Scores
 from regress_cli.linalg.inference import f_p_value
 from regress_cli.results.findings import Finding
 from regress_cli.table.split import SMALL_FILE

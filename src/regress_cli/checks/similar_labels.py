@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from regress_cli.checks.evidence import Features
+from regress_cli.checks.subjects import Features
 from regress_cli.read.names import loose
 from regress_cli.results.findings import Finding
 from regress_cli.wording import listing, quoted

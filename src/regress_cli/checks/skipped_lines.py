@@ -1,6 +1,6 @@
 """Lines that the reader took not to be data."""
 
-from regress_cli.checks.evidence import Cells
+from regress_cli.checks.subjects import Cells
 from regress_cli.results.findings import MOST_LINES, Finding
 from regress_cli.table.places import lines_of
 from regress_cli.wording import listing

@@ -1,7 +1,7 @@
 """Changing spread: Koenker's form of the Breusch-Pagan test."""
 
 from regress_cli.checks.auxiliary import SQUARED, Residuals, auxiliary
-from regress_cli.checks.evidence import Verdict, matters
+from regress_cli.checks.subjects import Verdict, matters
 from regress_cli.linalg import finite, ratio
 from regress_cli.linalg.inference import chi2_p_value
 from regress_cli.results.findings import Finding, severity

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regress_cli.checks.evidence import HeldOut
+from regress_cli.checks.subjects import HeldOut
 from regress_cli.design.unseen import spell_unseen, unseen_in
 from regress_cli.linalg import Ints
 from regress_cli.results.findings import MOST_LINES, Finding, severity

@@ -14,7 +14,7 @@ def main() -> None:
     try:
         from regress_cli.cli.app import build_app
 
-        build_app(sys.argv[1] if sys.argv[1:] else None)(prog_name="regress")
+        build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="regress")
     except KeyboardInterrupt:
         sys.exit(130)
     finally:

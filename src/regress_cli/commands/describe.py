@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from regress_cli.checks.evidence import Cells, Features
 from regress_cli.checks.registry import examine, with_verdict
+from regress_cli.checks.subjects import Cells, Features
 from regress_cli.design.default_features import default_features
 from regress_cli.design.learning import LARGEST
 from regress_cli.linalg import Floats, finite

@@ -9,12 +9,12 @@ import numpy as np
 from regress_cli.checks.auxiliary import Residuals, auxiliary
 from regress_cli.checks.collinearity import measure_collinearity
 from regress_cli.checks.duplicates import UsedRows
-from regress_cli.checks.evidence import Scores
 from regress_cli.checks.influence import Influences, measure_influence
 from regress_cli.checks.normality import moments
 from regress_cli.checks.registry import TITLES, carried_over, examine, with_verdict
 from regress_cli.checks.remedies import Remedies
 from regress_cli.checks.residuals import RowFits, fit_rows, with_residuals
+from regress_cli.checks.subjects import Scores
 from regress_cli.estimators.covariance import Whitener
 from regress_cli.estimators.folds import Fold, fits_exactly, summarising
 from regress_cli.linalg import finite
@@ -40,7 +40,7 @@ from regress_cli.workflow.training import train
 _FEWEST_ROWS = 5
 
 
-class _Subject(Record, frozen=True):
+class _Case(Record, frozen=True):
     table: Table
     model: Model
     split: Split
@@ -52,20 +52,20 @@ class _Subject(Record, frozen=True):
 def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
     check_before_work(spec, saved, data, set(TITLES))
     with open_executor(spec.scale) as executor:
-        subject = _saved(spec, saved, data, executor) if saved else _new(spec, data, executor)
-        outcome = _diagnose(spec, subject)
+        case = _saved(spec, saved, data, executor) if saved else _new(spec, data, executor)
+        outcome = _diagnose(spec, case)
     return deliver(spec, outcome)
 
 
-def _diagnose(spec: Spec, subject: _Subject) -> Outcome:
-    table, model, report, split = subject.table, subject.model, subject.report, subject.split
+def _diagnose(spec: Spec, case: _Case) -> Outcome:
+    table, model, report, split = case.table, case.model, case.report, case.split
     design, kind, notes = model.design, model.estimator.kind, list(report.notes)
     sets = {name: with_residuals(table, model, rows) for name, rows in split.sets.items()}
     own = "train" if "train" in sets else "data"
 
     whiten = collinearity = None
     if fits_exactly(sets[own].count, design.width):
-        whole = subject.whole
+        whole = case.whole
         if whole is None:
             summary = table.reduce("Summarising", summarising(design, model.response, sets[own]))
             whole = Fold(None, design, summary, None)
@@ -87,7 +87,7 @@ def _diagnose(spec: Spec, subject: _Subject) -> Outcome:
     elif fits.is_exact:
         notes.append("The fit is exact, so it has no errors to test.")
     else:
-        residuals = _residual_evidence(fits)
+        residuals = _residuals(fits)
     if whiten:
         influence = measure_influence(fits, whiten)
         report = report.replace(influence=tuple(influence.listed.values()))
@@ -106,13 +106,13 @@ def _diagnose(spec: Spec, subject: _Subject) -> Outcome:
     return Outcome(report, row_stats=partial(row_stats, by_set, influence))
 
 
-def _new(spec: Spec, data: Any, executor: Executor) -> _Subject:
+def _new(spec: Spec, data: Any, executor: Executor) -> _Case:
     trained = train(spec, data, executor)
     task = trained.fitted.problem.task
-    return _Subject(task.table, trained.model, task.split, trained.report, trained.fitted.whole)
+    return _Case(task.table, trained.model, task.split, trained.report, trained.fitted.whole)
 
 
-def _saved(spec: Spec, models: Mapping[str, Saved], data: Any, executor: Executor) -> _Subject:
+def _saved(spec: Spec, models: Mapping[str, Saved], data: Any, executor: Executor) -> _Case:
     ((name, saved),) = models.items()
     table = applying.read_for(spec, [saved.model], data, executor)
     applied = applying.apply_model(spec, table, name, saved.model)
@@ -134,10 +134,10 @@ def _saved(spec: Spec, models: Mapping[str, Saved], data: Any, executor: Executo
         time = table.source.names.one(spec.split.time, "--time")
         check_numbers(table, model.response, model.design, time)
         model = model.replace(provenance=model.provenance.replace(time=time))
-    return _Subject(table, model, applied.split, with_verdict(report, verdict))
+    return _Case(table, model, applied.split, with_verdict(report, verdict))
 
 
-def _residual_evidence(fits: RowFits) -> Residuals:
+def _residuals(fits: RowFits) -> Residuals:
     splitter, order = applying.splitter_of(fits.table, fits.model), np.arange(fits.rows.count)
     if splitter.times is not None:
         order = np.argsort(splitter.times[fits.rows.mask], kind="stable")

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from regress_cli.checks.evidence import Cells, Verdict
 from regress_cli.checks.registry import codes_for, examine, with_verdict
+from regress_cli.checks.subjects import Cells, Verdict
 from regress_cli.commands import fit
 from regress_cli.design.batch import Response
 from regress_cli.design.equation import as_design, parse_equation
@@ -35,7 +35,7 @@ def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
         assert outcome.model and outcome.report.metrics
         scored = Scored(outcome.model.estimator.model, outcome.report.metrics)
         return outcome.replace(report=outcome.report.replace(models=(scored,)), model=None)
-    check_before_work(spec, saved, data, codes_for(applying.EVIDENCE if saved else [Cells]))
+    check_before_work(spec, saved, data, codes_for(applying.SUBJECTS if saved else [Cells]))
     with open_executor(spec.scale, data) as executor:
         report = _compare(spec, saved, data, executor)
     return deliver(spec, Outcome(report))

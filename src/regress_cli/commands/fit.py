@@ -9,11 +9,11 @@ from regress_cli.spec.spec import Spec
 from regress_cli.table.executors import open_executor
 from regress_cli.workflow.charting import with_charts
 from regress_cli.workflow.delivery import Outcome, check_before_work, deliver
-from regress_cli.workflow.training import EVIDENCE, train
+from regress_cli.workflow.training import SUBJECTS, train
 
 
 def run(spec: Spec, models: Mapping[str, Saved], data: Any) -> Outcome:
-    check_before_work(spec, models, data, codes_for(EVIDENCE))
+    check_before_work(spec, models, data, codes_for(SUBJECTS))
     with open_executor(spec.scale, data, spec.split.test_data) as executor:
         trained = train(spec, data, executor)
         model, task = trained.model, trained.fitted.problem.task

@@ -41,7 +41,7 @@ def draw(chart: Chart, width: int, ascii_only: bool) -> str:
             brief(10**tick, 2) if chart.log_x and axis == "x" else brief(tick, 6) for tick in ticks
         ]
         figure.ruler(axis).ticks(ticks, labels)
-        if ticks[1:]:  # or the plot would end at its outermost ticks
+        if len(ticks) > 1:  # or the plot would end at its outermost ticks
             figure.ruler(axis).lim(low, high)
     text = plotext.uncolorize(figure.build().string()).rstrip()
     text += "\n" + printable(f"across: {chart.x_label}; up: {chart.y_label}").center(width)

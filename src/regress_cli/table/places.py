@@ -38,7 +38,7 @@ class Places(Record, frozen=True):
         return f"{name}, {unit} {line}"
 
     def briefly(self, place: int) -> str:
-        return self.where(place) if self.parts[1:] else f"{self.parts[0][1]} {place}"
+        return self.where(place) if len(self.parts) > 1 else f"{self.parts[0][1]} {place}"
 
     def fault(self, name: str, problem: Problem) -> DataError:
         where = self.where(problem.cell.place)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from regress_cli.checks.evidence import Cells, HeldOut, NewRows, Scores, Verdict
 from regress_cli.checks.registry import examine
+from regress_cli.checks.subjects import Cells, HeldOut, NewRows, Scores, Verdict
 from regress_cli.design.equation import parse_equation
 from regress_cli.design.screening import screening
 from regress_cli.errors import DataError, UsageError
@@ -30,7 +30,7 @@ from regress_cli.wording import listing, quoted
 from regress_cli.workflow.columns import check_numbers, open_like
 
 # What `examine_applied` hands to the checks.
-EVIDENCE = (Cells, HeldOut, NewRows, Scores)
+SUBJECTS = (Cells, HeldOut, NewRows, Scores)
 
 
 class Applied(Record, frozen=True):

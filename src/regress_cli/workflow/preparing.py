@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from regress_cli.checks.evidence import Cells, Features
+from regress_cli.checks.subjects import Cells, Features
 from regress_cli.design.batch import Response
 from regress_cli.design.building import build_design
 from regress_cli.design.default_features import default_features

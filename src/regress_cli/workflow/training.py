@@ -3,8 +3,8 @@
 from typing import Any
 
 from regress_cli.checks.collinearity import Collinearity, measure_collinearity
-from regress_cli.checks.evidence import Cells, Features, Fit, HeldOut, Scores
 from regress_cli.checks.registry import examine, examining, with_verdict
+from regress_cli.checks.subjects import Cells, Features, Fit, HeldOut, Scores
 from regress_cli.errors import DataError
 from regress_cli.estimators.fitting import Fitted, fit_estimator
 from regress_cli.estimators.folds import Study, pose, study
@@ -24,7 +24,7 @@ from regress_cli.workflow.preparing import Prepared, prepare
 from regress_cli.workflow.splitting import held_out_share, task_on_all_rows, task_on_split
 
 # What `train` hands to the checks.
-EVIDENCE = (Cells, Features, Fit, HeldOut, Collinearity, Scores)
+SUBJECTS = (Cells, Features, Fit, HeldOut, Collinearity, Scores)
 
 _FEATURES_HASHED = 4
 

@@ -70,7 +70,11 @@ def _last_rows(block: Block, ends: list[int], sep: str) -> list[Row]:
     cells = 0
     for index in range(len(ends) - 1, 0, -1):
         text = block.data[ends[index - 1] : ends[index]]
-        if text.count(b'"') % 2 or len(rows) > 2 * _ROWS_COMPARED or (cells > 20_000 and rows[9:]):
+        if (
+            text.count(b'"') % 2
+            or len(rows) > 2 * _ROWS_COMPARED
+            or (cells > 20_000 and len(rows) > 9)
+        ):
             break
         if text.strip(sep.encode() + b' "\t\r\n'):
             rows.append(next(read_rows(text, sep, block.line + index - 1)))

@@ -32,7 +32,7 @@ def parse_regular(layout: Layout, block: Block, fetch: Fetch) -> Cells | None:
         return None
     records, lines = found
     # In a lone column, "" is how a gap is told from a blank line.
-    bare = rf'^[\s"{_escaped(layout.sep)}]*$' if layout.names[1:] else r"^\s*$"
+    bare = rf'^[\s"{_escaped(layout.sep)}]*$' if len(layout.names) > 1 else r"^\s*$"
     if len(blank := suspects[spelling.matches(spelling.pick(records, suspects), bare)]):
         filled = np.delete(np.arange(parsed), blank)
         columns = {name: spelling.pick(array, filled) for name, array in columns.items()}
