@@ -76,11 +76,8 @@ class Remedies(Record, frozen=True):
         return self.splitter.assign(len(rows), *self.splitter.hold_out(rows, 0), _FOLDS)
 
     def _rmse(self, design: Design, degree: int, response: Response) -> float | None:
-        table, missing, ols = (
-            self.fits.table,
-            self.fits.model.provenance.missing,
-            Estimator(degree=degree),
-        )
+        table, missing = self.fits.table, self.fits.model.provenance.missing
+        ols = Estimator(degree=degree)
         try:
             gappy = frozenset(design.input_named)
             studied = study(Task(table, self._split, design, response, missing, gappy))

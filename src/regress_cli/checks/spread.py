@@ -14,9 +14,7 @@ _LEAST_SWING = 0.3
 def check(case: Residuals) -> Verdict:
     aux, model = case.auxiliary, case.fits.model
     if model.response.weights or not model.design.intercept:
-        aux = auxiliary(
-            case.fits, case.order, weighted=False
-        )  # this regression is always a plain one
+        aux = auxiliary(case.fits, case.order, weighted=False)  # this one is always plain
     total = aux.total[SQUARED, SQUARED]
     explained = max(0.0, total - aux.left[SQUARED, SQUARED])
     statistic = ratio(aux.rows * explained, total)

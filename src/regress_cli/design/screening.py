@@ -15,7 +15,7 @@ from regress_cli.record import Record
 from regress_cli.results.findings import MOST_LINES, Finding, severity
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.places import lines_of
-from regress_cli.table.scan import Scan, copies, joined, ready, scan, together
+from regress_cli.table.scan import Scan, combined, copies, joined, ready, scan
 from regress_cli.table.table import Table
 from regress_cli.wording import count, exact, listing, quoted, typed
 
@@ -75,8 +75,7 @@ def screening(
     features = [each.name for each in design.numeric_inputs if profiles[each.name].gaps]
     rules = _rules(table, design, response, keys)
 
-    def conclude(found: tuple[_Gaps, _Gaps, list[_Fault]]) -> Usable:
-        lacking, gaps, faults = found
+    def conclude(lacking: _Gaps, gaps: _Gaps, faults: list[_Fault]) -> Usable:
         share = gaps.total / max(1, table.rows - lacking.total)
         policy: Any = {"auto": "drop" if share <= _DROP_AT_MOST else "mean"}.get(missing, missing)
         findings = []
@@ -92,14 +91,13 @@ def screening(
         rows = ~lacking.rows if fills else ~(lacking.rows | gaps.rows)
         return Usable(rows, policy if fills else "drop", frozenset(gaps.by_column), tuple(findings))
 
-    faults: Scan[list[_Fault]] = ready([])
-    if rules:
-        faults = scan(None, partial(_first_faults, rules, required, features, weights))
-    return together(
+    first_faults = partial(_first_faults, rules, required, features, weights)
+    return combined(
+        conclude,
         _gaps(table, required, [], weights),
         _gaps(table, features, required, weights),
-        faults,
-    ).then(conclude)
+        scan(None, first_faults) if rules else ready([]),
+    )
 
 
 def _gap_masks(chunk: Chunk, names: list[str], weights: str | None = None) -> Mask:

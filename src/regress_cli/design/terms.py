@@ -147,10 +147,11 @@ class Product(Stored, frozen=True, tag="product"):
 
         size = len(self.factors)
         for own in range(size):
-            yield sum(
-                weight * blend([(-1, 1) if i == own else (1 - node, node) for i in range(size)])
-                for node, weight in _quadrature(size)
-            )  # type: ignore[misc]
+            share = np.zeros(len(values))
+            for node, weight in _quadrature(size):
+                mixes = [(-1.0, 1.0) if i == own else (1 - node, node) for i in range(size)]
+                share += weight * blend(mixes)
+            yield share
 
     def sql(self, cells: SqlCells, centre: Floats, slopes: Floats) -> list[str]:
         numbers = [cells.number(each) for each in self.numbers for _ in range(each.power)]

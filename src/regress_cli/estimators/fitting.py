@@ -45,6 +45,7 @@ class Fitted(Record, frozen=True):
 def fit_estimator(
     problem: Problem,
     estimator: Estimator,
+    *,
     cross_validate: bool,
     known: Mapping[int | None, Solution] | None = None,
 ) -> Fitted:

@@ -36,22 +36,13 @@ class Fold(Record, frozen=True):
         return find_basis(self.training, self.design.contrasts, self.design.intercept)
 
 
-class Problem(Record, frozen=True):
-    """One design's folds."""
-
-    task: Task
-    whole: Fold
-    # Leave-one-out by leverage needs only the whole, which then stands for them all.
-    folds: tuple[Fold, ...]
-
-
 class Study(Record, frozen=True):
     """What the learning pass found, for any estimator."""
 
     task: Task
     learned: Learned
-    # Always predicting the mean is a model too: one with no terms, in the target's own units.
-    baseline: Problem
+    # By fold, of the training rows' target in its own units. Its mean is the baseline.
+    targets: Mapping[int | None, Summary]
 
     def design_for(self, estimator: Estimator) -> Design:
         unlearned = with_degree(self.task.design, estimator.degree)
@@ -60,41 +51,62 @@ class Study(Record, frozen=True):
         return design
 
     def has_rows_for(self, estimator: Estimator, design: Design) -> bool:
-        rows = self.task.split.training().count
+        rows = self.targets[None].rows
         return estimator.kind.penalised or len(design.contrasts) + design.intercept <= rows
 
 
+class Problem(Record, frozen=True):
+    """One design's folds."""
+
+    study: Study
+    whole: Fold
+    # Leave-one-out by leverage needs only the whole, which then stands for them all.
+    folds: tuple[Fold, ...]
+
+    @property
+    def task(self) -> Task:
+        return self.study.task
+
+
 def study(task: Task) -> Study:
-    table, split = task.table, task.split
-    plain = task.replace(design=Design(), response=task.response.in_own_units)
-    learned, target = table.reduce(
-        "Learning the columns",
-        together(
-            learning(table, split, task.design, task.missing, task.gappy),
-            _by_block(plain, dict.fromkeys([None, *split.folds], plain.design)),
-        ),
-    )
-    if not target.whole.training.varies[-1]:
+    table, split, target = task.table, task.split, task.response.in_own_units
+    columns = learning(table, split, task.design, task.missing, task.gappy)
+    by_block = each(summarising(Design(), target, split.having(b)) for b in range(split.blocks))
+    learned, blocks = table.reduce("Learning the columns", together(columns, by_block))
+    targets = _merged(blocks, split)
+    if not targets[None].varies[0]:
         raise DataError(
-            f"The target {quoted(task.response.target)} is constant: it is "
-            f"{target.whole.training.low[-1]:g} in every training row, so there is nothing to "
-            "explain."
+            f"The target {quoted(target.target)} is constant: it is {targets[None].low[0]:g} in "
+            "every training row, so there is nothing to explain."
         )
-    return Study(task, learned, target)
+    return Study(task, learned, targets)
 
 
 def pose(study: Study, design: Design, *, streamed: bool = False) -> Problem:
     """A `streamed` solver can do with just the means and spreads of a design that is too wide."""
-    task, rows = study.task, study.task.split.training().count
-    if not streamed and not fits_exactly(rows, design.width):
+    task, split, rows = study.task, study.task.split, study.targets[None].rows
+    if (too_wide := not fits_exactly(rows, design.width)) and not streamed:
         raise DataError(
             f"{design.width:,} terms on {rows:,} rows are too many for the exact solver.",
             "Use fit --solver sgd (with --alpha, for a penalised model), or fewer features.",
         )
     designs: dict[int | None, Design] = {None: design}
-    designs |= {block: study.learned.for_fold(design, block) for block in task.split.folds}
-    summarising_folds = _by_fold if study.learned.fills_differ else _by_block
-    return task.table.reduce("Summarising", summarising_folds(task, designs))
+    designs |= {block: study.learned.for_fold(design, block) for block in split.folds}
+
+    def summary(fold: int | None, rows: Rows) -> Scan[Summary]:
+        return summarising(designs[fold], task.response, rows, spread_only=too_wide)
+
+    if study.learned.fills_differ:
+        trained = by_name({fold: summary(fold, split.training(fold)) for fold in designs})
+        held = by_name({fold: summary(fold, split.having(fold)) for fold in split.folds})
+        training, held_out = task.table.reduce("Summarising", together(trained, held))
+    else:  # the folds share one matrix, so each block is summarised once, and they are merged
+        held = by_name({block: summary(None, split.having(block)) for block in range(split.blocks)})
+        held_out = task.table.reduce("Summarising", held)
+        training = _merged(list(held_out.values()), split)
+    whole = Fold(None, design, training[None], None)
+    folds = tuple(Fold(b, designs[b], training[b], held_out[b]) for b in split.folds)
+    return Problem(study, whole, (whole,) if task.by_leverage else folds)
 
 
 def fits_exactly(rows: int, width: int) -> bool:
@@ -108,39 +120,6 @@ def summarising(
         return summarise(design.with_target(batch), batch.given_weights, spread_only=spread_only)
 
     return design.scan(response, rows, per_batch, merge)
-
-
-def _summarising(task: Task, design: Design, rows: Rows) -> Scan[Summary]:
-    too_wide = not fits_exactly(task.split.sets["train"].count, design.width)
-    return summarising(design, task.response, rows, spread_only=too_wide)
-
-
-def _by_block(task: Task, designs: Mapping[int | None, Design]) -> Scan[Problem]:
-    """Where the folds share one matrix, each block is summarised once, and they are merged."""
-    split = task.split
-    blocks = (_summarising(task, designs[None], split.having(b)) for b in range(split.blocks))
-    return each(blocks).then(
-        lambda held: _problem(task, designs, _merged(held, split), dict(enumerate(held)))
-    )
-
-
-def _by_fold(task: Task, designs: Mapping[int | None, Design]) -> Scan[Problem]:
-    split = task.split
-    training = {b: _summarising(task, designs[b], split.training(b)) for b in designs}
-    held = {b: _summarising(task, designs[b], split.having(b)) for b in split.folds}
-    both = together(by_name(training), by_name(held))
-    return both.then(lambda found: _problem(task, designs, *found))
-
-
-def _problem(
-    task: Task,
-    designs: Mapping[int | None, Design],
-    training: Mapping[int | None, Summary],
-    held_out: Mapping[int, Summary],
-) -> Problem:
-    whole = Fold(None, designs[None], training[None], None)
-    folds = tuple(Fold(b, designs[b], training[b], held_out[b]) for b in task.split.folds)
-    return Problem(task, whole, (whole,) if task.by_leverage else folds)
 
 
 def _merged(blocks: list[Summary], split: Split) -> dict[int | None, Summary]:

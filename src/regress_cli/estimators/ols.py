@@ -15,7 +15,7 @@ from regress_cli.linalg.summary import compress
 from regress_cli.model.intervals import Analytic
 from regress_cli.results.records import Inference
 from regress_cli.spec.kinds import Estimator
-from regress_cli.table.scan import Scan, ready, together
+from regress_cli.table.scan import Scan, combined, ready
 
 # Rounding grows with the variance inflation: past this, ten digits are in doubt.
 _RISKY_INFLATION = 1e5
@@ -29,8 +29,8 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
     target = summary.root(basis.intercept)[:, -1]
     total = float(target @ target)
 
-    def estimate(found: tuple[tuple[Solution, float], Meat | None]) -> Estimate:
-        (refined, squares), meat = found
+    def estimate(refinement: tuple[Solution, float], meat: Meat | None) -> Estimate:
+        refined, squares = refinement
         inference = Inference(se, df_resid, r2=finite(1 - ratio(squares, total)))
         if not df_resid:
             return Estimate(refined, 0, inference)
@@ -54,10 +54,9 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
         )
         return Estimate(refined, df, inference, Analytic.of(root, sigma, df_resid, df))
 
-    meat: Scan[Meat | None] = ready(None)
-    if se != "classical" and df_resid:
-        meat = sandwich(task, Whitener(fold.design, solution, basis, summary.weight), df_resid)  # type: ignore[assignment]
-    return together(_refining(task, fold, solution), meat).then(estimate)
+    whiten = Whitener(fold.design, solution, basis, summary.weight)
+    meat = sandwich(task, whiten, df_resid) if se != "classical" and df_resid else ready(None)
+    return combined(estimate, _refining(task, fold, solution), meat)
 
 
 def _refining(task: Task, fold: Fold, solution: Solution) -> Scan[tuple[Solution, float]]:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from regress_cli.design.batch import Batch, Values
+from regress_cli.design.design import Design
 from regress_cli.errors import DataError
 from regress_cli.estimators.covariance import FULL_LEVERAGE, Whitener
-from regress_cli.estimators.folds import Fold, Problem
+from regress_cli.estimators.folds import Fold, Study
 from regress_cli.estimators.tally import LOSSES, Tally
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats
@@ -65,12 +66,14 @@ def scoring_mean(predictor: Predictor, split: Split, mean: float) -> Scan[Tally]
     return scoring(Predictor.constant(predictor.response, mean), rows)
 
 
-def validating_mean(baseline: Problem) -> Scan[list[Tally]]:
-    """The baseline, in each fold."""
-    task = baseline.task
-    means = (Predictor.constant(task.response, fold.training.mean[-1]) for fold in baseline.folds)
-    pairs = zip(baseline.folds, means, strict=True)
-    return each(scoring(*validation(task, fold, mean)) for fold, mean in pairs)
+def validating_mean(study: Study) -> Scan[list[Tally]]:
+    """The baseline in each fold. It is a fit too: one with no terms."""
+    task, scans = study.task, []
+    for block in [None] if task.by_leverage else task.split.folds:
+        fold = Fold(block, Design(), study.targets[block], None)
+        mean = Predictor.constant(task.response, fold.training.mean[0])
+        scans.append(scoring(*validation(task, fold, mean)))
+    return each(scans)
 
 
 def smeared(

@@ -20,6 +20,8 @@ class Task(Record, frozen=True):
     # What to do with gaps in the features, and which features have any.
     missing: str
     gappy: frozenset[str]
+    # The share of the rows that the split was asked to hold out.
+    test_share: float = 0.0
     threads: int = 1
     seed: int = 0
     solver: SolverSpec = SolverSpec()

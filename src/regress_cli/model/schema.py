@@ -40,10 +40,8 @@ class Model(Stored, frozen=True):
 
     @cached_property
     def predictor(self) -> Predictor:
-        solution, family = (
-            Solution(self.centre, self.level, self.slopes),
-            self.estimator.kind.family,
-        )
+        solution = Solution(self.centre, self.level, self.slopes)
+        family = self.estimator.kind.family
         return Predictor(self.design, self.response, solution, family, self.smearing)
 
     @property

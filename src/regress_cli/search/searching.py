@@ -54,7 +54,7 @@ class Searched(Record, frozen=True):
 def search(study: Study, estimators: Sequence[Estimator], options: SearchSpec) -> Searched:
     """An estimator that lacks its alpha gets --alphas, or else a grid of its own."""
     problems = _problems(study, estimators)
-    folds = study.task.table.reduce("Scoring the mean", validating_mean(study.baseline))
+    folds = study.task.table.reduce("Scoring the mean", validating_mean(study))
     board = _Leaderboard(study, options, folds)
     open_paths = [each for each in problems if each.kind.penalised and each.alpha is None]
     grids = {} if options.alphas else {p: default_grid(p, problems[p].whole) for p in open_paths}
@@ -101,7 +101,7 @@ class _Leaderboard:
         self.entries: dict[Estimator, Entry] = {}
         self.scorer = Scorer(METRICS[options.metric], pools=options.leaves_one_out)
         self.baseline = self.scorer.score(baseline)[0]
-        self.folds = study.baseline.whole.training.rows if self.scorer.pools else len(baseline)
+        self.folds = study.targets[None].rows if self.scorer.pools else len(baseline)
         self.by_grid = options.search == "grid"
 
     def score(

@@ -97,6 +97,11 @@ def together(*scans: Scan[Any]) -> Scan[tuple[Any, ...]]:
     return each(scans).then(tuple)
 
 
+def combined(function: Callable[..., T], *scans: Scan[Any]) -> Scan[T]:
+    """The function of their results."""
+    return each(scans).then(lambda results: function(*results))
+
+
 def cut(visits: Sequence[Visit], start: int, stop: int) -> list[Visit]:
     """For a run of rows. An array that visits share is still shared, and so is sent only once."""
     slices: dict[int, NDArray[Any]] = {}

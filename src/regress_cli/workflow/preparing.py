@@ -64,11 +64,15 @@ class Prepared(Record, frozen=True):
     set_aside: list[Finding]
 
     @property
+    def own_rows(self) -> int:
+        return self.table.rows - (self.test_data.rows if self.test_data else 0)
+
+    @property
     def files(self) -> list[Rows | None]:
         """Each file's rows. None is all of them."""
         if not self.test_data:
             return [None]
-        is_own = np.arange(self.table.rows) < self.table.rows - self.test_data.rows
+        is_own = np.arange(self.table.rows) < self.own_rows
         return [Rows.where(is_own), Rows.where(~is_own)]
 
     @property

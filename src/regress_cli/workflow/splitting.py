@@ -11,7 +11,7 @@ from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.options import SearchSpec
 from regress_cli.spec.spec import Spec
-from regress_cli.table.split import SMALL_FILE, Splitter
+from regress_cli.table.split import SMALL_FILE, Split, Splitter
 from regress_cli.table.threads import thread_count
 from regress_cli.workflow.preparing import Prepared
 
@@ -41,42 +41,37 @@ def describe_split(spec: Spec, prepared: Prepared) -> str:
 
 def task_on_split(spec: Spec, prepared: Prepared) -> Task:
     splitter, usable = Splitter.of(spec.split.seed, prepared.keys), prepared.usable.rows
-    own = len(usable) - (prepared.test_data.rows if prepared.test_data else 0)
-    train, test = splitter.hold_out(usable[:own], held_out_share(spec, prepared))
+    own, share = prepared.own_rows, held_out_share(spec, prepared)
+    train, test = splitter.hold_out(usable[:own], share)
     test = np.concatenate([test, own + np.flatnonzero(usable[own:])])
     if len(train) < 2:
-        raise DataError(
-            f"{prepared.table.source.name} leaves one row to train on; a fit needs more."
-        )
-    if not spec.cross_validates:
-        return _task(
-            spec,
-            prepared,
-            train,
-            test,
-            _folds_for_intervals(spec, spec.estimators, splitter, train),
-        )
-    if not spec.search.leaves_one_out:
-        return _task(spec, prepared, train, test, int(spec.search.cv))
-    if len(train) <= limits.LEAVE_ONE_OUT_REFITS:
-        return _task(spec, prepared, train, test, len(train))
-    _check_leverage_serves(spec, prepared, len(train))
-    return _task(spec, prepared, train, test, 0).replace(by_leverage=True)
+        name = prepared.table.source.name
+        raise DataError(f"{name} leaves one row to train on; a fit needs more.")
+    by_leverage = spec.search.leaves_one_out and len(train) > limits.LEAVE_ONE_OUT_REFITS
+    if by_leverage:
+        _check_leverage_serves(spec, prepared, len(train))
+        folds = 0
+    elif spec.search.leaves_one_out:
+        folds = len(train)
+    elif spec.cross_validates:
+        folds = int(spec.search.cv)
+    else:
+        folds = _folds_for_intervals(spec, spec.estimators, splitter, train)
+    task = _task(spec, prepared, splitter.assign(len(usable), train, test, folds))
+    return task.replace(test_share=share, by_leverage=by_leverage)
 
 
 def task_on_all_rows(spec: Spec, prepared: Prepared, estimator: Estimator) -> Task:
-    splitter = Splitter.of(spec.split.seed, prepared.keys)
-    train, test = splitter.hold_out(prepared.usable.rows, 0)
-    return _task(
-        spec, prepared, train, test, _folds_for_intervals(spec, [estimator], splitter, train)
-    )
+    splitter, usable = Splitter.of(spec.split.seed, prepared.keys), prepared.usable.rows
+    train, test = splitter.hold_out(usable, 0)
+    folds = _folds_for_intervals(spec, [estimator], splitter, train)
+    return _task(spec, prepared, splitter.assign(len(usable), train, test, folds))
 
 
-def _task(spec: Spec, prepared: Prepared, train: Ints, test: Ints, folds: int) -> Task:
-    splitter = Splitter.of(spec.split.seed, prepared.keys)
+def _task(spec: Spec, prepared: Prepared, split: Split) -> Task:
     return Task(
         table=prepared.table,
-        split=splitter.assign(prepared.table.rows, train, test, folds),
+        split=split,
         design=prepared.design,
         response=prepared.response,
         missing=prepared.usable.policy,

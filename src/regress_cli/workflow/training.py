@@ -7,10 +7,10 @@ from regress_cli.checks.registry import examine, examining, with_verdict
 from regress_cli.checks.subjects import Cells, Features, Fit, HeldOut, Scores
 from regress_cli.errors import DataError
 from regress_cli.estimators.fitting import Fitted, fit_estimator
-from regress_cli.estimators.folds import Study, pose, study
+from regress_cli.estimators.folds import Problem, Study, pose, study
 from regress_cli.estimators.scoring import scoring_mean, scoring_sets, validating_mean
-from regress_cli.estimators.tally import pooled
-from regress_cli.model.provenance import Provenance, fingerprinting, landmarks
+from regress_cli.estimators.tally import Tally, pooled
+from regress_cli.model.provenance import Fingerprint, Provenance, fingerprinting, landmarks
 from regress_cli.model.schema import Model
 from regress_cli.record import Record
 from regress_cli.results.records import Metrics, Report
@@ -18,10 +18,10 @@ from regress_cli.search.searching import Searched, search
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor
-from regress_cli.table.scan import Scan, each, ready, together
+from regress_cli.table.scan import Scan, combined, each, ready, together
 from regress_cli.workflow.fit_report import fit_report
 from regress_cli.workflow.preparing import Prepared, prepare
-from regress_cli.workflow.splitting import held_out_share, task_on_all_rows, task_on_split
+from regress_cli.workflow.splitting import task_on_all_rows, task_on_split
 
 # What `train` hands to the checks.
 SUBJECTS = (Cells, Features, Fit, HeldOut, Collinearity, Scores)
@@ -42,20 +42,18 @@ def train(spec: Spec, data: Any, executor: Executor) -> Trained:
     table, split = prepared.table, studied.task.split
 
     searched = search(studied, spec.estimators, spec.search) if spec.searches else None
-    if searched and not spec.solver.descends:
-        winner = searched.winner
-        scored = fit_estimator(winner.problem, winner.estimator, True, winner.solutions)
-    else:
-        estimator = searched.winner.estimator if searched else spec.estimators[0]
-        scored = _fit(studied, estimator, spec.cross_validates)
+    estimator = searched.winner.estimator if searched else spec.estimators[0]
+    problem = searched.winner.problem if searched else _pose(studied, estimator)
+    known = searched.winner.solutions if searched and not spec.solver.descends else {}
+    scored = fit_estimator(problem, estimator, cross_validate=spec.cross_validates, known=known)
 
-    # The scores are of the fit to the split. After --refit, the model is another.
-    final_study, final, test_share = studied, scored, held_out_share(spec, prepared)
+    final = scored
     if spec.split.refit and "test" in split.sets:
-        final_study, test_share = study(task_on_all_rows(spec, prepared, scored.estimator)), 0.0
-        final = _fit(final_study, scored.estimator, cross_validate=False)
+        everything = _pose(study(task_on_all_rows(spec, prepared, estimator)), estimator)
+        final = fit_estimator(everything, estimator, cross_validate=False)
 
-    design, penalised = final.whole.design, final.estimator.kind.penalised
+    # The scores, the record of the training file and the checks share the last pass.
+    design, penalised = final.whole.design, estimator.kind.penalised
     collinearity = measure_collinearity(design, final.whole.training, penalised, spec.diagnosis)
     checking = examining(
         prepared.cells,
@@ -64,8 +62,8 @@ def train(spec: Spec, data: Any, executor: Executor) -> Trained:
         HeldOut(scored.whole.design, split),
         collinearity,
     )
-    scoring = _scoring(studied, scored, searched, spec.covariance.confidence)
-    recording = _recording(spec, prepared, final_study, test_share)
+    scoring = _scoring(scored, searched, spec.covariance.confidence)
+    recording = _recording(spec, prepared, final.problem.study)
     metrics, provenance, verdict = table.reduce("Scoring", together(scoring, recording, checking))
 
     model = _model(spec, final, provenance)
@@ -74,7 +72,7 @@ def train(spec: Spec, data: Any, executor: Executor) -> Trained:
     return Trained(model, with_verdict(report, verdict), final, searched)
 
 
-def _fit(studied: Study, estimator: Estimator, cross_validate: bool) -> Fitted:
+def _pose(studied: Study, estimator: Estimator) -> Problem:
     task, design = studied.task, studied.design_for(estimator)
     if not studied.has_rows_for(estimator, design):
         raise DataError(
@@ -82,46 +80,43 @@ def _fit(studied: Study, estimator: Estimator, cross_validate: bool) -> Fitted:
             f"{task.split.training().count:,} training rows.",
             "Use --model ridge or --model lasso, or fewer features.",
         )
-    problem = pose(studied, design, streamed=task.solver.solver == "sgd")
-    return fit_estimator(problem, estimator, cross_validate)
+    return pose(studied, design, streamed=task.solver.solver == "sgd")
 
 
 def _scoring(
-    studied: Study, fitted: Fitted, searched: Searched | None, confidence: float
+    fitted: Fitted, searched: Searched | None, confidence: float
 ) -> Scan[dict[str, Metrics]]:
     """The baseline is on the rows that the model is judged by: test, else held out in folds."""
-    split, predictor = studied.task.split, fitted.predictor
+    studied, split, predictor = fitted.problem.study, fitted.problem.task.split, fitted.predictor
     if "test" in split.sets or not fitted.cross_validated:
-        baseline = scoring_mean(predictor, split, studied.baseline.whole.training.mean[-1])
+        baseline = scoring_mean(predictor, split, studied.targets[None].mean[0])
     elif searched:
         baseline = ready(searched.baseline)
     else:
-        baseline = validating_mean(studied.baseline).then(pooled)
+        baseline = validating_mean(studied).then(pooled)
 
-    def as_metrics(found: tuple[Any, Any]) -> dict[str, Metrics]:
-        tallies = {**found[0], "cv": fitted.cross_validated, "baseline": found[1]}
+    def as_metrics(sets: dict[str, Tally], mean: Tally) -> dict[str, Metrics]:
+        tallies = {**sets, "cv": fitted.cross_validated, "baseline": mean}
         return {name: tally.metrics() for name, tally in tallies.items() if tally}
 
     sets = scoring_sets(predictor, split, fitted.intervals, confidence)
-    return together(sets, baseline).then(as_metrics)
+    return combined(as_metrics, sets, baseline)
 
 
-def _recording(
-    spec: Spec, prepared: Prepared, studied: Study, test_share: float
-) -> Scan[Provenance]:
+def _recording(spec: Spec, prepared: Prepared, studied: Study) -> Scan[Provenance]:
     table, named, training = prepared.table, prepared.named, studied.task.split.training()
     hashed = (named.target, *sorted(prepared.design.input_named)[:_FEATURES_HASHED])
     group, time = named.special.get("group"), named.special.get("time")
     # Test data is a training file too, once --refit has used it.
     files = [rows for rows in prepared.files if not rows or (rows.mask & training.mask).any()]
-    columns, target = [*hashed, *filter(None, [group, time])], studied.baseline.whole.training
+    columns, target = [*hashed, *filter(None, [group, time])], studied.targets[None]
     accounted = {*prepared.roles, *(name for f in prepared.set_aside for name in f.columns)}
 
-    def provenance(found: tuple[Any, Any]) -> Provenance:
+    def provenance(fingerprints: list[Fingerprint], hashes: tuple[str, ...]) -> Provenance:
         return Provenance(
-            fingerprints=tuple(found[0]),
+            fingerprints=tuple(fingerprints),
             hashed=hashed,
-            landmarks=found[1],
+            landmarks=hashes,
             seed=spec.split.seed,
             group=group,
             time=time,
@@ -136,8 +131,9 @@ def _recording(
             target_never_negative=bool(target.low[-1] >= 0),
         )
 
-    fingerprints = each(fingerprinting(columns, f, prepared.usable.rows, test_share) for f in files)
-    return together(fingerprints, landmarks(hashed, training)).then(provenance)
+    usable, share = prepared.usable.rows, studied.task.test_share
+    of_files = each(fingerprinting(columns, file, usable, share) for file in files)
+    return combined(provenance, of_files, landmarks(hashed, training))
 
 
 def _model(spec: Spec, fitted: Fitted, provenance: Provenance) -> Model:
