@@ -9,7 +9,12 @@ from regress_cli.checks.registry import TITLES
 FRAME = linear_data(labels=3)
 RUNS = {
     "fit": lambda model, **gate: regress.fit(FRAME, "y", **gate),
+    "fit on all rows": lambda model, **gate: regress.fit(FRAME, "y", test_size=0, **gate),
+    "tune": lambda model, **gate: regress.tune(FRAME, "y", model="ridge", alphas=[1, 9], **gate),
     "evaluate": lambda model, **gate: regress.evaluate(model, FRAME, **gate),
+    "new rows": lambda model, **gate: regress.evaluate(
+        model, linear_data(labels=3, seed=1), **gate
+    ),
     "a rule": lambda model, **gate: regress.evaluate(FRAME, target="y", equation="20", **gate),
     "diagnose": lambda model, **gate: regress.diagnose(FRAME, target="y", **gate),
     "diagnose ridge": lambda model, **gate: regress.diagnose(model, FRAME, **gate),
@@ -26,6 +31,19 @@ def test_a_gate_is_judged_if_its_check_ran_and_refused_if_not(name):
     for code in set(TITLES) - checked:
         with pytest.raises(regress.UsageError, match=f"does not check {code}"):
             run(model, fail_on=code)
+
+
+@pytest.mark.parametrize(
+    ("code", "needs"),
+    [
+        ("overfitting", "test rows or --cv"),
+        ("unseen_level", "test rows"),
+        ("alpha_at_edge", "a search"),
+    ],
+)
+def test_a_gate_with_nothing_to_judge_says_what_it_needs(code, needs):
+    with pytest.raises(regress.UsageError, match=needs):
+        regress.fit(FRAME, "y", test_size=0, fail_on=code)
 
 
 def test_every_check_is_run_by_some_command():

@@ -37,3 +37,9 @@ def test_the_printed_equation_is_a_rule_that_scores_like_its_model():
     equation = next(line for line in repr(model).splitlines() if line.startswith("  y = "))
     scores = regress.evaluate(model, frame, equation=equation).models.xs("test", level="set")
     assert_allclose(scores.rmse, model.metrics.rmse["test"], 5e-3)
+
+
+def test_a_power_of_zero_is_one():
+    frame = linear_data()
+    result = regress.evaluate(frame, target="y", equation="19 + x0^0")
+    assert_allclose(result.metrics.mae["data"], abs(frame.y - 20).mean())

@@ -8,13 +8,14 @@ from support import linear_data
 
 import regress_cli as regress
 from regress_cli.design.design import Design
-from regress_cli.design.factors import Labels
-from regress_cli.design.terms import Numbers
+from regress_cli.design.factors import Input, Labels, Number
+from regress_cli.design.terms import Numbers, Product
 from regress_cli.estimators.folds import Fold
 from regress_cli.estimators.methods import exact_method, fit_path
 from regress_cli.linalg.solution import Solution
 from regress_cli.linalg.summary import summarise
 from regress_cli.model.frames import chunk_of
+from regress_cli.read.profile import Reading
 from regress_cli.spec.kinds import Estimator
 
 FRAME = linear_data(200, labels=4).assign(h=lambda f: f.index % 3, k=lambda f: 2.0 + f.index)
@@ -52,6 +53,23 @@ def test_predicting_and_scoring_build_no_indicators(options, monkeypatch):
     rows = regress.predict(model, FRAME, interval=0.9, explain=True)
     assert rows.prediction_low.notna().all()
     assert_allclose(regress.evaluate(model, FRAME).metrics.mae["test"], model.metrics.mae["test"])
+
+
+class Waves(Product, frozen=True):
+    width = 2
+    names = ("sin", "cos")
+
+    def fill(self, values, out):
+        out[:] = np.sin(values.of(self.factors[0])), np.cos(values.of(self.factors[0]))
+
+
+def test_a_new_kind_of_term_is_one_class():
+    inputs = tuple(Input(name, Reading("number")) for name in ("x0", "x1"))
+    design = Design(inputs, (Waves((Number("x0"),)), Numbers(("x1",)))).unlearned()
+    values = design.values(chunk_of(FRAME, design, ()))
+    linear = design.linear(values, Solution(np.zeros(3), 1.0, np.array([2.0, 3.0, 4.0])))
+    assert design.names == ["sin", "cos", "x1"]
+    assert_allclose(linear, 1 + 2 * np.sin(FRAME.x0) + 3 * np.cos(FRAME.x0) + 4 * FRAME.x1)
 
 
 @pytest.mark.parametrize(("model", "truth"), [("ridge", Ridge), ("lasso", Lasso)])

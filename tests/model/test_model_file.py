@@ -115,7 +115,7 @@ def test_a_field_from_a_later_release_is_refused():
 
 
 def test_nothing_is_computed_from_the_stored_report():
-    frame = linear_data(features=8).assign(y=lambda f: f.y + f.x0 * f.x1 / 10)
+    frame = linear_data(features=8).assign(y=lambda f: f.y + f.x0 * f.x1 / 10, z=lambda f: 2 * f.x3)
     regress.fit(frame, "y", out="m.json", confidence=0.8)
     document = json.loads(Path("m.json").read_text())
     document["report"] |= {"coefficients": None, "inference": None, "findings": []}
@@ -123,6 +123,6 @@ def test_nothing_is_computed_from_the_stored_report():
     document["report"]["model"]["confidence"] = 0.1
     Path("bare.json").write_text(json.dumps(document))
     whole, bare = (regress.diagnose(name, frame) for name in ("m.json", "bare.json"))
-    assert "nonlinearity" in set(whole.findings.code)
+    assert {"nonlinearity", "aliased_term"} <= set(whole.findings.code)
     assert bare.findings.equals(whole.findings)
     assert bare.metrics.equals(whole.metrics)

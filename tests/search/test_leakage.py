@@ -28,7 +28,7 @@ def test_spoiling_a_fold_changes_no_fit_made_without_it(missing):
     request = parse_spec("tune", {"target": "y", "alphas": ALPHAS, "missing": missing})
     frame = linear_data(labels=3, gaps=0.2)
     clean = train(request, frame, LocalExecutor(1, 1e9))
-    spoilt, fold = frame.copy(), clean.fitted.problem.task.split.roles == 2
+    spoilt, fold = frame.copy(), clean.split.roles == 2
     spoilt.loc[fold, ["x0", "x1", "y"]] *= 50
     spoilt.loc[fold, "g"] = "l2"
     other = train(request, spoilt, LocalExecutor(1, 1e9))

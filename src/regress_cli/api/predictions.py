@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from regress_cli.predicting.destinations import Predicting
+from regress_cli.predicting.rendering import STATUS_NAMES
+from regress_cli.predicting.streaming import Counts
 from regress_cli.read.spelling import matches
-from regress_cli.workflow.prediction_output import Predicting
-from regress_cli.workflow.rendering import STATUS_NAMES
-from regress_cli.workflow.streaming import Counts
 
 
 def predictions_frame(job: Predicting, given: pd.DataFrame | None) -> pd.DataFrame:

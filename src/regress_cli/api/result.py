@@ -20,8 +20,6 @@ from regress_cli.results.findings import Finding
 from regress_cli.spec.metrics import MEASURES
 from regress_cli.workflow.delivery import Outcome
 
-_ROWS_SHOWN = 20
-
 
 class Result:
     """A report. Its tables have the JSON's column names, and are empty where they do not apply."""
@@ -113,7 +111,7 @@ class Result:
     def __repr__(self) -> str:
         from regress_cli.report.terminal import render
 
-        return render(title(self._report), document(self._report, _ROWS_SHOWN), io.StringIO())
+        return render(title(self._report), document(self._report), io.StringIO())
 
     def _repr_html_(self) -> str:
         from regress_cli.report.page import html

@@ -65,7 +65,7 @@ def _judge(used: UsedRows, hashed: list[Ints]) -> Finding | None:
 
 def training_rows(new: NewRows) -> Scan[Finding | None] | None:
     origin, rows, name = new.model.provenance, new.split.having(Role.NEW), new.name
-    if not origin.landmarks or not rows.count:
+    if not origin.landmarks:
         return None
     landmarks = np.array([int(each, 16) for each in origin.landmarks], np.uint64)
 

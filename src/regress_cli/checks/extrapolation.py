@@ -18,7 +18,7 @@ _MANY, _FAR = 0.05, 0.25
 
 def check(new: NewRows) -> Scan[Finding | None] | None:
     inputs, rows = new.model.design.numeric_inputs, new.split.having(Role.NEW)
-    if not rows.count or not inputs:
+    if not inputs:
         return None
     low, high = np.array([(each.low, each.high) for each in inputs]).T[:, :, None]
 

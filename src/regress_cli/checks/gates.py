@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Collection, Iterator, Mapping
 
-from regress_cli.checks.registry import TITLES
+from regress_cli.checks.registry import NEEDS, TITLES
 from regress_cli.errors import UsageError
 from regress_cli.results.records import Metrics, Report, Scored
 from regress_cli.spec.options import GateSpec
@@ -21,12 +21,9 @@ def refuse_unchecked(gates: GateSpec, command: str, checked: Collection[str]) ->
             f"Use warning, or one of {', '.join(TITLES)}.",
         )
     if unchecked := codes.difference(checked):
-        raise UsageError(
-            f"--fail-on: {command} does not check {min(unchecked)} here.",
-            "The notes in its report say why."
-            if command == "diagnose"
-            else "regress diagnose does, given the model and the data.",
-        )
+        code = min(unchecked)
+        message = f"--fail-on: {command} does not check {code} here."
+        raise UsageError(message, f"That needs {NEEDS[code]}.")
 
 
 def failed_gates(gates: GateSpec, report: Report) -> list[str]:

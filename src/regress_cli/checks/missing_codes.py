@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from regress_cli.checks.subjects import Cells, Verdict
+from regress_cli.checks.subjects import Screened, Verdict
 from regress_cli.linalg import Floats
 from regress_cli.results.findings import Finding
 from regress_cli.table.chunk import Chunk
@@ -15,11 +15,11 @@ _NINES = re.compile(r"-9+(\.9+)?|99+(\.9+)?")
 _OTHER_CODES = re.compile(r"-1|-[1-9]00+|-?(77+|88+|99*[78])|-32768|32767|65535|-?214748364[78]")
 
 
-def check(cells: Cells) -> Scan[Verdict] | None:
+def check(screened: Screened) -> Scan[Verdict] | None:
     """Only a column whose least or greatest value looks like a code costs a second look."""
-    profiles = cells.table.profiles
+    profiles = screened.table.profiles
     extents = {
-        n: profiles[n].evidence.extent for n in cells.numbers if profiles[n].kind == "number"
+        n: profiles[n].evidence.extent for n in screened.numbers if profiles[n].kind == "number"
     }
     suspects = [
         (name, value)
@@ -29,7 +29,7 @@ def check(cells: Cells) -> Scan[Verdict] | None:
     ]
     if not suspects:
         return None
-    sums = scan(cells.rows, lambda chunk: [_the_rest(suspects, chunk)])
+    sums = scan(screened.rows, lambda chunk: [_the_rest(suspects, chunk)])
     return sums.then(lambda pieces: _judge(suspects, np.array(pieces)))
 
 

@@ -6,8 +6,7 @@ from regress_cli.wording import brief, count
 
 
 def alpha_at_edge(fit: Fit) -> Finding | None:
-    if not fit.searched:
-        return None
+    assert fit.searched
     best = fit.searched.record.best
     path = fit.searched.record.path_of(best)
     if len(path) < 2 or best.alpha is None or best not in (path[0], path[-1]):

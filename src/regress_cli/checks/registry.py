@@ -1,7 +1,8 @@
-"""Every check: its code, its title, the subject that it applies to, and how it runs."""
+"""Every check: its code, its title, when it applies, and how it runs."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import product
 from typing import Any
 
 from regress_cli.checks import (
@@ -27,7 +28,16 @@ from regress_cli.checks.auxiliary import Residuals
 from regress_cli.checks.collinearity import Collinearity
 from regress_cli.checks.duplicates import UsedRows
 from regress_cli.checks.influence import Influences
-from regress_cli.checks.subjects import Cells, Features, Fit, HeldOut, NewRows, Scores, Verdict
+from regress_cli.checks.subjects import (
+    ChosenColumns,
+    Fit,
+    HeldOut,
+    NewRows,
+    Scores,
+    Screened,
+    Verdict,
+)
+from regress_cli.model.schema import Model
 from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.results.records import Report
@@ -37,10 +47,35 @@ from regress_cli.table.table import Table
 Result = Finding | Verdict | None
 
 
+class When(Record, frozen=True):
+    """A check applies to any subject of this kind of which `holds` is true."""
+
+    subject: type
+    # The same in words, for a gate that is refused.
+    needs: str
+    holds: Callable[[Any], object] = lambda subject: True
+
+
+_SCREENED = When(Screened, "data")
+_CHOSEN = When(ChosenColumns, "a new fit")
+_FITTED = When(Fit, "a new fit, or regress diagnose")
+_SEARCHED = When(Fit, "a search", lambda fit: fit.searched)
+_VIFS = When(Collinearity, "a new fit or regress diagnose, and more rows than terms")
+_SCORED = When(Scores, "a model")
+_TESTED = When(Scores, "training rows, and test rows or --cv", scores.has_both_sides)
+_HELD_OUT = When(
+    HeldOut, "a model, and test rows or new ones", lambda rows: rows.split.held_out.count
+)
+_NEW = When(NewRows, "a saved model, and new rows", lambda rows: "data" in rows.split.sets)
+_ALL_ROWS = When(UsedRows, "regress diagnose")
+_RESIDUALS = When(Residuals, "regress diagnose, and five or more rows that are not fitted exactly")
+_INFLUENCES = When(Influences, "regress diagnose, on the rows that trained an OLS fit")
+
+
 class Check(Record, frozen=True):
     code: str
     title: str
-    subject: type
+    when: When
     # One that needs the rows returns a scan, and all of those share one pass. None is for what
     # was noticed as the subject was gathered.
     run: Callable[[Any], Result | Scan[Any]] | None
@@ -50,42 +85,43 @@ class Check(Record, frozen=True):
 
 # In the order of a report.
 CHECKS = (
-    Check("column_set_aside", "Set aside", Features, None),
-    Check("rows_dropped", "Rows dropped", Cells, None),
-    Check("rows_skipped", "Lines skipped", Cells, skipped_lines.check),
-    Check("gaps_filled", "Gaps filled", Cells, None),
-    Check("suspected_missing_code", "Code for missing", Cells, missing_codes.check),
-    Check("similar_labels", "Similar labels", Features, similar_labels.check, lasting=True),
-    Check("numeric_labels", "Numbers that are labels", Residuals, numeric_labels.check),
-    Check("duplicate_rows", "Duplicate rows", NewRows, duplicates.training_rows),
-    Check("duplicate_rows", "Duplicate rows", UsedRows, duplicates.copies_of_rows),
-    Check("target_leak", "Target leak", Fit, leaks.check, lasting=True),
-    Check("aliased_term", "Redundant term", Fit, collinearity.aliased_terms, lasting=True),
-    Check("collinearity", "Collinearity", Collinearity, collinearity.high_vifs),
-    Check("nonlinearity", "Curvature", Residuals, curvature.check),
-    Check("heteroscedasticity", "Changing spread", Residuals, spread.check),
-    Check("non_normal_residuals", "Non-normal errors", Residuals, normality.check),
-    Check("autocorrelation", "Autocorrelation", Residuals, autocorrelation.check),
-    Check("influential_rows", "Influential rows", Influences, influence.check),
-    Check("overfitting", "Overfitting", Scores, scores.overfitting),
-    Check("no_better_than_baseline", "No better than the mean", Scores, scores.no_better),
-    Check("too_few_rows", "Few rows", Fit, few_rows.check, lasting=True),
-    Check("alpha_at_edge", "Alpha at the edge", Fit, optimum.alpha_at_edge),
-    Check("all_terms_zero", "Nothing kept", Fit, optimum.all_terms_zero, lasting=True),
-    Check("not_converged", "Not converged", Fit, optimum.not_converged, lasting=True),
-    Check("unseen_level", "Unseen labels", HeldOut, unseen_levels.check),
-    Check("extrapolation", "Extrapolation", NewRows, extrapolation.check),
+    Check("column_set_aside", "Set aside", _CHOSEN, None),
+    Check("rows_dropped", "Rows dropped", _SCREENED, None),
+    Check("rows_skipped", "Lines skipped", _SCREENED, skipped_lines.check),
+    Check("gaps_filled", "Gaps filled", _SCREENED, None),
+    Check("suspected_missing_code", "Code for missing", _SCREENED, missing_codes.check),
+    Check("similar_labels", "Similar labels", _CHOSEN, similar_labels.check, lasting=True),
+    Check("numeric_labels", "Numbers that are labels", _RESIDUALS, numeric_labels.check),
+    Check("duplicate_rows", "Duplicate rows", _NEW, duplicates.training_rows),
+    Check("duplicate_rows", "Duplicate rows", _ALL_ROWS, duplicates.copies_of_rows),
+    Check("target_leak", "Target leak", _FITTED, leaks.check, lasting=True),
+    Check("aliased_term", "Redundant term", _FITTED, collinearity.aliased_terms, lasting=True),
+    Check("collinearity", "Collinearity", _VIFS, collinearity.high_vifs),
+    Check("nonlinearity", "Curvature", _RESIDUALS, curvature.check),
+    Check("heteroscedasticity", "Changing spread", _RESIDUALS, spread.check),
+    Check("non_normal_residuals", "Non-normal errors", _RESIDUALS, normality.check),
+    Check("autocorrelation", "Autocorrelation", _RESIDUALS, autocorrelation.check),
+    Check("influential_rows", "Influential rows", _INFLUENCES, influence.check),
+    Check("overfitting", "Overfitting", _TESTED, scores.overfitting),
+    Check("no_better_than_baseline", "No better than the mean", _SCORED, scores.no_better),
+    Check("too_few_rows", "Few rows", _FITTED, few_rows.check, lasting=True),
+    Check("alpha_at_edge", "Alpha at the edge", _SEARCHED, optimum.alpha_at_edge),
+    Check("all_terms_zero", "Nothing kept", _FITTED, optimum.all_terms_zero, lasting=True),
+    Check("not_converged", "Not converged", _FITTED, optimum.not_converged, lasting=True),
+    Check("unseen_level", "Unseen labels", _HELD_OUT, unseen_levels.check),
+    Check("extrapolation", "Extrapolation", _NEW, extrapolation.check),
 )
 TITLES = {check.code: check.title for check in CHECKS}
+NEEDS = {check.code: check.when.needs for check in CHECKS}
 LASTING = frozenset(check.code for check in CHECKS if check.lasting)
 
 
 def examining(*subjects: object) -> Scan[Verdict]:
-    """Every check that applies to any of these. None is no subject."""
+    """Every check that applies to any of these."""
     scans = []
-    for check in CHECKS:
-        for own in (one for one in subjects if isinstance(one, check.subject)):
-            result = check.run(own) if check.run else _noticed(check.code, own)
+    for check, subject in product(CHECKS, subjects):
+        if isinstance(subject, check.when.subject) and check.when.holds(subject):
+            result = check.run(subject) if check.run else _noticed(check.code, subject)
             found = result if isinstance(result, Scan) else ready(result)
             scans.append(found.then(partial(_verdict, check.code)))
     return each(scans).then(lambda verdicts: sum(verdicts, Verdict()))
@@ -95,8 +131,12 @@ def examine(table: Table, *subjects: object) -> Verdict:
     return table.reduce("Checking", examining(*subjects))
 
 
-def carried_over(snapshot: Report) -> Verdict:
-    return Verdict(tuple(f for f in snapshot.findings if f.code in LASTING), checked=LASTING)
+def lasting(verdict: Verdict) -> tuple[Finding, ...]:
+    return tuple(finding for finding in verdict.findings if finding.code in LASTING)
+
+
+def carried_over(model: Model) -> Verdict:
+    return Verdict(tuple(each for each in model.findings if each.code in LASTING), checked=LASTING)
 
 
 def with_verdict(report: Report, verdict: Verdict) -> Report:
@@ -111,7 +151,7 @@ def with_verdict(report: Report, verdict: Verdict) -> Report:
 
 
 def codes_for(kinds: Iterable[type]) -> set[str]:
-    return {check.code for check in CHECKS if check.subject in kinds}
+    return {check.code for check in CHECKS if check.when.subject in kinds}
 
 
 def _noticed(code: str, subject: Any) -> Verdict:

@@ -10,7 +10,7 @@ from regress_cli.design.factors import Factor, Labels, Number
 from regress_cli.design.terms import Product, terms_of
 from regress_cli.errors import DataError
 from regress_cli.estimators.fitting import fit_estimator
-from regress_cli.estimators.folds import pose, study
+from regress_cli.estimators.folds import learn_columns, summarise_folds
 from regress_cli.estimators.task import Task
 from regress_cli.linalg.families import LINKS
 from regress_cli.model.schema import Model
@@ -80,11 +80,13 @@ class Remedies(Record, frozen=True):
         ols = Estimator(degree=degree)
         try:
             gappy = frozenset(design.input_named)
-            studied = study(Task(table, self._split, design, response, missing, gappy))
-            rows, learned = self.fits.rows.count, studied.design_for(ols)
+            study = learn_columns(Task(table, self._split, design, response, missing, gappy))
+            rows, learned = self.fits.rows.count, study.design_for(ols)
             if rows < 2 * learned.width + 4 or rows * learned.width**2 > _MOST_WORK:
                 return None
-            tally = fit_estimator(pose(studied, learned), ols, cross_validate=True).cross_validated
+            tally = fit_estimator(
+                summarise_folds(study, learned), ols, cross_validate=True
+            ).cross_validated
         except DataError:  # too few rows or too many terms: no remedy, then
             return None
         return tally.score(METRICS["rmse"]) if tally else None

@@ -7,11 +7,15 @@ from regress_cli.table.split import SMALL_FILE
 from regress_cli.wording import brief
 
 
+def has_both_sides(scores: Scores) -> bool:
+    """New rows do not count: they may be worse for many reasons besides overfitting."""
+    return "train" in scores.metrics and not scores.metrics.keys().isdisjoint(["test", "cv"])
+
+
 def overfitting(scores: Scores) -> Finding | None:
-    """New rows are left out of it: they may be worse for many other reasons."""
     model, metrics = scores.model, scores.metrics
-    train, held = metrics.get("train"), metrics.get("test") or metrics.get("cv")
-    if not train or not held or train["r2"] is None or held["mse"] <= 1.5 * train["mse"]:
+    train, held = metrics["train"], metrics.get("test") or metrics["cv"]
+    if train["r2"] is None or held["mse"] <= 1.5 * train["mse"]:
         return None
     if train["mse"] and train["r2"] < 1:
         variance = train["mse"] / (1 - train["r2"])

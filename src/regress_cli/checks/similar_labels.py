@@ -2,15 +2,15 @@
 
 import unicodedata
 
-from regress_cli.checks.subjects import Features
+from regress_cli.checks.subjects import ChosenColumns
 from regress_cli.read.names import loose
 from regress_cli.results.findings import Finding
 from regress_cli.wording import listing, quoted
 
 
-def check(features: Features) -> Finding | None:
+def check(chosen: ChosenColumns) -> Finding | None:
     pairs: dict[str, list[str]] = {}
-    for name, labels in features.labels.items():
+    for name, labels in chosen.labels.items():
         spellings: dict[str, list[str]] = {}
         for label in sorted(labels):
             plain = loose(unicodedata.normalize("NFKC", label)).rstrip(".")

@@ -17,7 +17,7 @@ from regress_cli.table.table import Table
 SIGNIFICANT = 0.01
 
 
-class Cells(Record, frozen=True):
+class Screened(Record, frozen=True):
     """A table as it was read."""
 
     table: Table
@@ -28,7 +28,7 @@ class Cells(Record, frozen=True):
     noticed: Sequence[Finding] = ()
 
 
-class Features(Record, frozen=True):
+class ChosenColumns(Record, frozen=True):
     """The columns that were chosen from a file."""
 
     labels: Mapping[str, Iterable[str]]

@@ -16,7 +16,7 @@ _MANY = 0.05
 
 def check(held: HeldOut) -> Scan[Finding | None] | None:
     design, rows = held.design, held.split.held_out
-    if not rows.count or not design.labels:
+    if not design.labels:
         return None
 
     def conclude(found: list[tuple[Ints, set[tuple[str, str]]]]) -> Finding | None:

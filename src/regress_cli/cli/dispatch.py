@@ -18,8 +18,6 @@ from regress_cli.spec.spec import Spec
 from regress_cli.spec.usage import COMMANDS
 from regress_cli.wording import printable
 
-_ROWS_SHOWN = 20
-
 
 def run(command: str, paths: list[str], options: dict[str, Any]) -> None:
     # SciPy copies NumPy's names as it loads, and would spend 60 ms importing a Fortran tool.
@@ -31,10 +29,8 @@ def run(command: str, paths: list[str], options: dict[str, Any]) -> None:
             f"Usage: regress {command} {COMMANDS[command].arguments} [options]",
             f"{hint}See regress {command} --help.",
         )
-    if command in ("predict", "export") and options["out"] == "-":
-        options["out"] = None
     if "no_save" in options and not options["no_save"] and options["out"] is None:
-        options["out"] = DEFAULT_NAME
+        options["out"] = DEFAULT_NAME  # unlike in Python, a model is saved by default
     spec = parse_spec(command, options, has_models=len(paths) > 1)
     {"predict": _predict, "show": _show, "export": _export}.get(command, _analyse)(spec, paths)
 
@@ -45,7 +41,7 @@ def _analyse(spec: Spec, paths: list[str]) -> None:
     with progress_bar(not output.quiet):
         outcome = _command(spec).run(spec, models, paths[-1])
     saved = None if outcome.failure else output.out and Path(output.out)
-    _print_report(spec, outcome.report, _ROWS_SHOWN)
+    _print_report(spec, outcome.report)
     written = [name for name in (output.report, output.plots, spec.diagnosis.row_stats) if name]
     notes = [f"Wrote {name}" for name in written]
     notes += [f"Saved {saved}"] if saved else []
@@ -61,30 +57,30 @@ def _analyse(spec: Spec, paths: list[str]) -> None:
 
 
 def _show(spec: Spec, paths: list[str]) -> None:
-    _print_report(spec, _command(spec).run(load_model(Path(paths[0]))), sys.maxsize)
+    _print_report(spec, _command(spec).run(load_model(Path(paths[0]))), whole=True)
 
 
 def _predict(spec: Spec, paths: list[str]) -> None:
     name, data = paths[0], paths[1] if len(paths) > 1 else None
     job = _command(spec).run(spec, name, load_model(Path(name)).model, data)
-    shares_screen = not spec.output.out and sys.stdout.isatty()
+    shares_screen = not spec.output.file and sys.stdout.isatty()
     with progress_bar(not spec.output.quiet and not shares_screen):
-        notes = job.to_out() if spec.output.out else job.to_stream(_write)
+        notes = job.to_out() if spec.output.file else job.to_stream(_write)
     _note(spec, notes)
 
 
 def _export(spec: Spec, paths: list[str]) -> None:
     text = _command(spec).run(spec, paths[0], load_model(Path(paths[0])))
-    if not spec.output.out:
+    if not spec.output.file:
         _write(text)
 
 
 def _command(spec: Spec) -> Any:
-    """Only the one that runs is imported."""
+    """Its file in commands/, which has a `run`. The others are not imported."""
     return import_module(f"regress_cli.commands.{spec.command}")
 
 
-def _print_report(spec: Spec, report: Report, most: int) -> None:
+def _print_report(spec: Spec, report: Report, whole: bool = False) -> None:
     if spec.output.json:
         from regress_cli.report.as_json import as_json
 
@@ -93,7 +89,8 @@ def _print_report(spec: Spec, report: Report, most: int) -> None:
         from regress_cli.report.document import document, title
         from regress_cli.report.terminal import render
 
-        sys.stdout.write(render(title(report), document(report, most), sys.stdout))
+        blocks = document(report, sys.maxsize) if whole else document(report)
+        sys.stdout.write(render(title(report), blocks, sys.stdout))
         sys.stdout.flush()
 
 

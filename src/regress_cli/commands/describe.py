@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from regress_cli.checks.registry import examine, with_verdict
-from regress_cli.checks.subjects import Cells, Features
+from regress_cli.checks.subjects import ChosenColumns, Screened
 from regress_cli.design.default_features import default_features
-from regress_cli.design.learning import LARGEST
+from regress_cli.design.number_columns import LARGEST
 from regress_cli.linalg import Floats, finite
 from regress_cli.linalg.summary import Summary, merge, summarise
 from regress_cli.linalg.vif import correlation_matrix
@@ -17,6 +17,7 @@ from regress_cli.model.schema import Saved
 from regress_cli.read.evidence import extent_of
 from regress_cli.read.profile import TypeHints
 from regress_cli.read.source import open_source
+from regress_cli.report.data_info import data_info
 from regress_cli.results.records import ColumnInfo, Report
 from regress_cli.spec.spec import Spec
 from regress_cli.table.chunk import Chunk
@@ -24,7 +25,6 @@ from regress_cli.table.executors import open_executor
 from regress_cli.table.loading import Executor, propose, read_table
 from regress_cli.table.scan import by_name, ready, scan, together
 from regress_cli.table.table import Table
-from regress_cli.workflow.columns import data_info
 from regress_cli.workflow.delivery import Outcome, check_before_work
 
 _LABELS_SHOWN = 10
@@ -65,7 +65,7 @@ def _describe(spec: Spec, data: Any, executor: Executor) -> Report:
     )
     notes = tuple(str(table.places.fault(name, problem)) for name, problem in problems.items())
     labels = {name: profiles[name].evidence.labels or () for name in features}
-    verdict = examine(table, Cells(table, numbers), Features(labels, set_aside))
+    verdict = examine(table, Screened(table, numbers), ChosenColumns(labels, set_aside))
     return with_verdict(Report("describe", info.replace(columns=columns), notes=notes), verdict)
 
 

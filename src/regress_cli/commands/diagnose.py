@@ -7,20 +7,22 @@ from typing import Any
 import numpy as np
 
 from regress_cli.checks.auxiliary import Residuals, auxiliary
-from regress_cli.checks.collinearity import measure_collinearity
+from regress_cli.checks.collinearity import Collinearity, measure_collinearity
 from regress_cli.checks.duplicates import UsedRows
 from regress_cli.checks.influence import Influences, measure_influence
 from regress_cli.checks.normality import moments
-from regress_cli.checks.registry import TITLES, carried_over, examine, with_verdict
+from regress_cli.checks.registry import LASTING, carried_over, codes_for, examine, with_verdict
 from regress_cli.checks.remedies import Remedies
 from regress_cli.checks.residuals import RowFits, fit_rows, with_residuals
 from regress_cli.checks.subjects import Scores
+from regress_cli.design.number_columns import check_numbers
 from regress_cli.estimators.covariance import Whitener
 from regress_cli.estimators.folds import Fold, fits_exactly, summarising
 from regress_cli.linalg import finite
 from regress_cli.model.schema import Model, Saved
 from regress_cli.record import Record
 from regress_cli.report.correlations import correlations
+from regress_cli.report.data_info import data_info
 from regress_cli.report.model_charts import model_charts
 from regress_cli.report.row_charts import fit_charts, residual_charts
 from regress_cli.report.row_stats import row_stats
@@ -32,11 +34,10 @@ from regress_cli.table.executors import open_executor
 from regress_cli.table.loading import Executor
 from regress_cli.table.split import Split
 from regress_cli.table.table import Table
-from regress_cli.workflow import applying
-from regress_cli.workflow.columns import check_numbers, data_info
+from regress_cli.workflow import applying, training
 from regress_cli.workflow.delivery import Outcome, check_before_work, deliver
-from regress_cli.workflow.training import train
 
+_SUBJECTS = (UsedRows, Collinearity, Residuals, Influences, Scores)
 _FEWEST_ROWS = 5
 
 
@@ -50,7 +51,8 @@ class _Case(Record, frozen=True):
 
 
 def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
-    check_before_work(spec, saved, data, set(TITLES))
+    earlier = LASTING | codes_for(applying.SUBJECTS) if saved else codes_for(training.SUBJECTS)
+    check_before_work(spec, saved, data, earlier | codes_for(_SUBJECTS))
     with open_executor(spec.scale) as executor:
         case = _saved(spec, saved, data, executor) if saved else _new(spec, data, executor)
         outcome = _diagnose(spec, case)
@@ -107,9 +109,8 @@ def _diagnose(spec: Spec, case: _Case) -> Outcome:
 
 
 def _new(spec: Spec, data: Any, executor: Executor) -> _Case:
-    trained = train(spec, data, executor)
-    task = trained.fitted.problem.task
-    return _Case(task.table, trained.model, task.split, trained.report, trained.fitted.whole)
+    trained = training.train(spec, data, executor)
+    return _Case(trained.table, trained.model, trained.split, trained.report, trained.whole)
 
 
 def _saved(spec: Spec, models: Mapping[str, Saved], data: Any, executor: Executor) -> _Case:
@@ -129,7 +130,7 @@ def _saved(spec: Spec, models: Mapping[str, Saved], data: Any, executor: Executo
         metrics=metrics,
         notes=applied.notes,
     )
-    verdict = applying.examine_applied(table, applied, model, metrics) + carried_over(saved.report)
+    verdict = applying.examine_applied(table, applied, model, metrics) + carried_over(model)
     if spec.split.time:
         time = table.source.names.one(spec.split.time, "--time")
         check_numbers(table, model.response, model.design, time)

@@ -6,16 +6,18 @@ from typing import Any
 import numpy as np
 
 from regress_cli.checks.registry import codes_for, examine, with_verdict
-from regress_cli.checks.subjects import Cells, Verdict
+from regress_cli.checks.subjects import Screened, Verdict
 from regress_cli.commands import fit
 from regress_cli.design.batch import Response
 from regress_cli.design.equation import as_design, parse_equation
+from regress_cli.design.number_columns import check_numbers
 from regress_cli.design.screening import screening
 from regress_cli.errors import DataError, UsageError
 from regress_cli.model.predictor import Predictor
 from regress_cli.model.schema import Model, Saved
 from regress_cli.read.profile import TypeHints
 from regress_cli.read.source import open_source
+from regress_cli.report.data_info import data_info
 from regress_cli.results.records import Report, Scored
 from regress_cli.spec.spec import Spec
 from regress_cli.table.executors import open_executor
@@ -25,7 +27,6 @@ from regress_cli.table.table import Table
 from regress_cli.workflow import applying
 from regress_cli.workflow.applying import Applied
 from regress_cli.workflow.charting import with_charts
-from regress_cli.workflow.columns import check_numbers, data_info
 from regress_cli.workflow.delivery import Outcome, check_before_work, deliver
 
 
@@ -35,7 +36,7 @@ def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
         assert outcome.model and outcome.report.metrics
         scored = Scored(outcome.model.estimator.model, outcome.report.metrics)
         return outcome.replace(report=outcome.report.replace(models=(scored,)), model=None)
-    check_before_work(spec, saved, data, codes_for(applying.SUBJECTS if saved else [Cells]))
+    check_before_work(spec, saved, data, codes_for(applying.SUBJECTS if saved else [Screened]))
     with open_executor(spec.scale, data) as executor:
         report = _compare(spec, saved, data, executor)
     return deliver(spec, Outcome(report))
@@ -72,7 +73,7 @@ def _compare(spec: Spec, saved: Mapping[str, Saved], data: Any, executor: Execut
     verdicts = {
         each.name: applying.examine_applied(table, each, models[each.name], own.metrics)
         if each.name in models
-        else examine(table, Cells(table, (), noticed=each.noticed))
+        else examine(table, Screened(table, (), noticed=each.noticed))
         for each, own in zip(applied, scored, strict=True)
     }
     report = with_verdict(report, _attributed(verdicts))
@@ -128,7 +129,7 @@ def _on_common_rows(applied: list[Applied]) -> list[Applied]:
 
 def _attributed(verdicts: Mapping[str, Verdict]) -> Verdict:
     """A finding that holds for only some of the models says which."""
-    of_the_file, total = codes_for([Cells]), sum(verdicts.values(), Verdict())
+    of_the_file, total = codes_for([Screened]), sum(verdicts.values(), Verdict())
     findings = []
     for finding in total.findings:
         names = [name for name, verdict in verdicts.items() if finding in verdict.findings]

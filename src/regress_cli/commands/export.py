@@ -13,14 +13,14 @@ from regress_cli.spec.spec import Spec
 def run(spec: Spec, name: str, saved: Saved) -> bytes:
     """Also written to --out, if there is one."""
     options = spec.export
-    to = options.to or Path(spec.output.out or "").suffix.lower()[1:]
+    to = options.to or Path(spec.output.file or "").suffix.lower()[1:]
     if to not in ("sql", "json"):
         raise UsageError("Choose a format: --to sql or --to json.")
     text = (
         to_sql(saved.model, options.table).encode() if to == "sql" else encode(saved, sealed=False)
     )
-    if spec.output.out:
-        out = Path(spec.output.out)
+    if spec.output.file:
+        out = Path(spec.output.file)
         check_outputs([out], [Path(name)])
         if to == "json":
             check_replaceable(out)

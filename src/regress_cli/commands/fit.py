@@ -13,11 +13,12 @@ from regress_cli.workflow.training import SUBJECTS, train
 
 
 def run(spec: Spec, models: Mapping[str, Saved], data: Any) -> Outcome:
+    """Every command that reports takes `models`. Here there are none."""
     check_before_work(spec, models, data, codes_for(SUBJECTS))
     with open_executor(spec.scale, data, spec.split.test_data) as executor:
         trained = train(spec, data, executor)
-        model, task = trained.model, trained.fitted.problem.task
+        model, rows = trained.model, trained.split.training()
         report = with_charts(
-            spec.output, trained.report, model, task.table, task.split.training(), trained.searched
+            spec.output, trained.report, model, trained.table, rows, trained.searched
         )
     return deliver(spec, Outcome(report, model))

@@ -6,8 +6,11 @@ from typing import Any
 from regress_cli.errors import DataError, UsageError
 from regress_cli.model.intervals import Analytic
 from regress_cli.model.schema import Model
+from regress_cli.predicting.destinations import Predicting
+from regress_cli.predicting.streaming import Predictions
 from regress_cli.read.columnar import open_row
 from regress_cli.read.containers import input_paths
+from regress_cli.read.expected import find_like, like_options, open_like
 from regress_cli.read.names import Names, free_name
 from regress_cli.read.profile import Reading
 from regress_cli.read.source import Source, source_of
@@ -15,13 +18,10 @@ from regress_cli.spec.options import PredictionSpec
 from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import propose
 from regress_cli.table.places import Places
-from regress_cli.workflow.columns import find_like, like_options, open_like
-from regress_cli.workflow.prediction_output import Predicting
-from regress_cli.workflow.streaming import Predictions
 
 
 def run(spec: Spec, name: str, model: Model, data: Any) -> Predicting:
-    if spec.scale.scheduler and (not spec.output.out or data is None):
+    if spec.scale.scheduler and (not spec.output.file or data is None):
         raise UsageError(
             "With --scheduler, predict needs files, and an --out folder for the parts."
         )

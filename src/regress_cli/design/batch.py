@@ -77,8 +77,6 @@ class Batch(Values, frozen=True):
     actual: Floats
     weights: Floats
     response: Response
-    # Added to the linear predictor.
-    offset: Floats | float = 0.0
 
     @property
     def y(self) -> Floats:

@@ -122,7 +122,7 @@ class Design(Stored, frozen=True):
         return list(dict.fromkeys(name for at in columns for name in self.effect_at(at).inputs))
 
     def with_factors(self, change: Callable[[Factor], Factor]) -> "Design":
-        effects = (Product(tuple(map(change, e.factors)), e.penalty) for e in self.effects)
+        effects = (each.replace(factors=tuple(map(change, each.factors))) for each in self.effects)
         return Design(self.inputs, terms_of(effects), self.intercept)
 
     def unlearned(self) -> "Design":

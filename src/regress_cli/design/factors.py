@@ -17,7 +17,7 @@ from regress_cli.table.chunk import BLANK, Chunk, Text, Vocabulary
 UNSEEN = -1
 
 # For each (column, part) of labels: its training labels in order, and how many rows have each.
-Counts = Mapping[tuple[str, str | None], Mapping[str, int]]
+LabelCounts = Mapping[tuple[str, str | None], Mapping[str, int]]
 
 
 class Function(Record, frozen=True):
@@ -75,7 +75,7 @@ class Number(Stored, frozen=True, tag="number"):
     def least(self) -> float:
         return FUNCTIONS[self.function].least if self.function else -np.inf
 
-    def learn(self, counts: Counts) -> "Number":
+    def learn(self, counts: LabelCounts) -> "Number":
         return self
 
     def unlearned(self) -> "Number":
@@ -119,7 +119,7 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
         asked = UNSEEN if self.reference is None else self.level_of(self.reference)
         return asked if asked != UNSEEN and self.counts[asked] else int(np.argmax(self.shares > 0))
 
-    def learn(self, counts: Counts) -> "Labels":
+    def learn(self, counts: LabelCounts) -> "Labels":
         own = counts[self.column, self.part]
         return self.replace(levels=tuple(own), counts=tuple(own.values()))
 

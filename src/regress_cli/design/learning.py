@@ -1,6 +1,5 @@
 """What a Design learns from training rows. It is kept by block, so each fold learns its own."""
 
-import math
 from collections.abc import Mapping
 from functools import partial
 
@@ -9,6 +8,7 @@ import numpy as np
 from regress_cli.design.building import check_width
 from regress_cli.design.design import Design
 from regress_cli.design.factors import CALENDAR, UNSEEN, Input, Labels
+from regress_cli.design.number_columns import check_magnitudes
 from regress_cli.design.shifting import with_shifts
 from regress_cli.errors import DataError, UsageError
 from regress_cli.linalg import Floats, Ints
@@ -19,8 +19,6 @@ from regress_cli.table.scan import Reducer, Scan, copies, joined, scan
 from regress_cli.table.split import Split
 from regress_cli.wording import listing, quoted, typed
 
-# Squares of these, summed over any number of rows, are still ordinary floats.
-LARGEST, SMALLEST = 1e100, 1e-100
 # For a column that is all gaps in a fold, and so constant there. Every function takes this value.
 _ARBITRARY_FILL = 1.0
 _MEDIAN_CELLS = 20_000_000
@@ -46,7 +44,7 @@ class Learned(Record, frozen=True):
         """Of all the training rows."""
         design = self.for_fold(unlearned.replace(inputs=self.inputs), None)
         check_width(design.width)
-        _check_magnitudes(design)
+        check_magnitudes(design)
         return design if penalised else with_shifts(design)
 
     def for_fold(self, design: Design, fold: int | None) -> Design:
@@ -208,23 +206,3 @@ def _check_labels(labels: Labels, distinct: int) -> None:
             f"Column {quoted(labels.column)} has over {limits.LABELS:,} labels, the limit.",
             f"Leave it out with --drop {typed(labels.column)}.",
         )
-
-
-def check_magnitude(name: str, size: float) -> None:
-    """`size` is log10 of the largest absolute value."""
-    if math.isfinite(size) and not math.log10(SMALLEST) <= size <= math.log10(LARGEST):
-        raise DataError(
-            f"{quoted(name)} reaches about 1e{size:.0f}; values must be between {SMALLEST:g} and "
-            f"{LARGEST:g} in size.",
-            "Change its units, or read a code for missing with --na.",
-        )
-
-
-def _check_magnitudes(design: Design) -> None:
-    sizes = {}
-    for number in design.numbers:
-        largest = max(map(abs, design.range_of(number)))
-        sizes[number] = math.log10(largest) if largest else -math.inf
-    for effect, span in design.effects.items():
-        size = sum(sizes[number.variable] * number.power for number in effect.numbers)
-        check_magnitude(design.names[span.start], size)

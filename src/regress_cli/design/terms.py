@@ -4,23 +4,26 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, reduce
 from itertools import groupby, product
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
 
 from regress_cli.design.batch import Values
-from regress_cli.design.factors import UNSEEN, Counts, Factor, Labels, Number
+from regress_cli.design.factors import UNSEEN, Factor, LabelCounts, Labels, Number
 from regress_cli.design.sql_cells import SqlCells, less, literal
 from regress_cli.linalg import Floats
 from regress_cli.record import Stored
+
+# Multiplies a term's scaled slopes where they are penalised.
+Penalty = Annotated[float, Meta(gt=0)]
 
 
 class Numbers(Stored, frozen=True, tag="numbers"):
     """Columns of numbers, as they are. However many there are, they move as one block."""
 
     columns: tuple[str, ...]
-    # Multiplies the scaled slopes in a penalty.
-    penalty: float = 1.0
+    penalty: Penalty = 1.0
 
     @cached_property
     def factors(self) -> tuple[Number, ...]:
@@ -42,7 +45,7 @@ class Numbers(Stored, frozen=True, tag="numbers"):
     def names(self) -> list[str]:
         return list(self.columns)
 
-    def learn(self, counts: Counts) -> "Numbers":
+    def learn(self, counts: LabelCounts) -> "Numbers":
         return self
 
     def fill(self, values: Values, out: Floats) -> None:
@@ -58,7 +61,7 @@ class Product(Stored, frozen=True, tag="product"):
     """One factor, or an interaction of several. It has a column for each combination of labels."""
 
     factors: tuple[Factor, ...]
-    penalty: float = 1.0
+    penalty: Penalty = 1.0
 
     @cached_property
     def numbers(self) -> list[Number]:
@@ -89,7 +92,7 @@ class Product(Stored, frozen=True, tag="product"):
     def names(self) -> list[str]:
         return [":".join(parts) for parts in product(*(factor.names for factor in self.factors))]
 
-    def learn(self, counts: Counts) -> "Product":
+    def learn(self, counts: LabelCounts) -> "Product":
         return self.replace(factors=tuple(factor.learn(counts) for factor in self.factors))
 
     def fill(self, values: Values, out: Floats) -> None:

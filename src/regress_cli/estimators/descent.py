@@ -14,7 +14,7 @@ from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats, Ints
 from regress_cli.linalg.penalised import scaled_problem
 from regress_cli.linalg.proximal_gradient import Objective, descend
-from regress_cli.linalg.solution import Solution, scales, scattered, through_means
+from regress_cli.linalg.solution import Solution, scattered, through_means
 from regress_cli.progress import track
 from regress_cli.record import Record
 from regress_cli.results.records import Step
@@ -35,7 +35,7 @@ def fit_by_descent(task: Task, fold: Fold, estimator: Estimator) -> Solution:
     columns = design.fitted_columns(estimator.kind.penalised)
     if not estimator.kind.penalised and not summary.spread_only:
         columns = fold.basis.kept
-    divisors = scales(summary, True) * design.penalty_factors
+    divisors = fold.divisors(estimator)
     objective = partial(Objective, len(columns), *estimator.penalties(summary.weight))
     if options.solver == "gd":
         x, y = scaled_problem(summary, design.intercept, divisors)

@@ -1,6 +1,7 @@
 """One estimator, fitted on all the training rows, with the intervals that it will predict with."""
 
 from collections.abc import Mapping
+from itertools import starmap
 
 import numpy as np
 
@@ -63,8 +64,9 @@ def fit_estimator(
 
     held_out = [validation(task, fold, predictors[fold.block]) for fold in folds]
     is_complete = bool(folds) and len(folds) == len(problem.folds)
-    tallying = each(scoring(*pair) for pair in held_out if is_complete)
-    sampling = each(held_out_errors(task, *pair) for pair in held_out if not method.gives_intervals)
+    tallying = each(starmap(scoring, held_out if is_complete else []))
+    calibrating = [] if method.gives_intervals else held_out
+    sampling = each(held_out_errors(task, *pair) for pair in calibrating)
     tallies, errors = task.table.reduce("Cross-validating", together(tallying, sampling))
     return Fitted(
         estimator=estimator,

@@ -10,7 +10,9 @@ from regress_cli.design.design import Design
 from regress_cli.design.learning import Learned, check_references, learning
 from regress_cli.errors import DataError
 from regress_cli.estimators.task import Task
+from regress_cli.linalg import Floats
 from regress_cli.linalg.least_squares import Basis, find_basis
+from regress_cli.linalg.solution import scales
 from regress_cli.linalg.summary import Summary, merge, summarise
 from regress_cli.record import Record
 from regress_cli.spec import limits
@@ -34,6 +36,10 @@ class Fold(Record, frozen=True):
     def basis(self) -> Basis:
         """Of an unpenalised fit."""
         return find_basis(self.training, self.design.contrasts, self.design.intercept)
+
+    def divisors(self, estimator: Estimator) -> Floats:
+        """What each column is divided by before its slope is penalised."""
+        return scales(self.training, estimator.scaled) * self.design.penalty_factors
 
 
 class Study(Record, frozen=True):
@@ -68,7 +74,7 @@ class Problem(Record, frozen=True):
         return self.study.task
 
 
-def study(task: Task) -> Study:
+def learn_columns(task: Task) -> Study:
     table, split, target = task.table, task.split, task.response.in_own_units
     columns = learning(table, split, task.design, task.missing, task.gappy)
     by_block = each(summarising(Design(), target, split.having(b)) for b in range(split.blocks))
@@ -82,7 +88,7 @@ def study(task: Task) -> Study:
     return Study(task, learned, targets)
 
 
-def pose(study: Study, design: Design, *, streamed: bool = False) -> Problem:
+def summarise_folds(study: Study, design: Design, *, streamed: bool = False) -> Problem:
     """A `streamed` solver can do with just the means and spreads of a design that is too wide."""
     task, split, rows = study.task, study.task.split, study.targets[None].rows
     if (too_wide := not fits_exactly(rows, design.width)) and not streamed:

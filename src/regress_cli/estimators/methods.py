@@ -18,7 +18,7 @@ from regress_cli.linalg.families import FAMILIES, Family
 from regress_cli.linalg.least_squares import solve
 from regress_cli.linalg.penalised import solve_path
 from regress_cli.linalg.reweighting import Iterate, Sums, measure, reweight
-from regress_cli.linalg.solution import Solution, scales, side_by_side
+from regress_cli.linalg.solution import Solution, side_by_side
 from regress_cli.progress import track
 from regress_cli.record import Record
 from regress_cli.results.records import Inference
@@ -27,7 +27,7 @@ from regress_cli.table.scan import Scan, by_name, copies, joined, ready
 from regress_cli.table.threads import Threads
 
 # Estimators that differ only in alpha.
-Path = Sequence[Estimator]
+AlphaPath = Sequence[Estimator]
 
 # Below this many columns a solve is mostly Python, which threads only slow down.
 _COLUMNS_WORTH_THREADS = 100
@@ -37,7 +37,7 @@ _QUANTILE_COPIES = 12
 
 class Method(Record, frozen=True):
     # For each fold, a solution for each estimator.
-    fit: Callable[[Task, Sequence[Fold], Path], list[list[Solution]]]
+    fit: Callable[[Task, Sequence[Fold], AlphaPath], list[list[Solution]]]
     # What can be said of the fit to all the training rows.
     conclude: Callable[[Task, Fold, Estimator, Solution], Scan[Estimate]]
     # Whether a fold costs more than algebra on its summary.
@@ -47,7 +47,7 @@ class Method(Record, frozen=True):
 
 
 def fit_path(
-    method: Method, task: Task, folds: Sequence[Fold], path: Path
+    method: Method, task: Task, folds: Sequence[Fold], path: AlphaPath
 ) -> list[dict[int | None, Solution]]:
     """For each estimator, its solution in each fold, by the block that the fold holds out."""
     with warnings.catch_warnings():
@@ -62,7 +62,10 @@ def fit_path(
 
 
 def _from_summaries(
-    solver: Callable[[Fold, Path], list[Solution]], task: Task, folds: Sequence[Fold], path: Path
+    solver: Callable[[Fold, AlphaPath], list[Solution]],
+    task: Task,
+    folds: Sequence[Fold],
+    path: AlphaPath,
 ) -> list[list[Solution]]:
     calls = [(fold, path) for fold in folds]
     if len(folds) < 2 or folds[0].design.width <= _COLUMNS_WORTH_THREADS:
@@ -72,19 +75,18 @@ def _from_summaries(
     return list(track(Threads(task.threads).map(solver, calls), "Fitting", len(calls)))
 
 
-def _least_squares(fold: Fold, path: Path) -> list[Solution]:
+def _least_squares(fold: Fold, path: AlphaPath) -> list[Solution]:
     return [solve(fold.training, fold.basis)]
 
 
-def _penalised(fold: Fold, path: Path) -> list[Solution]:
+def _penalised(fold: Fold, path: AlphaPath) -> list[Solution]:
     summary, design = fold.training, fold.design
     l1, l2 = np.array([estimator.penalties(summary.weight) for estimator in path]).T
-    divisors = scales(summary, path[0].scaled) * design.penalty_factors
-    return solve_path(summary, design.intercept, divisors, l1, l2)
+    return solve_path(summary, design.intercept, fold.divisors(path[0]), l1, l2)
 
 
-def _reweighted(task: Task, folds: Sequence[Fold], path: Path) -> list[list[Solution]]:
-    family = FAMILIES[path[0].kind.family]
+def _reweighted(task: Task, folds: Sequence[Fold], path: AlphaPath) -> list[list[Solution]]:
+    family = FAMILIES[path[0].family]
 
     def make_pass(moving: Mapping[int, Iterate]) -> dict[int, Sums]:
         scans = {index: _measuring(task, folds[index], family, at) for index, at in moving.items()}
@@ -98,12 +100,12 @@ def _measuring(task: Task, fold: Fold, family: Family, at: Iterate) -> Scan[Sums
     design = fold.design
 
     def per_batch(batch: Batch) -> Sums:
-        return measure(family, at, design.with_target(batch), batch.weights, batch.offset)
+        return measure(family, at, design.with_target(batch), batch.weights)
 
     return design.scan(task.response, task.split.training(fold.block), per_batch)
 
 
-def _quantile(task: Task, folds: Sequence[Fold], path: Path) -> list[list[Solution]]:
+def _quantile(task: Task, folds: Sequence[Fold], path: AlphaPath) -> list[list[Solution]]:
     from regress_cli.linalg.quantile import solve_quantile
 
     cells = _QUANTILE_COPIES * task.split.training().count * (folds[0].design.width + 1)
@@ -120,7 +122,7 @@ def _quantile(task: Task, folds: Sequence[Fold], path: Path) -> list[list[Soluti
     return [[fit(fold)] for fold in folds]
 
 
-def _by_descent(task: Task, folds: Sequence[Fold], path: Path) -> list[list[Solution]]:
+def _by_descent(task: Task, folds: Sequence[Fold], path: AlphaPath) -> list[list[Solution]]:
     return [[fit_by_descent(task, fold, estimator) for estimator in path] for fold in folds]
 
 

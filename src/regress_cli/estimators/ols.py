@@ -36,7 +36,8 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
             return Estimate(refined, 0, inference)
         sigma = (squares / df_resid) ** 0.5
         if meat:
-            root, df = back @ compress(meat[0]).T, meat[1]
+            scores, df = meat
+            root = back @ compress(scores).T
             f = wald(refined.replace(root=root), basis.kept)
         else:
             root, df, explained = sigma * back, df_resid, basis.coordinates[:, -1]

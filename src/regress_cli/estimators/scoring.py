@@ -80,7 +80,7 @@ def smeared(
     task: Task, fold: Fold, estimators: Sequence[Estimator], solution: Solution
 ) -> Scan[Predictor]:
     """The predictor, with Duan's factor for a log target: the training mean of exp(residual)."""
-    predictor = Predictor(fold.design, task.response, solution, estimators[0].kind.family)
+    predictor = Predictor(fold.design, task.response, solution, estimators[0].family)
     applies = np.array([each.kind.predicts_mean for each in estimators])
     if not task.response.is_transformed or not applies.any():
         return ready(predictor)
@@ -98,7 +98,7 @@ def smeared(
 
 def validation(task: Task, fold: Fold, predictor: Predictor) -> tuple[Predictor, Rows]:
     """What predicts a fold's held-out rows, and those rows."""
-    if fold.block is not None:
+    if fold.block is not None:  # else it is leave-one-out by leverage
         return predictor, task.split.having(fold.block)
     whiten = Whitener(fold.design, predictor.solution, fold.basis, fold.training.weight)
     left_out = _LeftOut(

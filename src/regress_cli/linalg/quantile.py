@@ -39,8 +39,7 @@ def solve_quantile(
     if np.isfinite(covariance).all() and summary.rows > basis.parameters:
         values, vectors = np.linalg.eigh(covariance)
         root = back @ (vectors * np.sqrt(values.clip(0)))
-    step = back @ change
-    return Solution(start.centre, start.level + step[0], start.slopes + step[1:], converged, root)
+    return start.moved(back @ change).replace(converged=converged, root=root)
 
 
 def fit_quantile(x: Floats, y: Floats, q: float) -> tuple[Floats, bool]:

@@ -125,7 +125,7 @@ def _iterations(
         scale = sums.sizes.median / _NORMAL_MAD if sums.sizes else at.scale
         if scale <= rounding:  # most rows are fitted exactly, and the others have no weight left
             return at.solution
-        solution = _moved(at.solution, back @ along)
+        solution = at.solution.moved(back @ along)
         # Steps shrink at a steady rate, so those still to come add up as a geometric series.
         size = max(np.linalg.norm(along) / np.sqrt(summary.rows), abs(scale - at.scale))
         rate = max(size / last_size, _FASTEST_RATE)
@@ -170,9 +170,5 @@ def _rounding(summary: Summary, solution: Solution) -> float:
     return float(2e-15 * size * np.sqrt(summary.weight / summary.rows))
 
 
-def _moved(solution: Solution, step: Floats) -> Solution:
-    return Solution(solution.centre, solution.level + step[0], solution.slopes + step[1:])
-
-
 def _halfway(start: Solution, end: Solution) -> Solution:
-    return _moved(start, np.append(end.level - start.level, end.slopes - start.slopes) / 2)
+    return start.moved(np.append(end.level - start.level, end.slopes - start.slopes) / 2)

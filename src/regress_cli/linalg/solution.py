@@ -28,6 +28,10 @@ class Solution(Record, frozen=True):
     def predict(self, matrix: Floats) -> Floats:
         return self.level + (matrix - self.centre) @ self.slopes
 
+    def moved(self, step: Floats) -> "Solution":
+        """By a step in (level, slopes)."""
+        return Solution(self.centre, self.level + step[0], self.slopes + step[1:])
+
     def rounded(self) -> "Solution":
         """In ordinary floats."""
         return self.replace(level=float(self.level), slopes=self.slopes.astype(float))

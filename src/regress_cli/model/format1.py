@@ -13,6 +13,11 @@ from regress_cli.model.arrays import to_array
 from regress_cli.model.schema import Model, Saved
 from regress_cli.results.records import Report
 
+_LASTING = {
+    *("target_leak", "aliased_term", "too_few_rows"),
+    *("similar_labels", "all_terms_zero", "not_converged"),
+}
+
 
 def migrate(document: bytes | msgspec.Raw) -> Saved:
     old = msgspec.json.decode(document)
@@ -35,6 +40,7 @@ def migrate(document: bytes | msgspec.Raw) -> Saved:
         "confidence": old["report"]["model"]["confidence"],
         "se": old["report"]["inference"]["se"] if is_exact_ols else None,
         "provenance": old["provenance"] | _training_file(report),
+        "findings": [each for each in report.findings if each.code in _LASTING],
     }
     return Saved(msgspec.convert(model, Model, dec_hook=to_array), report)
 

@@ -15,6 +15,7 @@ from regress_cli.model.intervals import Intervals
 from regress_cli.model.predictor import Predictor
 from regress_cli.model.provenance import Provenance
 from regress_cli.record import Record, Stored
+from regress_cli.results.findings import Finding
 from regress_cli.results.records import Report
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import KINDS, Estimator
@@ -37,11 +38,13 @@ class Model(Stored, frozen=True):
     # For exact OLS, the kind of standard errors.
     se: str | None
     provenance: Provenance
+    # What was found as it was fitted, and is as true of it on any data.
+    findings: tuple[Finding, ...]
 
     @cached_property
     def predictor(self) -> Predictor:
         solution = Solution(self.centre, self.level, self.slopes)
-        family = self.estimator.kind.family
+        family = self.estimator.family
         return Predictor(self.design, self.response, solution, family, self.smearing)
 
     @property

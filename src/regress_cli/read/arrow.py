@@ -61,7 +61,7 @@ def as_text(array: pa.Array) -> pa.Array:
     return pc.coalesce(pc.cast(array, pa.string()), scalar(""))
 
 
-def joined(array: pa.Array) -> memoryview:
+def end_to_end(array: pa.Array) -> memoryview:
     """The bytes of all the strings, end to end."""
     if not len(array):
         return memoryview(b"")

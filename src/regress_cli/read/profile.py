@@ -35,7 +35,7 @@ class TypeHints(Record, frozen=True):
     used: frozenset[str] = frozenset()
 
 
-class Problem(Record, frozen=True):
+class CellFault(Record, frozen=True):
     cell: Cell
     complaint: str
     hint: str
@@ -60,15 +60,15 @@ class Profile(Record, frozen=True):
             return self.evidence.count(Form.BLANK)
         return self.evidence.count(Form.BLANK, Form.GAP)
 
-    def problem(self) -> Problem | None:
+    def problem(self) -> CellFault | None:
         """Why the column cannot be used as it is read."""
         return self.ambiguity() or self._stray_cell()
 
-    def ambiguity(self) -> Problem | None:
+    def ambiguity(self) -> CellFault | None:
         first, reading = self.evidence.first, self.reading
         if self.kind == "number" and reading.decimal is None and Form.DOT_OR_COMMA in first:
             cell = first[Form.DOT_OR_COMMA]
-            return Problem(
+            return CellFault(
                 cell,
                 f"has {quoted(cell.text)}, whose mark could be for decimals or for thousands",
                 "Name the decimal mark: --decimal . or --decimal ,",
@@ -77,7 +77,7 @@ class Profile(Record, frozen=True):
         if self.kind == "date" and reading.date_order == NO_ORDER and unsure:
             mark = next(character for character in unsure.text if not character.isdigit())
             year = "%Y" if re.search("[0-9]{4}", unsure.text) else "%y"
-            return Problem(
+            return CellFault(
                 unsure,
                 f"has {quoted(unsure.text)}, and nothing shows whether day or month comes first",
                 f"Say which: --date-format %d{mark}%m{mark}{year} "
@@ -85,10 +85,10 @@ class Profile(Record, frozen=True):
             )
         return None
 
-    def _stray_cell(self) -> Problem | None:
+    def _stray_cell(self) -> CellFault | None:
         evidence, name = self.evidence, typed(self.name)
         if self.kind == "number" and (cell := evidence.earliest(Form.WORD, *DATES)):
-            return Problem(
+            return CellFault(
                 cell,
                 f"holds numbers, but this cell is {quoted(cell.text)}",
                 f"Fix the cell, read it as missing with --na {quote(cell.text[:60])}, treat the "
@@ -97,7 +97,7 @@ class Profile(Record, frozen=True):
         decimal = self.reading.decimal
         others = [form for mark, form in _MARKS.items() if decimal and mark != decimal]
         if self.kind == "number" and (cell := evidence.earliest(*others)):
-            return Problem(
+            return CellFault(
                 cell,
                 f'has "{decimal}" as its decimal mark, but this cell is {quoted(cell.text)}',
                 "Fix the cell, or name the mark with --decimal.",

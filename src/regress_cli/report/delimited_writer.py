@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from regress_cli.errors import UsageError
 from regress_cli.linalg import Floats
 from regress_cli.outputs import replacing
-from regress_cli.read.arrow import from_numpy, joined, scalar, strings
+from regress_cli.read.arrow import end_to_end, from_numpy, scalar, strings
 from regress_cli.read.spelling import matches
 from regress_cli.record import Record
 
@@ -42,7 +42,7 @@ class Writer(Record, frozen=True):
     def cells(self, cells: pa.Array) -> pa.Array:
         """Quoted where they must be, and otherwise as they are."""
         special = rf'["\r\n\x{{{ord(self.sep):x}}}]' + (r"|\t|^$" if self.sep == " " else "")
-        data = bytes(joined(cells))
+        data = bytes(end_to_end(cells))
         if self.sep != " " and not any(mark.encode() in data for mark in f'"\r\n{self.sep}'):
             return cells
         quote, doubled = scalar('"'), pc.replace_substring(cells, '"', '""')
@@ -65,7 +65,7 @@ class Writer(Record, frozen=True):
 
     def rows(self, columns: Sequence[pa.Array]) -> memoryview:
         last = pc.binary_join_element_wise(columns[-1], scalar(self.newline), scalar(""))
-        return joined(pc.binary_join_element_wise(*columns[:-1], last, scalar(self.sep)))
+        return end_to_end(pc.binary_join_element_wise(*columns[:-1], last, scalar(self.sep)))
 
 
 def check_text_output(path: Path) -> None:

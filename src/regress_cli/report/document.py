@@ -13,6 +13,7 @@ from regress_cli.results.records import ColumnInfo, DataInfo, ModelInfo, Report
 from regress_cli.spec.kinds import Estimator
 from regress_cli.wording import brief, count, exact, listing
 
+_ROWS_SHOWN = 20
 _COLUMNS_NAMED = 12
 
 
@@ -35,7 +36,7 @@ def warning_titles(report: Report) -> list[str]:
     return [TITLES.get(code, code).lower() for code in codes]
 
 
-def document(report: Report, most: int) -> Iterator[Block]:
+def document(report: Report, most: int = _ROWS_SHOWN) -> Iterator[Block]:
     """For a terminal, where the end is what stays in view. Long tables show `most` rows."""
     yield from _what_was_read(report.data)
     if warned := warning_titles(report):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed
 from regress_cli.results.records import Report, Trial
 from regress_cli.spec.kinds import KINDS
+from regress_cli.spec.metrics import METRICS
 from regress_cli.wording import count, number
 
 _ENGINES = {
@@ -16,7 +17,7 @@ _ENGINES = {
 def blocks(report: Report) -> Iterator[Block]:
     if not report.search:
         return
-    search, metric = report.search, report.search.metric.upper()
+    search, metric = report.search, METRICS[report.search.metric].title
     yield Heading("Search")
     rule = " The choice is the simplest within one standard error of the best."
     yield Paragraph(

@@ -9,6 +9,7 @@ from regress_cli.report.sentence import own_effects
 from regress_cli.results.charts import Chart, Series
 from regress_cli.results.records import Report, Search, Step, Trial
 from regress_cli.search.searching import Searched
+from regress_cli.spec.metrics import METRICS
 from regress_cli.wording import count
 
 _TERMS_SHOWN, _PATHS_NAMED, _EPOCHS_MARKED = 20, 8, 40
@@ -16,6 +17,12 @@ _TERMS_SHOWN, _PATHS_NAMED, _EPOCHS_MARKED = 20, 8, 40
 
 def model_charts(report: Report, model: Model) -> list[Chart]:
     charts = [_coefficients(report, model), _correlations(report)]
+    return [*filter(None, charts), *fitting_charts(report)]
+
+
+def fitting_charts(report: Report) -> list[Chart]:
+    """How the search and the descent went."""
+    charts: list[Chart | None] = []
     if report.search:
         charts += [_error_curve(report.search), _degree_curve(report.search)]
     if report.descent:
@@ -82,7 +89,7 @@ def _error_curve(search: Search) -> Chart | None:
         return None
     best, path = found
     path = [trial for trial in path if trial.score <= 10 * max(search.baseline_score, best.score)]
-    alphas, metric = [trial.alpha or 0 for trial in path], search.metric.upper()
+    alphas, metric = [trial.alpha or 0 for trial in path], METRICS[search.metric].title
     return Chart(
         "cv-curve",
         f"Error over alpha: {best.path.title}",

@@ -23,11 +23,11 @@ def row_stats(by_set: Mapping[str, RowFits], influence: Influences | None) -> di
     first, *_ = by_set.values()
     table = first.table
 
-    def joined(field: str) -> Any:
+    def of_all_sets(field: str) -> Any:
         return np.concatenate([getattr(fits, field) for fits in by_set.values()])
 
-    order = np.argsort(joined("places"))
-    places = joined("places")[order]
+    order = np.argsort(of_all_sets("places"))
+    places = of_all_sets("places")[order]
     part, line = np.divmod(places, first_place(1))
     stats: dict[str, Any] = {"line": line}
     if len(table.places.parts) > 1:
@@ -39,8 +39,8 @@ def row_stats(by_set: Mapping[str, RowFits], influence: Influences | None) -> di
     names = np.repeat(list(by_set), [len(fits.places) for fits in by_set.values()])
     stats |= {
         "set": names.astype(object)[order],
-        "actual": joined("actual")[order],
-        "fitted": joined("fitted")[order],
+        "actual": of_all_sets("actual")[order],
+        "fitted": of_all_sets("fitted")[order],
     }
     stats["residual"] = stats["actual"] - stats["fitted"]
     if influence:

@@ -51,9 +51,9 @@ def own_effects(
     ]
 
 
-def plain_reading(design: Design, effects: Sequence[OwnEffect], response: Response) -> str | None:
-    readings = [(*_strongest(effect, design), effect.at_means) for effect in effects]
-    strength, cause, change, at_means = max(readings, default=(0.0, "", 0.0, False))
+def plain_sentence(design: Design, effects: Sequence[OwnEffect], response: Response) -> str | None:
+    sentences = [(*_strongest(effect, design), effect.at_means) for effect in effects]
+    strength, cause, change, at_means = max(sentences, default=(0.0, "", 0.0, False))
     if not strength:
         return None
     size = (

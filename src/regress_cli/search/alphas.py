@@ -6,7 +6,6 @@ import numpy as np
 
 from regress_cli.estimators.folds import Fold
 from regress_cli.linalg.penalised import scaled_problem
-from regress_cli.linalg.solution import scales
 from regress_cli.record import Record
 from regress_cli.spec.kinds import Estimator
 
@@ -14,7 +13,7 @@ _STEPS_A_DECADE = 8
 _WIDENING = 2 * _STEPS_A_DECADE
 
 
-class Grid(Record, frozen=True):
+class AlphaGrid(Record, frozen=True):
     """alpha = top * 10 ** (-step / 8), for steps from `first` to `last`.
 
     It may widen as far as `highest` and `lowest`: past those, the fit is the mean, or OLS.
@@ -31,7 +30,7 @@ class Grid(Record, frozen=True):
         steps = range(self.first, self.last + 1)
         return [self.top * 10 ** (-step / _STEPS_A_DECADE) for step in steps]
 
-    def widened(self, best: float) -> "Grid":
+    def widened(self, best: float) -> "AlphaGrid":
         """Further out on the side where the best alpha is at the end, if there is room."""
         alphas = self.alphas
         if best == alphas[-1]:
@@ -41,10 +40,9 @@ class Grid(Record, frozen=True):
         return self
 
 
-def default_grid(path: Estimator, whole: Fold) -> Grid:
-    summary, design = whole.training, whole.design
-    divisors = scales(summary, path.scaled) * design.penalty_factors
-    x, y = scaled_problem(summary, design.intercept, divisors)
+def default_grid(path: Estimator, whole: Fold) -> AlphaGrid:
+    summary = whole.training
+    x, y = scaled_problem(summary, whole.design.intercept, whole.divisors(path))
     variances = np.einsum("ij,ij->j", x, x)
     variances = variances[variances > 0] if variances.any() else np.ones(1)
     wide = len(variances) >= summary.rows
@@ -54,14 +52,16 @@ def default_grid(path: Estimator, whole: Fold) -> Grid:
         unit = summary.weight if path.kind.alpha_of_sum else 1.0
         top = 10 * unit * variances.max() * max(1, len(variances) / summary.rows)
         last = _steps(top / (1e-4 * unit * variances.min()))
-        return Grid(top, 0, last, -3 * _STEPS_A_DECADE, last + 4 * _STEPS_A_DECADE)
+        return AlphaGrid(top, 0, last, -3 * _STEPS_A_DECADE, last + 4 * _STEPS_A_DECADE)
     # The least alpha that removes every term.
     top = float(abs(x.T @ y).max(initial=0.0)) / share or 1.0
     reach = (100 if wide else 1000) * math.sqrt(variances.max() / variances.min())
     if share < 1:  # the ridge part does not follow the target's units, and must fade out too
         reach = max(reach, top * (1 - share) / ((0.1 if wide else 1e-3) * variances.min()))
     last = _steps(reach)
-    return Grid(top, 0, last, -_STEPS_A_DECADE // 2, last + (2 if wide else 4) * _STEPS_A_DECADE)
+    return AlphaGrid(
+        top, 0, last, -_STEPS_A_DECADE // 2, last + (2 if wide else 4) * _STEPS_A_DECADE
+    )
 
 
 def _steps(span: float) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 
 from regress_cli.design.design import Design
 from regress_cli.errors import DataError, UsageError
-from regress_cli.estimators.folds import Problem, Study, pose
+from regress_cli.estimators.folds import Problem, Study, summarise_folds
 from regress_cli.estimators.methods import exact_method, fit_path
 from regress_cli.estimators.scoring import validating_mean
 from regress_cli.estimators.tally import Tally, pooled
@@ -84,7 +84,9 @@ def _problems(study: Study, estimators: Sequence[Estimator]) -> dict[Estimator, 
     for estimator in estimators:
         design = designs[estimator.degree, estimator.kind.penalised]
         if study.has_rows_for(estimator, design):
-            problems[estimator] = posed[design] = posed.get(design) or pose(study, design)
+            problems[estimator] = posed[design] = posed.get(design) or summarise_folds(
+                study, design
+            )
     if not problems:
         raise DataError(
             "Every candidate has more terms than there are training rows.",

@@ -70,6 +70,10 @@ class Estimator:
         return KINDS[self.model]
 
     @property
+    def family(self) -> str:
+        return self.kind.family
+
+    @property
     def lasso_share(self) -> float:
         return (self.kind.l1_ratio or 0.0) if self.l1_ratio is None else self.l1_ratio
 

@@ -231,6 +231,11 @@ class OutputSpec:
     plots: str | None = option(None, "Write the plots as PNG files.", "DIR")
 
     @property
+    def file(self) -> str | None:
+        """None for standard output."""
+        return None if self.out == "-" else self.out
+
+    @property
     def draws_images(self) -> bool:
         return bool(self.report or self.plots)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from regress_cli.errors import DataError
-from regress_cli.read.profile import Problem
+from regress_cli.read.profile import CellFault
 from regress_cli.read.source import Source
 from regress_cli.record import Record
 from regress_cli.wording import quoted
@@ -40,6 +40,6 @@ class Places(Record, frozen=True):
     def briefly(self, place: int) -> str:
         return self.where(place) if len(self.parts) > 1 else f"{self.parts[0][1]} {place}"
 
-    def fault(self, name: str, problem: Problem) -> DataError:
+    def fault(self, name: str, problem: CellFault) -> DataError:
         where = self.where(problem.cell.place)
         return DataError(f"{where}: column {quoted(name)} {problem.complaint}.", problem.hint)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from regress_cli.checks.registry import examine
-from regress_cli.checks.subjects import Cells, HeldOut, NewRows, Scores, Verdict
+from regress_cli.checks.subjects import HeldOut, NewRows, Scores, Screened, Verdict
 from regress_cli.design.equation import parse_equation
+from regress_cli.design.number_columns import check_numbers
 from regress_cli.design.screening import screening
 from regress_cli.errors import DataError, UsageError
 from regress_cli.estimators.scoring import scoring_mean, scoring_sets
@@ -16,6 +17,7 @@ from regress_cli.model.intervals import Intervals
 from regress_cli.model.predictor import Predictor
 from regress_cli.model.provenance import fingerprinting
 from regress_cli.model.schema import Model
+from regress_cli.read.expected import open_like
 from regress_cli.read.names import Names, loose
 from regress_cli.read.profile import Reading
 from regress_cli.record import Record
@@ -27,10 +29,9 @@ from regress_cli.table.scan import by_name, together
 from regress_cli.table.split import Role, Rows, Split, Splitter
 from regress_cli.table.table import Table
 from regress_cli.wording import listing, quoted
-from regress_cli.workflow.columns import check_numbers, open_like
 
 # What `examine_applied` hands to the checks.
-SUBJECTS = (Cells, HeldOut, NewRows, Scores)
+SUBJECTS = (Screened, HeldOut, NewRows, Scores)
 
 
 class Applied(Record, frozen=True):
@@ -148,7 +149,7 @@ def examine_applied(
     numbers = [model.response.target, *(each.name for each in model.design.numeric_inputs)]
     return examine(
         table,
-        Cells(table, numbers, noticed=applied.noticed),
+        Screened(table, numbers, noticed=applied.noticed),
         HeldOut(model.design, applied.split),
         NewRows(applied.name, model, applied.split),
         Scores(model, metrics),

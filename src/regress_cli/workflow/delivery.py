@@ -1,6 +1,6 @@
 """What comes before and after the work of a command that ends in a report."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,9 @@ class Outcome(Record, frozen=True):
     failure: GateError | None = None
 
 
-def check_before_work(spec: Spec, models: Iterable[str], data: Any, checks: set[str]) -> None:
+def check_before_work(
+    spec: Spec, models: Iterable[str], data: Any, checks: Collection[str]
+) -> None:
     """That the gates are among these checks, and that no output would destroy anything."""
     refuse_unchecked(spec.gates, spec.command, checks)
     output, row_stats = spec.output, spec.diagnosis.row_stats

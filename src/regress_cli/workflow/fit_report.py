@@ -9,12 +9,12 @@ from regress_cli.estimators.coefficients import coefficients, effects_at_means
 from regress_cli.estimators.fitting import Fitted
 from regress_cli.linalg import finite
 from regress_cli.model.schema import Model
-from regress_cli.report.sentence import own_effects, plain_reading
+from regress_cli.report.data_info import data_info
+from regress_cli.report.sentence import own_effects, plain_sentence
 from regress_cli.results.records import Coefficient, Metrics, ModelInfo, Report
 from regress_cli.search.searching import Searched
 from regress_cli.spec.spec import Spec
 from regress_cli.wording import listing
-from regress_cli.workflow.columns import data_info
 from regress_cli.workflow.preparing import Prepared
 from regress_cli.workflow.splitting import describe_split
 
@@ -63,7 +63,7 @@ def fit_report(
         vif=collinearity.vifs if collinearity else None,
         search=searched.record if searched else None,
         descent=estimate.descent,
-        reading=plain_reading(model.design, own_effects(model, table, at_means), model.response),
+        reading=plain_sentence(model.design, own_effects(model, table, at_means), model.response),
         notes=tuple(_notes(spec, final, searched)),
     )
 

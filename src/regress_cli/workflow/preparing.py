@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from regress_cli.checks.subjects import Cells, Features
+from regress_cli.checks.subjects import ChosenColumns, Screened
 from regress_cli.design.batch import Response
 from regress_cli.design.building import build_design
 from regress_cli.design.default_features import default_features
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Labels, Number
 from regress_cli.design.formula import Formula, parse_formula
+from regress_cli.design.number_columns import check_numbers
 from regress_cli.design.screening import Usable, screening
 from regress_cli.errors import DataError, UsageError
 from regress_cli.linalg import Floats
+from regress_cli.read.expected import open_like
 from regress_cli.read.names import Names
 from regress_cli.read.profile import Reading, TypeHints
 from regress_cli.read.source import open_source
@@ -26,7 +28,6 @@ from regress_cli.table.split import Rows
 from regress_cli.table.table import Table
 from regress_cli.table.totals import refusing_a_total
 from regress_cli.wording import listing, quoted
-from regress_cli.workflow.columns import check_numbers, open_like
 
 
 class Named(Record, frozen=True):
@@ -85,18 +86,18 @@ class Prepared(Record, frozen=True):
         )
 
     @property
-    def cells(self) -> Cells:
+    def screened(self) -> Screened:
         numbers = [self.named.target, *(each.name for each in self.design.numeric_inputs)]
-        return Cells(self.table, numbers, self.files[0], self.usable.findings)
+        return Screened(self.table, numbers, self.files[0], self.usable.findings)
 
-    def features(self, learned: Design) -> Features:
+    def chosen_columns(self, learned: Design) -> ChosenColumns:
         """With the labels of training and, if they were counted, of the whole file."""
         labels = {
             each.column: {*each.levels, *(self.table.profiles[each.column].evidence.labels or ())}
             for each in learned.labels
             if not each.part
         }
-        return Features(labels, self.set_aside)
+        return ChosenColumns(labels, self.set_aside)
 
 
 def prepare(spec: Spec, data: Any, executor: Executor) -> Prepared:

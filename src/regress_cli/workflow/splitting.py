@@ -56,7 +56,7 @@ def task_on_split(spec: Spec, prepared: Prepared) -> Task:
     elif spec.cross_validates:
         folds = int(spec.search.cv)
     else:
-        folds = _folds_for_intervals(spec, spec.estimators, splitter, train)
+        folds = _unscored_folds(spec, spec.estimators, splitter, train)
     task = _task(spec, prepared, splitter.assign(len(usable), train, test, folds))
     return task.replace(test_share=share, by_leverage=by_leverage)
 
@@ -64,7 +64,7 @@ def task_on_split(spec: Spec, prepared: Prepared) -> Task:
 def task_on_all_rows(spec: Spec, prepared: Prepared, estimator: Estimator) -> Task:
     splitter, usable = Splitter.of(spec.split.seed, prepared.keys), prepared.usable.rows
     train, test = splitter.hold_out(usable, 0)
-    folds = _folds_for_intervals(spec, [estimator], splitter, train)
+    folds = _unscored_folds(spec, [estimator], splitter, train)
     return _task(spec, prepared, splitter.assign(len(usable), train, test, folds))
 
 
@@ -88,7 +88,7 @@ def _is_exact_ols(spec: Spec, estimators: Sequence[Estimator]) -> bool:
     return all(each.kind.is_ols for each in estimators) and not spec.solver.descends
 
 
-def _folds_for_intervals(
+def _unscored_folds(
     spec: Spec, estimators: Sequence[Estimator], splitter: Splitter, train: Ints
 ) -> int:
     """Where no score is wanted, folds serve only to size intervals, and exact OLS needs none."""

@@ -3,11 +3,11 @@
 import msgspec
 
 from regress_cli.model.predictor import Status
+from regress_cli.predicting.streaming import Predicted, Predictions
 from regress_cli.read.arrow import from_numpy, strings
 from regress_cli.read.part import Part
 from regress_cli.record import Record
 from regress_cli.report.delimited_writer import Writer
-from regress_cli.workflow.streaming import Predicted, Predictions
 
 STATUS_NAMES = [status.name.lower() for status in Status]
 

@@ -10,6 +10,8 @@ from typing import Any
 from regress_cli.errors import DataError, GateError
 from regress_cli.model.predictor import Status
 from regress_cli.outputs import check_outputs, make_folder
+from regress_cli.predicting.rendering import STATUS_NAMES, DelimitedRows, JsonRows
+from regress_cli.predicting.streaming import Counts, Predictions
 from regress_cli.progress import track
 from regress_cli.read.part import Part
 from regress_cli.read.source import Source
@@ -19,8 +21,6 @@ from regress_cli.spec.spec import Spec
 from regress_cli.table.executors import open_executor
 from regress_cli.table.threads import Runner, Threads, thread_count
 from regress_cli.wording import count, listing
-from regress_cli.workflow.rendering import STATUS_NAMES, DelimitedRows, JsonRows
-from regress_cli.workflow.streaming import Counts, Predictions
 
 Write = Callable[[bytes | memoryview], object]
 
@@ -47,7 +47,7 @@ class Predicting(Record, frozen=True):
         )
 
     def to_out(self) -> list[str]:
-        out = Path(self.spec.output.out or "")
+        out = Path(self.spec.output.file or "")
         if self.spec.scale.scheduler:
             return self._to_folder(out)
         check_text_output(out)

@@ -1,0 +1,58 @@
+"""Refusing a column that must be numbers and is not, or whose numbers cannot be squared."""
+
+import math
+
+from regress_cli.design.batch import Response
+from regress_cli.design.design import Design
+from regress_cli.errors import DataError
+from regress_cli.read.spelling import Form
+from regress_cli.table.table import Table
+from regress_cli.wording import quoted
+
+# Squares of these, summed over any number of rows, are still ordinary floats.
+LARGEST, SMALLEST = 1e100, 1e-100
+
+
+def check_numbers(table: Table, response: Response, design: Design, time: str | None) -> None:
+    roles = {response.target: "the target", response.weights: "--weights", time: "--time"}
+    for name, role in roles.items():
+        if name is None:
+            continue
+        profile = table.profiles[name]
+        if profile.kind == "empty":
+            raise DataError(f"{table.source.name}: {quoted(name)}, {role}, has no values.")
+        if profile.kind not in (("number", "date") if name == time else ("number",)):
+            cell = profile.evidence.earliest(Form.WORD) or min(
+                profile.evidence.first.values(), default=None
+            )
+            where = table.places.where(cell.place) if cell else table.source.name
+            raise DataError(
+                f"{where}: {role} must be numbers{' or dates' if name == time else ''}, but "
+                f"{quoted(name)} holds {'dates' if profile.kind == 'date' else 'text'}"
+                + (f" such as {quoted(cell.text)}." if cell else "."),
+                "If they are dates, give their --date-format." if name == time else "",
+            )
+    for name in (response.target, response.weights, *(each.name for each in design.numeric_inputs)):
+        extent = table.profiles[name].evidence.extent if name else None
+        if name and extent and (size := max(abs(extent.low), abs(extent.high))):
+            _check_magnitude(name, math.log10(size))
+
+
+def _check_magnitude(name: str, size: float) -> None:
+    """`size` is log10 of the largest absolute value."""
+    if math.isfinite(size) and not math.log10(SMALLEST) <= size <= math.log10(LARGEST):
+        raise DataError(
+            f"{quoted(name)} reaches about 1e{size:.0f}; values must be between {SMALLEST:g} and "
+            f"{LARGEST:g} in size.",
+            "Change its units, or read a code for missing with --na.",
+        )
+
+
+def check_magnitudes(design: Design) -> None:
+    sizes = {}
+    for number in design.numbers:
+        largest = max(map(abs, design.range_of(number)))
+        sizes[number] = math.log10(largest) if largest else -math.inf
+    for effect, span in design.effects.items():
+        size = sum(sizes[number.variable] * number.power for number in effect.numbers)
+        _check_magnitude(design.names[span.start], size)

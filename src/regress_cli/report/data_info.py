@@ -1,0 +1,27 @@
+"""What a report says of the table: its columns and their roles, and how its rows were used."""
+
+from collections.abc import Mapping
+
+from regress_cli.results.records import ColumnInfo, DataInfo
+from regress_cli.table.split import Role, Split
+from regress_cli.table.table import Table
+
+
+def data_info(
+    table: Table, roles: Mapping[str, str], split: Split | None = None, how: str | None = None
+) -> DataInfo:
+    columns = tuple(
+        ColumnInfo(
+            name, table.profiles[name].kind, roles.get(name, "unused"), table.profiles[name].gaps
+        )
+        for name in table.source.first.names
+    )
+    used = dropped = train = test = None
+    if split:
+        used, dropped = split.used.count, table.rows - split.used.count
+        if "train" in split.sets or "test" in split.sets:  # the model knows the file
+            train, test = split.training().count, split.having(Role.TEST).count
+    source = table.source
+    return DataInfo(
+        source.name, source.description, table.rows, used, dropped, train, test, how, columns
+    )
