@@ -84,7 +84,8 @@ def _clustered(task: Task, whiten: Whitener, df: int) -> Scan[Meat]:
         if clusters < 2:
             name = quoted(task.covariance.cluster or "")
             raise DataError(f"--cluster needs two or more values of {name}.")
-        return np.sqrt(clusters / (clusters - 1) * (training.count - 1) / df) * meat, clusters - 1
+        correction = clusters / (clusters - 1) * (training.count - 1) / df
+        return np.sqrt(correction) * _without_rounding(meat), clusters - 1
 
     return whiten.design.scan(
         task.response,
@@ -118,6 +119,12 @@ def _squared_lengths(rows: Floats) -> Floats:
 
 def _stacked(top: Floats, bottom: Floats) -> Floats:
     return compress(np.vstack([top, bottom]))
+
+
+def _without_rounding(meat: Floats) -> Floats:
+    """A term that marks a cluster scores zero in each. Its rounding must not pass for variance."""
+    _, sizes, directions = np.linalg.svd(compress(meat), full_matrices=False)
+    return (sizes[:, None] * directions)[sizes >= 1e-10 * sizes[0]]
 
 
 def _by_cluster(clusters: Ints, scores: Floats) -> tuple[Ints, Floats]:
