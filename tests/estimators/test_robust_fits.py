@@ -124,3 +124,12 @@ def test_huber_on_many_spilled_chunks_gives_the_one_chunk_answer(request):
     assert_allclose(
         pieces.coefficients.astype(float), whole.coefficients.astype(float), 1e-7, 1e-12
     )
+
+
+def test_huber_says_why_a_mostly_zero_target_has_no_tests():
+    frame = linear_data(150, 3)
+    frame["y"] = 1.0 * (frame.y > frame.y.quantile(0.85))
+    result = regress.fit(frame, "y", model="huber", test_size=0)
+    assert "Most rows are fitted exactly" in " ".join(result.to_dict()["notes"])
+    assert all(each["p_value"] is None for each in result.to_dict()["coefficients"])
+    assert "Standard errors:" not in str(result)

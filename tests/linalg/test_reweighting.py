@@ -81,6 +81,29 @@ def test_huber_finds_a_line_that_most_rows_lie_on_exactly(spoilt):
     assert_allclose(coefficients(solution), [2, 3], 1e-6)
 
 
+@pytest.mark.parametrize("outlier", [1e12, 1e15, 9.97e36, -1e100])
+def test_huber_does_not_care_how_far_out_an_outlier_is(outlier):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(100, 1))
+    y = 1 + 2 * x[:, 0] + random.normal(size=100)
+    y[7] = 1000 * np.sign(outlier)
+    truth = sm.RLM(y, sm.add_constant(x)).fit(conv="coefs", tol=1e-13, maxiter=500)
+    y[7] = outlier
+    solution, _ = fit(FAMILIES["huber"], x, y)
+    assert_allclose(coefficients(solution), truth.params, 1e-7)
+    assert_allclose(np.linalg.norm(solution.root[1:], axis=1), truth.bse[1:], 1e-6)
+
+
+@pytest.mark.parametrize("usual", [0, 5])
+@pytest.mark.parametrize("others", [5, 20, 32])
+def test_huber_on_a_mostly_constant_target_is_that_constant_and_has_no_covariance(usual, others):
+    y = usual + 1.0 * (np.arange(100) < others)
+    solution, _ = fit(FAMILIES["huber"], np.empty((100, 0)), y)
+    assert solution.converged
+    assert solution.intercept == pytest.approx(usual, abs=1e-10)
+    assert solution.root is None
+
+
 def test_gaussian_is_the_case_of_one_iteration():
     random = np.random.default_rng(0)
     x, y = random.normal(size=(50, 3)), random.normal(size=50)

@@ -20,7 +20,10 @@ from regress_cli.record import Record
 
 # Of the error that is left in the predictions and in the scale, relative to the scale.
 _TOLERANCE = 1e-9
-_MOST_PASSES = 500
+# A few dozen are enough, unless rows are scarce or the scale is on its way to zero.
+_MOST_PASSES = 3000
+# A scale within this many roundings of zero is still falling, or is itself rounding.
+_LEAST_SCALE = 1000
 # One lucky step does not show that the rest will shrink faster than this.
 _FASTEST_RATE = 0.05
 # The median size of a standard normal error.
@@ -44,6 +47,8 @@ class Sums(Record, frozen=True):
     curvature: float
     # At unit weight: the rows' squared scores, their curvatures, and the squares of those.
     moments: Floats
+    # The least size of a target that is not zero.
+    least_target: float
     sizes: Histogram | None
     hessian: Summary | None
 
@@ -53,6 +58,7 @@ class Sums(Record, frozen=True):
             self.score + other.score,
             self.curvature + other.curvature,
             self.moments + other.moments,
+            min(self.least_target, other.least_target),
             self.sizes and other.sizes and self.sizes + other.sizes,
             self.hessian and other.hessian and merge(self.hessian, other.hessian),
         )
@@ -73,6 +79,7 @@ def measure(
         score=np.append(scores.sum(), scores @ x),
         curvature=float(working.curvatures.sum()),
         moments=np.array([scores @ (scores / prior), curvatures.sum(), curvatures @ curvatures]),
+        least_target=abs(y).min(initial=np.inf, where=y != 0),
         sizes=None if sizes is None else Histogram.of(sizes, guess),
         hessian=summarise(matrix, working.weights) if at.wants_hessian else None,
     )
@@ -107,11 +114,10 @@ def _iterations(
     """Yields each iterate, and is sent its sums."""
     at = _start(family, summary, basis)
     back, weight = unwhitener(basis, summary.weight), summary.weight
-    negligible = 1e-13 * at.scale
     last, last_deviance, last_size = at, np.inf, np.inf
     for _ in range(_MOST_PASSES):
         sums = yield at
-        rounding = max(_rounding(summary, at.solution), negligible)
+        rounding = _rounding(summary, at.solution, sums.least_target)
         # A larger scale may raise the deviance. Otherwise a rise means that the step overshot.
         if at.scale <= last.scale and not sums.deviance <= 1.001 * last_deviance:
             at = at.replace(solution=_halfway(last.solution, at.solution), wants_hessian=True)
@@ -130,7 +136,10 @@ def _iterations(
         size = max(np.linalg.norm(along) / np.sqrt(summary.rows), abs(scale - at.scale))
         rate = max(size / last_size, _FASTEST_RATE)
         if size <= rounding or size * rate <= _TOLERANCE * scale * (1 - rate):
-            return solution.replace(root=_covariance_root(sums, summary, basis))
+            is_exact = scale <= _LEAST_SCALE * rounding
+            return solution.replace(
+                root=None if is_exact else _covariance_root(sums, summary, basis)
+            )
         last, last_deviance, last_size = at, sums.deviance, size
         at = Iterate(solution, scale, wants_hessian=rate > 0.5)
     return at.solution.replace(converged=False, root=_covariance_root(sums, summary, basis))
@@ -163,10 +172,14 @@ def _covariance_root(sums: Sums, summary: Summary, basis: Basis) -> Floats | Non
     return sigma * unwhitener(basis, summary.weight)
 
 
-def _rounding(summary: Summary, solution: Solution) -> float:
-    """In a residual at unit weight. No step smaller than this means anything."""
+def _rounding(summary: Summary, solution: Solution, least_target: float) -> float:
+    """In a residual at unit weight. No step smaller than this means anything.
+
+    The floor ends a fit that is heading for zero. One taken from the errors would grow with an
+    outlier, and end the fit too soon.
+    """
     reach = np.maximum(summary.high[:-1] - solution.centre, solution.centre - summary.low[:-1])
-    size = abs(solution.level) + abs(solution.slopes) @ reach
+    size = max(abs(solution.level) + abs(solution.slopes) @ reach, least_target)
     return float(2e-15 * size * np.sqrt(summary.weight / summary.rows))
 
 

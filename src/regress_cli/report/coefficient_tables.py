@@ -43,7 +43,8 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
         yield Paragraph(
             f"The penalty removed {count(len(removed), 'term')}: {listing(removed, most // 2)}."
         )
-    yield Paragraph(_statistics(report.inference, model), "quiet")
+    is_tested = any(each.std_error is not None for each in kept)
+    yield Paragraph(_statistics(report.inference, model, is_tested), "quiet")
     equation = linear_sum(
         (each.estimate, each.term.replace(INTERCEPT, "")) for each in kept if each.estimate
     )
@@ -94,7 +95,7 @@ def _table(rows: Sequence[Coefficient], model: ModelInfo, folds: int) -> Grid:
     return Grid(headers, cells).without_empty_columns()
 
 
-def _statistics(inference: Inference | None, model: ModelInfo) -> str:
+def _statistics(inference: Inference | None, model: ModelInfo, is_tested: bool) -> str:
     parts = ["Per SD is the effect of one standard deviation of the term."]
     if model.references:
         parts.append(f"Labels are compared with {listing(model.references)}.")
@@ -102,7 +103,8 @@ def _statistics(inference: Inference | None, model: ModelInfo) -> str:
         why = "A penalised fit" if KINDS[model.kind].penalised else "Descent"
         parts.append(f"{why} has no p-values.")
     else:
-        parts.append(f"Standard errors: {_ERRORS.get(inference.se, inference.se)}.")
+        if is_tested:
+            parts.append(f"Standard errors: {_ERRORS.get(inference.se, inference.se)}.")
         chance = p_value(inference.f_p_value).replace("<", "< ")
         chance = chance if "<" in chance else f"= {chance}"
         figures = {

@@ -82,6 +82,11 @@ def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[st
         yield f"Left out for having more terms than training rows: {names}."
     if kind.needs_rows_in_memory:
         yield f"A {kind.title} fit holds all its rows in memory."
+    if kind.family == "huber" and fitted.estimate.solution.root is None:
+        yield (
+            "Most rows are fitted exactly, so Huber gives the others no weight, and has no "
+            "standard errors. Use --model ols if those rows matter."
+        )
     if se != "classical" and not kind.is_ols:
         yield f"The {se} standard errors are for OLS, which was not chosen."
     if fitted.whole.training.spread_only:
