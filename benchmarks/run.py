@@ -100,19 +100,21 @@ def memory(folder: Path) -> None:
     print("| Command | 1,000,000 rows | 10,000,000 rows | 1,000,000, `--memory 100MB` |")
     print("|---|--:|--:|--:|")
     tall, huge = dataset(1_000_000, 50), dataset(10_000_000, 50)
-    for command in (
-        LASSO,
-        "fit {data} -t y",
-        "evaluate model.joblib {data}",
-        PREDICT,
-        "diagnose {data} -t y",
-    ):
+    commands = {
+        "tune": LASSO,
+        "fit -m huber": "fit {data} -t y -m huber",
+        "fit": "fit {data} -t y",
+        "evaluate": "evaluate model.joblib {data}",
+        "predict": PREDICT,
+        "diagnose": "diagnose {data} -t y",
+    }
+    for title, command in commands.items():
         small = timed([*ours(command, tall), "--memory", "100MB"], folder)
         usual, large = timed(ours(command, tall), folder), timed(ours(command, huge), folder)
         if small.output != usual.output:
             raise SystemExit(f"{command}: the answer depends on --memory")
         cells = (f"{run.seconds:.1f} s, {run.megabytes:,.0f} MB" for run in (usual, large, small))
-        print(f"| `{command.split()[0]}` | {' | '.join(cells)} |", flush=True)
+        print(f"| `{title}` | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
