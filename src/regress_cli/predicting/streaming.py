@@ -138,7 +138,9 @@ class Predictions(Record, frozen=True):
     def _columns(self, chunk: Chunk) -> Floats:
         model, predictor, level = self.model, self.model.predictor, self.options.interval
         values = model.design.values(chunk)
-        linear = predictor.linear(values)
+        linear = np.empty(len(values))
+        for rows, run in values.runs(len(model.design.numbers) + 1):
+            linear[rows] = predictor.linear(run)
         columns = [predictor.in_units(linear)]
         if level and model.intervals:
             of_mean, weights = self.options.interval_kind == "mean", None
