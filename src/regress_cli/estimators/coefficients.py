@@ -107,28 +107,30 @@ def effects_at_means(
 ) -> tuple[Coefficient, ...] | None:
     """For each crossed variable: its slope, or its labels' gaps from the reference."""
     design, usual = fold.design, fold.design.values_at_means()
-    own_sds = {each: fold.training.sd[span] for each, span in design.main_effects.items()}
-    names: list[str] = []
-    sds, contrasts = [], []
-    for variable in crossed_variables(design):
-        levels = np.arange(len(variable.names))
-        if len(names) + len(levels) - isinstance(variable, Labels) > _MOST_EFFECTS_AT_MEANS:
-            return None
-        if isinstance(variable, Labels):
-            codes = {each: np.repeat(usual.codes[each], len(levels)) for each in design.labels}
-            x = usual.x.repeat(len(levels), axis=1)
-            rows = design.matrix(usual.replace(x=x, codes=codes | {variable: levels}))
-            levels = np.delete(levels, variable.reference_level)
-            contrasts += list(rows[levels] - rows[variable.reference_level])
-        else:  # a complex step gives the exact derivative of a polynomial
-            x = usual.x.astype(complex)
-            x[usual.positions[variable]] += 1e-100j
-            contrasts.append(design.matrix(usual.replace(x=x))[0].imag * 1e100)
-        names += [variable.names[level] for level in levels]
-        sds += [own_sds[variable][level] if variable in own_sds else np.nan for level in levels]
-    if not names:
+    shown = [
+        (variable, level)
+        for variable in crossed_variables(design)
+        for level in range(len(variable.names))
+        if not isinstance(variable, Labels) or level != variable.reference_level
+    ]
+    if not 0 < len(shown) <= _MOST_EFFECTS_AT_MEANS:
         return None
-    matrix, solution = np.array(contrasts), estimate.solution.rounded()
+    # Each has a row that is moved to its label, or by a complex step, which gives the exact
+    # derivative of a polynomial. A label is compared with a row that is moved to the reference.
+    x = usual.x.astype(complex).repeat(len(shown), axis=1)
+    moved = {labels: codes.repeat(len(shown)) for labels, codes in usual.codes.items()}
+    reference = {labels: codes.copy() for labels, codes in moved.items()}
+    for row, (variable, level) in enumerate(shown):
+        if isinstance(variable, Labels):
+            moved[variable][row], reference[variable][row] = level, variable.reference_level
+        else:
+            x[usual.positions[variable], row] += 1e-100j
+    to, start = (design.matrix(usual.replace(x=x, codes=each)) for each in (moved, reference))
+    matrix, solution = (to - start).real + to.imag * 1e100, estimate.solution.rounded()
+
+    own_sds = {each: fold.training.sd[span] for each, span in design.main_effects.items()}
+    names = [variable.names[level] for variable, level in shown]
+    sds = [own_sds[variable][level] if variable in own_sds else np.nan for variable, level in shown]
     root = None if solution.root is None else matrix @ solution.root[1:]
     slopes = matrix @ solution.slopes
     return tuple(_t_tests(names, slopes, np.array(sds), root, estimate.df, confidence))
