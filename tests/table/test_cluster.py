@@ -4,8 +4,9 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -23,7 +24,12 @@ pytestmark = pytest.mark.xdist_group("cluster")
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cluster")
+    with running_cluster(tmp_path_factory.mktemp("cluster")) as found:
+        yield found
+
+
+@contextmanager
+def running_cluster(folder):
     shared = [
         "--scheduler-file",
         "scheduler.json",
@@ -104,6 +110,12 @@ def test_quick_clear_errors(address, parts, monkeypatch):
         pytest.raises(regress.DataError, match="cannot see"),
     ):
         cluster._check_workers(client, {str(Path("absent.csv").absolute()): 1})
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            cluster, "sys", SimpleNamespace(version_info=SimpleNamespace(major=3, minor=2))
+        )
+        with pytest.raises(regress.DataError, match=r"has Python 3\.\d+, and this is 3\.2"):
+            regress.fit(parts, "y", scheduler=address)
     monkeypatch.setattr(cluster, "__version__", "0.0")
     with pytest.raises(regress.DataError, match=f"has regress {regress.__version__}"):
         regress.fit(parts, "y", scheduler=address)
@@ -112,19 +124,41 @@ def test_quick_clear_errors(address, parts, monkeypatch):
         regress.fit(parts, "y", scheduler=address)
 
 
-def test_killing_a_worker_mid_pass_changes_nothing(address, parts):
-    """Last in the file, since it leaves one worker."""
-    with Client(address, set_as_default=False) as client:
-        victims = list(client.run(os.getpid).values())[:1]
+@contextmanager
+def killing(process, during):
+    victims = [process]
 
-    def kill_one(activity, done, _):
-        if activity == "Summarising" and done == 1 and victims:
+    def kill(activity, done, _):
+        if activity == during and done == 1 and victims:
             os.kill(victims.pop(), 9)
 
-    token = progress.listener.set(kill_one)
+    token = progress.listener.set(kill)
     try:
-        there = regress.tune(parts, "y", scheduler=address)
+        yield
     finally:
         progress.listener.reset(token)
     assert not victims
+
+
+def test_a_lost_worker_changes_nothing_and_a_lost_scheduler_is_named(tmp_path, parts):
+    grid = {"search": "grid", "model": "ridge", "alphas": "0.1:100:8"}
+    with running_cluster(tmp_path) as address:
+        with Client(address, set_as_default=False) as client:
+            worker, scheduler = (
+                min(client.run(os.getpid).values()),
+                client.run_on_scheduler(os.getpid),
+            )
+        with killing(worker, "GridSearchCV"):
+            there = regress.tune(parts, "y", scheduler=address, **grid)
+        assert_allclose(there.candidates.score, regress.tune(parts, "y", **grid).candidates.score)
+        with killing(scheduler, "Summarising"), pytest.raises(regress.DataError, match="was lost"):
+            regress.tune(parts, "y", scheduler=address)
+
+
+def test_killing_a_worker_mid_pass_changes_nothing(address, parts):
+    """Last in the file, since it leaves one worker."""
+    with Client(address, set_as_default=False) as client:
+        worker = min(client.run(os.getpid).values())
+    with killing(worker, "Summarising"):
+        there = regress.tune(parts, "y", scheduler=address)
     assert_allclose(estimates(there), estimates(regress.tune(parts, "y")), 1e-7)

@@ -1,31 +1,37 @@
 """scikit-learn's GridSearchCV over the real Pipeline. It defines the right answer."""
 
+import math
 import signal
 import threading
 import warnings
 from collections.abc import Sequence
-from contextlib import nullcontext
 from functools import partial
+from itertools import chain
 from multiprocessing import resource_tracker
 from typing import Any
 
 import joblib
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.model_selection import GridSearchCV
 
+from regress_cli.design.batch import Response
 from regress_cli.design.building import with_degree
 from regress_cli.estimators.folds import Problem
 from regress_cli.estimators.memory import check_memory
 from regress_cli.estimators.tally import LOSSES, Tally
 from regress_cli.estimators.task import Task
+from regress_cli.linalg import Ints
 from regress_cli.model.pipeline import MOST_SWEEPS, build_pipeline
 from regress_cli.progress import track
+from regress_cli.record import Record
 from regress_cli.search.scorer import FoldErrors
 from regress_cli.spec.kinds import Estimator
 from regress_cli.table.chunk import Chunk
+from regress_cli.table.cluster import Cluster
 from regress_cli.table.scan import copies, joined, scan
-from regress_cli.table.threads import Threads
+from regress_cli.table.split import Rows, Split
 
 # Starting a worker process takes about as long as this many small fits.
 _FITS_WORTH_PROCESSES = 400
@@ -35,49 +41,65 @@ _STEPS_OF_PROGRESS = 10
 _FIELDS = ("rows", "weight", "mean", "spread")
 
 
+class _TrainingRows(Record, frozen=True):
+    frame: pd.DataFrame
+    splits: list[tuple[Ints, Ints]]
+    response: Response
+
+
 def score_by_grid(problem: Problem, candidates: Sequence[Estimator]) -> dict[Estimator, FoldErrors]:
     task, rows, width = problem.task, problem.whole.training.rows, problem.whole.design.width
-    cells = rows * (width + 1)
+    cells, runner = rows * (width + 1), task.table.runner
     check_memory(6 * task.threads * cells, "GridSearchCV", "Use --search auto.")
-    frame, split, training = _training_frame(task), task.split, task.split.training().mask
-    splits = [
-        (
-            np.flatnonzero(split.training(b).mask[training]),
-            np.flatnonzero(split.having(b).mask[training]),
-        )
-        for b in split.folds
-    ]
     pipelines = [_pipeline(task, each, tall=rows > width) for each in candidates]
-    weights = {}
-    if task.response.weights:
-        steps = [name for name, _ in pipelines[0].steps[1:]]
-        weights = {
-            f"{step}__sample_weight": frame[task.response.weights].to_numpy() for step in steps
-        }
-    work = len(candidates) * len(splits) * (1 + cells / _CELLS_A_SMALL_FIT)
-    local = isinstance(task.table.runner, Threads)
-    jobs = -1 if not local else task.threads if work > _FITS_WORTH_PROCESSES else 1
-    _start_workers(jobs)
-    errors: dict[Estimator, FoldErrors] = {}
-    runs = np.array_split(np.arange(len(candidates)), min(len(candidates), _STEPS_OF_PROGRESS))
-    with warnings.catch_warnings(), nullcontext() if local else joblib.parallel_config("dask"):
+    data = _TrainingRows(_training_frame(task), _splits(task.split), task.response)
+    if isinstance(runner, Cluster):
+        runs, shared = _runs(pipelines, 2 * runner.threads), runner.shared(data)
+        results = runner.map(_search, [(shared, run, 1) for run in runs])
+    else:
+        work = len(candidates) * len(data.splits) * (1 + cells / _CELLS_A_SMALL_FIT)
+        _start_workers(jobs := task.threads if work > _FITS_WORTH_PROCESSES else 1)
+        runs = _runs(pipelines, _STEPS_OF_PROGRESS)
+        results = (_search(data, run, jobs) for run in runs)
+    errors = chain.from_iterable(track(results, "GridSearchCV", len(runs)))
+    return dict(zip(candidates, errors, strict=True))
+
+
+def _search(data: _TrainingRows, pipelines: list[Any], jobs: int) -> list[FoldErrors]:
+    frame, response = data.frame, data.response
+    weights = {
+        f"{step}__sample_weight": frame[response.weights].to_numpy()
+        for step, _ in pipelines[0].steps[1:]
+        if response.weights
+    }
+    search = GridSearchCV(
+        pipelines[0],
+        [{name: [step] for name, step in pipeline.steps} for pipeline in pipelines],
+        scoring=partial(_error_sums, weights=response.weights),
+        cv=data.splits,
+        n_jobs=jobs,
+        refit=False,
+        return_train_score=True,
+        error_score="raise",
+    )
+    with warnings.catch_warnings(), config_context(enable_metadata_routing=False):
         warnings.simplefilter("ignore")  # non-convergence becomes one finding
-        for run in track(runs, "GridSearchCV", len(runs)):
-            search = GridSearchCV(
-                pipelines[0],
-                [{name: [step] for name, step in pipelines[index].steps} for index in run],
-                scoring=partial(_error_sums, weights=task.response.weights),
-                cv=splits,
-                n_jobs=jobs,
-                refit=False,
-                return_train_score=True,
-                error_score="raise",
-            )
-            results = search.fit(frame, frame[task.response.target], **weights).cv_results_
-            errors |= {
-                candidates[i]: _errors(results, row, len(splits)) for row, i in enumerate(run)
-            }
-    return errors
+        results = search.fit(frame, frame[response.target], **weights).cv_results_
+    return [_errors(results, row, len(data.splits)) for row in range(len(pipelines))]
+
+
+def _splits(split: Split) -> list[tuple[Ints, Ints]]:
+    """Each fold's training and held-out rows, as positions among all the training rows."""
+
+    def positions(rows: Rows) -> Ints:
+        return np.flatnonzero(rows.mask[split.training().mask])
+
+    return [(positions(split.training(b)), positions(split.having(b))) for b in split.folds]
+
+
+def _runs(pipelines: list[Any], most: int) -> list[list[Any]]:
+    size = math.ceil(len(pipelines) / max(1, most))
+    return [pipelines[start : start + size] for start in range(0, len(pipelines), size)]
 
 
 def _start_workers(jobs: int) -> None:

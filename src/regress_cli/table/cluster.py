@@ -1,7 +1,10 @@
 """The same passes on a Dask cluster. Workers read their own parts and keep the chunks."""
 
 import logging
+import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,6 +34,14 @@ class Cluster(Record, frozen=True):
         futures.reverse()
         while futures:
             yield self._result(futures.pop())
+
+    def shared(self, value: Any) -> Any:
+        """To be the first argument of many calls. It is sent once, and survives a lost worker."""
+        return self._submit(lambda _, kept: kept, None, value)
+
+    @property
+    def threads(self) -> int:
+        return sum(self.client.nthreads().values())
 
     def load(self, parts: Mapping[int, Part], plan: Plan) -> Loaded:
         held = [self._submit(_load_part, number, part, plan) for number, part in parts.items()]
@@ -96,22 +107,48 @@ def _outline(part: _HeldPart) -> Loaded:
 def connect(address: str, paths: list[Path]) -> Iterator[Cluster]:
     try:
         from distributed import Client
+        from distributed.comm import CommClosedError
     except ImportError:
         raise UsageError(
             "--scheduler needs Dask.", 'Install it from the checkout with: pip install ".[cluster]"'
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    warnings.filterwarnings("ignore", "Mismatched versions|Sending large graph")
     try:
         client = Client(address, timeout=_PATIENCE_S)
     except (OSError, ValueError) as error:
         raise DataError(f"Cannot reach a Dask scheduler at {address}.") from error
     with client:
         try:
-            client.wait_for_workers(1, timeout=_PATIENCE_S)
-        except TimeoutError:
-            raise DataError(f"The scheduler at {address} has no workers.") from None
-        _check_workers(client, {str(path.absolute()): path.stat().st_size for path in paths})
-        yield Cluster(client)
+            _wait_for_a_worker(client, address)
+            _check_pythons(client)
+            _check_workers(client, {str(path.absolute()): path.stat().st_size for path in paths})
+            yield Cluster(client)
+        except Exception as error:
+            # Dask has no one error for this: it depends on what was being asked at the time.
+            if client.status == "running" and not isinstance(
+                error, CancelledError | CommClosedError
+            ):
+                raise
+            raise DataError(f"The connection to the scheduler at {address} was lost.") from error
+
+
+def _wait_for_a_worker(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_PATIENCE_S)
+    except TimeoutError:
+        raise DataError(f"The scheduler at {address} has no workers.") from None
+
+
+def _check_pythons(client: Any) -> None:
+    """Before any function is sent, since another Python could not run its bytecode."""
+    ours = f"{sys.version_info.major}.{sys.version_info.minor}"
+    for worker, versions in client.get_versions()["workers"].items():
+        if (theirs := ".".join(versions["host"]["python"].split(".")[:2])) != ours:
+            raise DataError(
+                f"Worker {worker} has Python {theirs}, and this is {ours}.",
+                "Use one version on every machine.",
+            )
 
 
 def _check_workers(client: Any, sizes: dict[str, int]) -> None:
