@@ -1,8 +1,13 @@
 """Refusing work that cannot stream, when this machine cannot hold it."""
 
 import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 from regress_cli.errors import DataError
+
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def check_memory(cells: int, who: str, advice: str) -> None:
@@ -17,10 +22,25 @@ def check_memory(cells: int, who: str, advice: str) -> None:
 
 
 def _machine_memory() -> float:
-    if not hasattr(os, "sysconf"):
+    if sys.platform == "win32":
         return float("inf")
     import resource
 
-    allowed = resource.getrlimit(resource.RLIMIT_AS)[0]
     physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return min(physical, allowed) if allowed > 0 else physical
+    limits = [physical, resource.getrlimit(resource.RLIMIT_AS)[0], *_container_limits()]
+    return min(limit for limit in limits if limit > 0)
+
+
+def _container_limits() -> Iterator[int]:
+    """Of this process's control group and of those above it, in either version's layout."""
+    for line in _text(_OWN_GROUPS).splitlines():
+        _, controllers, name = line.split(":", 2)
+        group = Path(name.lstrip("/"))
+        file = "memory.limit_in_bytes" if controllers else "memory.max"
+        for each in (group, *group.parents):
+            if (limit := _text(_GROUPS / controllers / each / file).strip()).isdecimal():
+                yield int(limit)
+
+
+def _text(path: Path) -> str:
+    return path.read_text() if os.access(path, os.R_OK) else ""
