@@ -9,6 +9,8 @@ from typing import BinaryIO
 
 from regress_cli.errors import DataError, UsageError
 
+_MOST_LINKS = 8
+
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse, before any work, an output that is an input, is named twice or has no folder."""
@@ -30,25 +32,46 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links
 
 
+def _descriptor(path: Path) -> int | None:
+    """The number of the open stream that a path such as /dev/stdout stands for."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and _real(path.parent) == _real(Path("/dev/fd")):
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
+
+
+def would_be_replaced(path: Path) -> bool:
+    """A device, a pipe or a descriptor is only written to, even if a file is behind it."""
+    return path.is_file() and _descriptor(path) is None
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write beside `path`, and rename over it only when the block ends well."""
+def replacing(path: Path, like: Path | None = None) -> Iterator[BinaryIO]:
+    """Write beside `path`, and rename over it only when the block ends well.
+
+    The new file has the permissions of `like`, or else of the file that it replaces.
+    """
     target = _real(path)
-    draft = target.with_name(f".regress-{os.urandom(6).hex()}.tmp")
+    draft, like = target.with_name(f".regress-{os.urandom(6).hex()}.tmp"), like or target
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device cannot be renamed over
+        if (descriptor := _descriptor(path)) is not None:
+            with os.fdopen(os.dup(descriptor), "wb") as stream:  # opening it anew would empty it
+                yield stream
+        elif path.exists() and not path.is_file():
             with path.open("wb") as stream:
                 yield stream
-            return
-        with draft.open("xb") as stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield stream
-            with draft.open("rb") as written:  # a compressor may have closed `stream`
-                if not stream.closed:
-                    stream.flush()
-                os.fsync(written.fileno())
-        draft.replace(target)
+        else:
+            with draft.open("xb", buffering=0) as file:
+                if like.exists():
+                    shutil.copymode(like, draft)
+                # A compressor closes its stream, and Windows syncs only a handle that can write.
+                with os.fdopen(file.fileno(), "wb", closefd=False) as stream:
+                    yield stream
+                os.fsync(file.fileno())
+            draft.replace(target)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -62,8 +85,9 @@ def write_bytes(path: Path, content: bytes, backup: Path | None = None) -> None:
     with replacing(path) as stream:
         stream.write(content)
         stream.flush()  # a full disk must show before the backup is replaced
-        if backup and path.is_file():
-            write_bytes(backup, path.read_bytes())
+        if backup and would_be_replaced(path):
+            with replacing(backup, like=path) as copy:
+                copy.write(path.read_bytes())
 
 
 def make_folder(folder: Path) -> None:

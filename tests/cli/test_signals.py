@@ -111,3 +111,14 @@ def test_a_kill_during_a_save_leaves_the_earlier_model_whole():
     script = dying + "from regress_cli.cli import main; main()"
     assert subprocess.run([sys.executable, "-c", script, *FIT, "--drop", "tv"]).returncode == -9
     assert Path("model.joblib").read_bytes() == before
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
+def test_a_hang_up_during_a_save_leaves_no_draft(number):
+    script = (
+        f"import os, signal; signal.signal({number}, signal.SIG_DFL)\n"
+        f"os.fsync = lambda _: signal.raise_signal({number})\n"
+        "from regress_cli.cli import main; main()"
+    )
+    assert subprocess.run([sys.executable, "-c", script, *FIT]).returncode == 128 + number
+    assert not list(Path().iterdir())

@@ -57,7 +57,8 @@ def predict(model: ModelLike, data: Data | None = None, **options: Any) -> pd.Da
     ((name, saved),) = _named([model]).items()
     spec = parse_spec("predict", options)
     job = predict_command.run(spec, name, saved.model, _as_trained(data, [saved]))
-    return predictions_frame(job, data if isinstance(data, pd.DataFrame) else None)
+    with job.watch:
+        return predictions_frame(job, data if isinstance(data, pd.DataFrame) else None)
 
 
 def load(path: str | os.PathLike[str]) -> Result:

@@ -87,7 +87,8 @@ class Check(Record, frozen=True):
 CHECKS = (
     Check("column_set_aside", "Set aside", _CHOSEN, None),
     Check("rows_dropped", "Rows dropped", _SCREENED, None),
-    Check("rows_skipped", "Lines skipped", _SCREENED, skipped_lines.check),
+    Check("rows_skipped", "Skipped", _SCREENED, skipped_lines.check),
+    Check("rows_skipped", "Skipped", _SCREENED, skipped_lines.unread_tables),
     Check("gaps_filled", "Gaps filled", _SCREENED, None),
     Check("suspected_missing_code", "Code for missing", _SCREENED, missing_codes.check),
     Check("similar_labels", "Similar labels", _CHOSEN, similar_labels.check, lasting=True),

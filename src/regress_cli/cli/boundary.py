@@ -3,17 +3,20 @@
 It sits inside the command, since Typer would turn a closed pipe into exit 1.
 """
 
+import errno
 import os
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from regress_cli.errors import DataError, RegressError
 from regress_cli.wording import printable
 
-INTERRUPTED, CLOSED_PIPE, TERMINATED = 130, 141, 143
+# As a shell reports them: 128 plus the signal's number.
+SIGNALLED, INTERRUPTED, CLOSED_PIPE = 128, 130, 141
 
 # What loading a library and starting a thread say when memory is capped.
 _OUT_OF_MEMORY = (
@@ -24,11 +27,13 @@ _OUT_OF_MEMORY = (
 
 
 class _Terminated(KeyboardInterrupt):
-    pass
+    """Its one argument is the signal's number."""
 
 
 def run_guarded(command: str, paths: list[str], options: dict[str, Any]) -> int:
-    signal.signal(signal.SIGTERM, _terminate)
+    for each in signal.Signals:  # Windows has no SIGHUP, and nohup ignores it
+        if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) != signal.SIG_IGN:
+            signal.signal(each, _terminate)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller closed it
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
@@ -45,10 +50,12 @@ def run_guarded(command: str, paths: list[str], options: dict[str, Any]) -> int:
     except BrokenPipeError:
         os._exit(CLOSED_PIPE)  # or Python would try the pipe again as it exits, and complain
     except KeyboardInterrupt as stop:
-        code = TERMINATED if isinstance(stop, _Terminated) else INTERRUPTED
+        code = SIGNALLED + stop.args[0] if isinstance(stop, _Terminated) else INTERRUPTED
         # joblib has killed its workers by now, and needs an orderly exit to release their locks.
         return code if "regress_cli.search.grid" in sys.modules else _leave(code)
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename:
+            os._exit(CLOSED_PIPE)  # its word for a closed pipe
         where = f"{error.filename}: " if error.filename else ""
         _leave(_report(DataError(f"{where}{error.strerror or error}.")))
     except Exception as error:
@@ -67,8 +74,8 @@ def run_guarded(command: str, paths: list[str], options: dict[str, Any]) -> int:
     return 0
 
 
-def _terminate(*_: object) -> NoReturn:
-    raise _Terminated
+def _terminate(number: int, _: object) -> NoReturn:
+    raise _Terminated(number)
 
 
 def _report(error: RegressError) -> int:
@@ -80,5 +87,6 @@ def _report(error: RegressError) -> int:
 
 def _leave(code: int) -> NoReturn:
     """Drafts are gone by now. Do not wait for threads, nor flush a stream that has failed."""
-    sys.stderr.flush()
+    with suppress(OSError):  # the terminal may be gone
+        sys.stderr.flush()
     os._exit(code)

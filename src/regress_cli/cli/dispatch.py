@@ -11,12 +11,12 @@ import numpy as np
 
 from regress_cli.cli.progress_bar import progress_bar
 from regress_cli.errors import UsageError
-from regress_cli.model.file import DEFAULT_NAME, load_model
+from regress_cli.model.file import DEFAULT_NAME, backup_of, is_model_file, load_model
 from regress_cli.results.records import Report
 from regress_cli.spec.parsing import parse_spec
 from regress_cli.spec.spec import Spec
 from regress_cli.spec.usage import COMMANDS
-from regress_cli.wording import printable
+from regress_cli.wording import count, printable
 
 
 def run(command: str, paths: list[str], options: dict[str, Any]) -> None:
@@ -38,13 +38,15 @@ def run(command: str, paths: list[str], options: dict[str, Any]) -> None:
 def _analyse(spec: Spec, paths: list[str]) -> None:
     """Any command that takes models and data, and ends in a report."""
     output, models = spec.output, {name: load_model(Path(name)) for name in paths[:-1]}
+    replaces = bool(output.out) and is_model_file(Path(output.out or ""))
     with progress_bar(not output.quiet):
         outcome = _command(spec).run(spec, models, paths[-1])
     saved = None if outcome.failure else output.out and Path(output.out)
     _print_report(spec, outcome.report)
     written = [name for name in (output.report, output.plots, spec.diagnosis.row_stats) if name]
     notes = [f"Wrote {name}" for name in written]
-    notes += [f"Saved {saved}"] if saved else []
+    if saved:
+        notes.append(_saved_line(saved, outcome.model.provenance.train_rows, replaces))
     if saved and not output.json:
         model, data = quote(str(saved)), "DATA" if paths[-1] == "-" else quote(paths[-1])
         notes += [
@@ -56,6 +58,14 @@ def _analyse(spec: Spec, paths: list[str]) -> None:
         raise outcome.failure
 
 
+def _saved_line(path: Path, rows: int, replaces: bool) -> str:
+    text = f"Saved {path}, fitted on {count(rows, 'row')}"
+    if not replaces:
+        return text
+    backup = backup_of(path)
+    return f"{text}, in place of an earlier model" + (f" (now {backup})" if backup else "")
+
+
 def _show(spec: Spec, paths: list[str]) -> None:
     _print_report(spec, _command(spec).run(load_model(Path(paths[0]))), whole=True)
 
@@ -64,7 +74,7 @@ def _predict(spec: Spec, paths: list[str]) -> None:
     name, data = paths[0], paths[1] if len(paths) > 1 else None
     job = _command(spec).run(spec, name, load_model(Path(name)).model, data)
     shares_screen = not spec.output.file and sys.stdout.isatty()
-    with progress_bar(not spec.output.quiet and not shares_screen):
+    with job.watch, progress_bar(not spec.output.quiet and not shares_screen):
         notes = job.to_out() if spec.output.file else job.to_stream(_write)
     _note(spec, notes)
 

@@ -53,7 +53,7 @@ class _Case(Record, frozen=True):
 def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
     earlier = LASTING | codes_for(applying.SUBJECTS) if saved else codes_for(training.SUBJECTS)
     check_before_work(spec, saved, data, earlier | codes_for(_SUBJECTS))
-    with open_executor(spec.scale) as executor:
+    with open_executor(spec.scale, data, spec.split.test_data) as executor:
         case = _saved(spec, saved, data, executor) if saved else _new(spec, data, executor)
         outcome = _diagnose(spec, case)
     return deliver(spec, outcome)

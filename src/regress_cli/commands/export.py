@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from regress_cli.errors import UsageError
-from regress_cli.model.file import check_replaceable, encode
+from regress_cli.model.file import check_replaceable, check_side_outputs, encode
 from regress_cli.model.schema import Saved
 from regress_cli.model.sql import to_sql
 from regress_cli.outputs import check_outputs, write_bytes
@@ -16,6 +16,8 @@ def run(spec: Spec, name: str, saved: Saved) -> bytes:
     to = options.to or Path(spec.output.file or "").suffix.lower()[1:]
     if to not in ("sql", "json"):
         raise UsageError("Choose a format: --to sql or --to json.")
+    if to == "json" and "table" in spec.given:
+        raise UsageError("--table is for --to sql.")
     text = (
         to_sql(saved.model, options.table).encode() if to == "sql" else encode(saved, sealed=False)
     )
@@ -24,5 +26,7 @@ def run(spec: Spec, name: str, saved: Saved) -> bytes:
         check_outputs([out], [Path(name)])
         if to == "json":
             check_replaceable(out)
+        else:
+            check_side_outputs([out], [saved.model])
         write_bytes(out, text)
     return text

@@ -14,6 +14,7 @@ from regress_cli.read.expected import find_like, like_options, open_like
 from regress_cli.read.names import Names, free_name
 from regress_cli.read.profile import Reading
 from regress_cli.read.source import Source, source_of
+from regress_cli.read.watch import Watch
 from regress_cli.spec.options import PredictionSpec
 from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import propose
@@ -25,8 +26,9 @@ def run(spec: Spec, name: str, model: Model, data: Any) -> Predicting:
         raise UsageError(
             "With --scheduler, predict needs files, and an --out folder for the parts."
         )
-    source, predictions = _open(spec, model, data)
-    return Predicting(spec, source, predictions, [Path(name), *input_paths(data)], data)
+    paths = input_paths(data)
+    watch, (source, predictions) = Watch(paths), _open(spec, model, data)
+    return Predicting(spec, source, predictions, [Path(name), *paths], data, watch)
 
 
 def _open(spec: Spec, model: Model, data: Any) -> tuple[Source, Predictions]:

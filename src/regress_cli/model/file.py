@@ -6,6 +6,7 @@ joblib.load follows that call. We never unpickle: we check the frame and read th
 import hashlib
 import io
 import pickletools
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from regress_cli.errors import DataError, UsageError
 from regress_cli.model import restore
 from regress_cli.model.arrays import to_array, to_json
 from regress_cli.model.schema import Model, Saved, inconsistency
-from regress_cli.outputs import write_bytes
+from regress_cli.outputs import would_be_replaced, write_bytes
 from regress_cli.record import Record
 from regress_cli.results.records import Report
 from regress_cli.spec import limits
@@ -24,6 +25,7 @@ from regress_cli.version import __version__
 DEFAULT_NAME = "model.joblib"
 FORMAT, VERSION = "regress-model", 2
 
+_ELSEWHERE = "Choose another output."
 _PROTOCOL = 2
 _CALL = f"{restore.__module__} {restore.__name__}"
 _PICKLE_START = b"\x80\x02c" + _CALL.replace(" ", "\n").encode() + b"\n"
@@ -144,10 +146,21 @@ def backup_of(path: Path) -> Path | None:
 
 def check_replaceable(path: Path) -> None:
     for each in filter(None, [path, backup_of(path) if path.exists() else None]):
-        if each.is_file() and each.stat().st_size and not is_model_file(each):
+        if would_be_replaced(each) and each.stat().st_size and not is_model_file(each):
             raise UsageError(
                 f"{each} exists and is not a regress model, so it will not be replaced.",
                 "Move it, or choose another name with --out.",
+            )
+
+
+def check_side_outputs(paths: Iterable[Path], models: Collection[Model]) -> None:
+    """Refuse a page, a query or rows in place of any model, or of these models' training data."""
+    for path in filter(would_be_replaced, paths):
+        if is_model_file(path):
+            raise UsageError(f"{path} is a model, so it will not be replaced.", _ELSEWHERE)
+        if any(file.is_at(path) for model in models for file in model.provenance.files):
+            raise UsageError(
+                f"The model was trained on {path}, so it will not be replaced.", _ELSEWHERE
             )
 
 

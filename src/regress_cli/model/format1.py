@@ -90,7 +90,8 @@ def _training_file(report: Report) -> dict[str, Any]:
     return {
         "columns": [column.name for column in data.columns],
         "uses_all_features": all(c.role != "unused" or c.name in aside for c in data.columns),
-        "train_rows": data.train_rows,
+        "train_rows": data.rows_used if report.model and report.model.refit else data.train_rows,
+        "files": [{"name": data.source}],
     }
 
 

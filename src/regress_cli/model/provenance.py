@@ -1,12 +1,16 @@
 """Where a model came from: enough to read like files, and to know its rows when they come back."""
 
+import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
 
 from regress_cli.linalg import Mask
+from regress_cli.read.containers import STANDARD_INPUT
 from regress_cli.read.profile import Reading
 from regress_cli.record import Stored
 from regress_cli.table.hashing import Digest, Hashes, row_hashes
@@ -14,6 +18,7 @@ from regress_cli.table.scan import Scan, scan
 from regress_cli.table.split import Rows
 
 _LANDMARKS = 64
+_FIRST_BYTES, _MOST_FILES = 1 << 16, 1000
 
 
 class Fingerprint(Stored, frozen=True):
@@ -24,7 +29,32 @@ class Fingerprint(Stored, frozen=True):
     test_share: Annotated[float, Meta(ge=0, lt=1)]
 
 
+class TrainingFile(Stored, frozen=True):
+    """Known by the name that it was given, or wherever it is by its first bytes."""
+
+    name: str
+    size: Annotated[int, Meta(ge=0, le=_FIRST_BYTES)] = 0
+    digest: str = ""
+
+    @classmethod
+    def at(cls, path: Path, size: int = _FIRST_BYTES) -> "TrainingFile":
+        with path.open("rb") as stream:
+            start = stream.read(size)
+        return cls(str(path), len(start), hashlib.sha256(start).hexdigest()[:32])
+
+    def is_at(self, path: Path) -> bool:
+        with suppress(OSError, ValueError):
+            return self.at(path, self.size).digest == self.digest or path.samefile(self.name)
+        return False
+
+
+def training_files(paths: Sequence[Path]) -> tuple[TrainingFile, ...]:
+    files = (path for path in paths[:_MOST_FILES] if path != STANDARD_INPUT and path.is_file())
+    return tuple(map(TrainingFile.at, files))
+
+
 class Provenance(Stored, frozen=True):
+    files: tuple[TrainingFile, ...]
     fingerprints: tuple[Fingerprint, ...]
     # The columns that are hashed, and a few training rows' hashes, to notice them in other files.
     hashed: tuple[str, ...]

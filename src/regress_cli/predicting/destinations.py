@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from regress_cli.errors import DataError, GateError
+from regress_cli.model.file import check_side_outputs
 from regress_cli.model.predictor import Status
 from regress_cli.outputs import check_outputs, make_folder
 from regress_cli.predicting.rendering import STATUS_NAMES, DelimitedRows, JsonRows
@@ -15,6 +16,7 @@ from regress_cli.predicting.streaming import Counts, Predictions
 from regress_cli.progress import track
 from regress_cli.read.part import Part
 from regress_cli.read.source import Source
+from regress_cli.read.watch import Watch
 from regress_cli.record import Record
 from regress_cli.report.delimited_writer import Transcoder, check_text_output, text_file
 from regress_cli.spec.spec import Spec
@@ -31,6 +33,7 @@ class Predicting(Record, frozen=True):
     predictions: Predictions
     inputs: list[Path]
     data: Any
+    watch: Watch
 
     @property
     def parts(self) -> dict[int, Part]:
@@ -51,7 +54,7 @@ class Predicting(Record, frozen=True):
         if self.spec.scale.scheduler:
             return self._to_folder(out)
         check_text_output(out)
-        check_outputs([out], self.inputs)
+        self._check_outputs([out])
         with text_file(out) as stream:
             json = self.spec.output.json
             return self.judge(
@@ -64,7 +67,7 @@ class Predicting(Record, frozen=True):
         names = [_part_name(part, json) for part in self.source.parts]
         with open_executor(self.spec.scale, self.data) as cluster:
             make_folder(folder)
-            check_outputs([folder / name for name in names], self.inputs)
+            self._check_outputs([folder / name for name in names])
             drafts = Path(tempfile.mkdtemp(prefix=".regress-", dir=folder)).absolute()
             try:
                 shutil.copymode(folder, drafts)
@@ -81,7 +84,12 @@ class Predicting(Record, frozen=True):
                 shutil.rmtree(drafts, ignore_errors=True)
         return notes
 
+    def _check_outputs(self, paths: list[Path]) -> None:
+        check_outputs(paths, self.inputs)
+        check_side_outputs(paths, [self.predictions.model])
+
     def judge(self, counts: Counts) -> list[str]:
+        self.watch.check()
         places, total = self.predictions.places, sum(counts.rows)
         said = {
             status: f"{rows:,} {STATUS_NAMES[status]} (first on {places.briefly(first)})"
@@ -95,6 +103,8 @@ class Predicting(Record, frozen=True):
         if self.spec.prediction.strict and faults:
             raise GateError(f"--strict: {self.source.name} has {listing(faults)}.")
         notes = [f"Of {count(total, 'row')}: {listing(said.values())}."] if said else []
+        if unread := self.source.unread:
+            notes.append(f"Not read: {listing(each.name for each in unread)}.")
         return [*notes, *self.predictions.notes(counts)]
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _TICKS = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}  # in a second
+_OF_A_LAYOUT = ("sep", "encoding", "skip_rows", "skip_footer", "no_header", "sheet")
 
 # Given a number of rows, the table's columns in runs of that many.
 Batches = Callable[[int], Iterator[list[pa.Array]]]
@@ -105,7 +106,7 @@ def _columnar(name: str, kind: str, schema: pa.Schema, batches: Batches) -> Colu
     names, unnamed = header_names(schema.names, name)
     types = zip(names, schema.types, strict=True)
     labelled = frozenset(column for column, each in types if pa.types.is_dictionary(each))
-    return Columnar(name, names, unnamed, labelled, Dialect(kind), batches)
+    return Columnar(name, names, unnamed, labelled, Dialect(kind, ignores=_OF_A_LAYOUT), batches)
 
 
 def _simplified(array: pa.Array, labelled: bool) -> pa.Array:

@@ -9,8 +9,9 @@ import sys
 import tempfile
 import weakref
 import zlib
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from lzma import LZMAError
 from pathlib import Path
 from typing import IO, Any
@@ -19,19 +20,16 @@ from zipfile import BadZipFile, ZipFile
 import pyarrow as pa
 
 from regress_cli.errors import DataError
+from regress_cli.read import compression
 from regress_cli.record import Record
 from regress_cli.wording import listing
 
 STANDARD_INPUT = Path("/dev/stdin")
 
-_SIGNATURES = {
-    "gzip": rb"\x1f\x8b",
-    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
-    "xz": rb"\xfd7zXZ\x00",
-    "zstd": rb"\x28\xb5\x2f\xfd",
-    "zip": rb"PK(\x03\x04|\x05\x06)",
-}
-_DATA_SUFFIXES = (".csv", ".tsv", ".tab", ".dat", ".data")
+_SIGNATURES = compression.SIGNATURES | {"zip": rb"PK(\x03\x04|\x05\x06)"}
+_DATA_SUFFIXES = (".csv", ".tsv", ".tab", ".dat", ".data", ".xlsx", ".xls", ".ods", ".parquet")
+_BYTES_GLANCED_AT = 1 << 14
+_BOOKKEEPING = re.compile(r"^([.]_|~[$]|_(common_)?metadata$)|[.](json|joblib|html|sql)$")
 # What a folder of parts may hold besides them.
 _NOT_PARTS = re.compile(r"^[._~]|^readme|\.(joblib|bak|md|crc|png|html|json|sql)$", re.IGNORECASE)
 _DAMAGE = (OSError, EOFError, zlib.error, LZMAError, BadZipFile, pa.ArrowException)
@@ -83,12 +81,8 @@ class Origin(Record, frozen=True, weakref=True):
         with self.raw() as stream, ExitStack() as stack:
             if container == "zip":
                 yield stack.enter_context(self._member(ZipFile(stream)))
-            elif container == "xz":
-                import lzma
-
-                yield stack.enter_context(lzma.open(stream))
             elif container:
-                yield stack.enter_context(pa.CompressedInputStream(stream, container))
+                yield stack.enter_context(compression.decompressed(stream, container))
             else:
                 yield stream
 
@@ -98,21 +92,52 @@ class Origin(Record, frozen=True, weakref=True):
             for member in archive.infolist()
             if not member.is_dir() and not Path(member.filename).name.startswith(".")
         ]
-        names = [name for name in names if name.lower().endswith(_DATA_SUFFIXES)] or names
-        if len(names) != 1:
-            raise DataError(
-                f"{self.name} holds {listing(names) or 'no file'}, not one table.",
-                "Unpack it, and name the file or the folder.",
-            )
         try:
-            return archive.open(names[0])
+            if len(names) > 1:
+                names = [name for name in names if _is_table(name, archive.open(name))] or names
+            if len(names) == 1:
+                return archive.open(names[0])
         except (RuntimeError, NotImplementedError) as error:  # a password, or a rare method
             raise DataError(f"Cannot unpack {self.name}: {error}.") from error
+        raise DataError(
+            f"{self.name} holds {listing(names) or 'no file'}, not one table.",
+            "Unpack it, and name the file or the folder.",
+        )
+
+
+def _is_table(name: str, stream: IO[bytes]) -> bool:
+    """By its name, by a signature, or by lines that are cut alike and hold numbers."""
+    with stream:
+        start = stream.read(_BYTES_GLANCED_AT)
+    signatures = (b"PAR1", *compression.SIGNATURES.values())
+    if name.lower().endswith(_DATA_SUFFIXES) or any(re.match(each, start) for each in signatures):
+        return bool(start)
+    lines = list(filter(None, start.replace(b"\0", b"").splitlines()))
+    if len(start) == _BYTES_GLANCED_AT and len(lines) > 1:
+        lines.pop()  # it was cut short
+    rows = (re.split(rb"[,;|\t ]+", line.strip()) for line in lines)
+    numeric = [row for row in rows if any(re.fullmatch(rb'"?-?[0-9.]+"?', cell) for cell in row)]
+    shapes = Counter(tuple(map(line.count, b",;|\t")) for line in lines)
+    return 2 * len(numeric) >= len(lines) > 1 and max(shapes.values()) >= 0.7 * len(lines)
+
+
+def passed_over(data: str) -> list[str]:
+    """The tables in a folder that are not taken for its parts."""
+    if not os.path.isdir(folder := _path(data)):  # noqa: PTH112
+        return []
+    others = (each for each in sorted(folder.iterdir()) if _NOT_PARTS.search(each.name))
+    readable = (each for each in others if each.is_file() and os.access(each, os.R_OK))
+    tables = (each for each in readable if _is_table(each.name, each.open("rb")))
+    return [str(each) for each in tables if not _BOOKKEEPING.search(each.name)]
+
+
+def _path(data: str) -> Path:
+    return Path(data).expanduser() if data.startswith("~/") else Path(data)
 
 
 def data_paths(data: str) -> list[Path]:
     """The files that DATA names: one, or a folder's or a glob's in natural order."""
-    path = Path(data).expanduser() if data.startswith("~/") else Path(data)
+    path = _path(data)
     if data == "-":
         return []
     if os.path.isdir(path):  # noqa: PTH112 - unlike Path, this does not raise on a long name
@@ -156,6 +181,8 @@ def _copy_of(pipe: IO[bytes], name: str) -> Origin:
     """The copy has no name on disk, so it is gone however the process ends."""
     try:
         copy = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the Origin
+        origin = Origin(name, copy)
+        weakref.finalize(origin, discard, copy)
         shutil.copyfileobj(pipe, copy, 1 << 20)
         copy.flush()
     except OSError as error:
@@ -163,6 +190,10 @@ def _copy_of(pipe: IO[bytes], name: str) -> Origin:
             f"Cannot keep a temporary copy of {name}: {error.strerror}.",
             "Point TMPDIR at a folder with room.",
         ) from error
-    origin = Origin(name, copy)
-    weakref.finalize(origin, copy.close)
     return origin
+
+
+def discard(temporary: IO[bytes]) -> None:
+    """On a full disk, closing tries the failed write again."""
+    with suppress(OSError):
+        temporary.close()

@@ -14,6 +14,14 @@ class Skipped(NamedTuple):
     what: str
 
 
+class Unread(NamedTuple):
+    """A table beside the one that was read."""
+
+    name: str
+    # Whether it may well be more of the same rows.
+    is_alike: bool
+
+
 class Dialect(Record, frozen=True):
     description: str
     sep: str = ","
@@ -21,6 +29,11 @@ class Dialect(Record, frozen=True):
     # Cells of a text file pass through as they are. Other formats' cells become text by our hand.
     is_text: bool = False
     unit: str = "row"
+    # As far as the first block shows. None is ASCII.
+    encoding: str | None = None
+    # The options for files that do not apply to this format.
+    ignores: tuple[str, ...] = ()
+    unread: tuple[Unread, ...] = ()
 
 
 class Fetch(Record, frozen=True):

@@ -7,9 +7,9 @@ from typing import Any
 
 from regress_cli.errors import DataError, UsageError
 from regress_cli.read.columnar import is_parquet, open_frame, open_parquet
-from regress_cli.read.containers import Origin, origins
+from regress_cli.read.containers import Origin, origins, passed_over
 from regress_cli.read.names import Names
-from regress_cli.read.part import Part
+from regress_cli.read.part import Part, Unread
 from regress_cli.read.text.delimited import open_delimited
 from regress_cli.read.workbook import is_workbook, open_workbook
 from regress_cli.record import Record
@@ -27,6 +27,16 @@ class Source(Record, frozen=True):
     name: str
     parts: tuple[Part, ...]
     options: FileSpec
+    # Tables in its folder that are not parts.
+    passed_over: tuple[str, ...] = ()
+
+    @property
+    def unread(self) -> list[Unread]:
+        unread = [Unread(name, is_alike=True) for name in self.passed_over]
+        for part in self.parts:
+            where = f" of {part.name}" if len(self.parts) > 1 else ""
+            unread += [each._replace(name=each.name + where) for each in part.dialect.unread]
+        return unread
 
     @property
     def first(self) -> Part:
@@ -50,7 +60,18 @@ def open_source(data: Any, options: FileSpec, wanted: Sequence[str] = ()) -> Sou
         return source_of(open_frame(data), options)
     parts = [_open(origin, options, wanted) for origin in origins(os.fspath(data))]
     name = parts[0].name if len(parts) == 1 else os.fspath(data)
-    return Source(name, (parts[0], *(_like(parts[0], part) for part in parts[1:])), options)
+    alike = (parts[0], *(_like(parts[0], part) for part in parts[1:]))
+    return Source(name, alike, options, tuple(passed_over(os.fspath(data))))
+
+
+def refuse_ignored(*sources: Source) -> None:
+    """Refuse an option for files that none of these has a use for."""
+    parts = [part for source in sources for part in source.parts]
+    for name in parts[0].dialect.ignores:
+        is_given = getattr(sources[0].options, name) is not getattr(FileSpec, name)
+        if is_given and all(name in part.dialect.ignores for part in parts):
+            flag, what = "--" + name.replace("_", "-"), parts[0].dialect.description
+            raise UsageError(f"{flag} does not apply to {sources[0].name} ({what}).")
 
 
 def source_of(part: Part, options: FileSpec) -> Source:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, time
 from typing import Any
 from zipfile import ZipFile, is_zipfile
@@ -10,7 +10,7 @@ from zipfile import ZipFile, is_zipfile
 from regress_cli.errors import DataError, UsageError
 from regress_cli.read.containers import Origin
 from regress_cli.read.names import loose
-from regress_cli.read.part import Dialect
+from regress_cli.read.part import Dialect, Unread
 from regress_cli.read.spelling import is_number
 from regress_cli.read.text.delimited import Delimited, open_delimited
 from regress_cli.spec import limits
@@ -37,6 +37,7 @@ def open_workbook(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> D
         try:
             book = CalamineWorkbook.from_filelike(stream)
             title, rows = _sheet(book, origin.name, options.sheet, wanted)
+            unread = () if options.sheet else tuple(_other_tables(book, title, wanted))
         except CalamineError as error:
             raise DataError(f"{origin.name} is not a readable workbook ({error}).") from error
     text = io.StringIO()
@@ -48,7 +49,16 @@ def open_workbook(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> D
         wanted,
     )
     among = f" of {len(book.sheet_names)}" if len(book.sheet_names) > 1 else ""
-    return part.replace(dialect=Dialect(f"workbook, sheet {quoted(title)}{among}", unit="line"))
+    description = f"workbook, sheet {quoted(title)}{among}"
+    dialect = Dialect(description, unit="line", ignores=("sep", "encoding"), unread=unread)
+    return part.replace(dialect=dialect)
+
+
+def _other_tables(book: Any, chosen: str, wanted: Sequence[str]) -> Iterator[Unread]:
+    for title in (each for each in book.sheet_names if each != chosen):
+        rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(nrows=100)
+        if sum(any(isinstance(cell, int | float) for cell in row) for row in rows) > 1:
+            yield Unread(f"sheet {quoted(title)}", _heads_a_column(rows, set(map(loose, wanted))))
 
 
 def _check_size(origin: Origin, unpacked: int) -> None:

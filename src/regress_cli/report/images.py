@@ -5,8 +5,9 @@ import warnings
 from itertools import cycle
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
@@ -30,10 +31,11 @@ _STYLE: Any = {
 
 
 def png(chart: Chart) -> bytes:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # such as a glyph that the font lacks
         height = 5.0 if chart.cells else max(3.8, 0.24 * len(chart.row_names))
         figure = Figure(figsize=(5.8, height), layout="constrained")
+        FigureCanvasAgg(figure)  # whatever backend the user has set
         axes = figure.add_subplot()
         axes.set(
             title=_short(chart.title, 60),

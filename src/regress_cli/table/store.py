@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from regress_cli.errors import DataError
 from regress_cli.read.arrow import from_numpy, to_numpy
+from regress_cli.read.containers import discard
 from regress_cli.record import Record
 from regress_cli.table.chunk import Chunk, RawVocabulary, Text, Vocabulary
 
@@ -28,7 +29,7 @@ class SpillFile:
 
     def __init__(self) -> None:
         self.file: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
+        weakref.finalize(self, discard, self.file)
 
     def write(self, chunk: Chunk) -> "Spilled":
         """The matrix as it is, then the rest as an Arrow stream."""

@@ -1,12 +1,12 @@
 """What comes before and after the work of a command that ends in a report."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from regress_cli.checks.gates import failed_gates, refuse_unchecked
 from regress_cli.errors import GateError, UsageError
-from regress_cli.model.file import check_replaceable, is_model_file, save_model
+from regress_cli.model.file import check_replaceable, check_side_outputs, is_model_file, save_model
 from regress_cli.model.schema import Model, Saved
 from regress_cli.outputs import check_outputs, make_folder, write_bytes
 from regress_cli.progress import track
@@ -28,7 +28,7 @@ class Outcome(Record, frozen=True):
 
 
 def check_before_work(
-    spec: Spec, models: Iterable[str], data: Any, checks: Collection[str]
+    spec: Spec, models: Mapping[str, Saved], data: Any, checks: Collection[str]
 ) -> None:
     """That the gates are among these checks, and that no output would destroy anything."""
     refuse_unchecked(spec.gates, spec.command, checks)
@@ -38,6 +38,8 @@ def check_before_work(
         raise UsageError(f"{inputs[0]} is a model, and DATA is missing.", "The data comes last.")
     outputs = [Path(name) for name in (output.out, output.report, row_stats) if name]
     check_outputs(outputs, [*inputs, *map(Path, models)])
+    others = (Path(name) for name in (output.report, row_stats) if name)
+    check_side_outputs(others, [each.model for each in models.values()])
     if output.out == "-":
         raise UsageError(
             "A model is saved to a file, not to standard output.", "See regress export."
@@ -77,7 +79,9 @@ def _write_images(report: Report, output: OutputSpec) -> None:
     images = {chart.name: png(chart) for chart in charts}
     if output.plots:
         make_folder(Path(output.plots))
-        for name, image in images.items():
-            write_bytes(Path(output.plots) / f"{name}.png", image)
+        files = {Path(output.plots) / f"{name}.png": image for name, image in images.items()}
+        check_side_outputs(files, [])
+        for path, image in files.items():
+            write_bytes(path, image)
     if output.report:
         write_bytes(Path(output.report), html(report, images).encode())

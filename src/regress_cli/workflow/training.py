@@ -10,8 +10,15 @@ from regress_cli.estimators.fitting import Fitted, fit_estimator
 from regress_cli.estimators.folds import Fold, Problem, Study, learn_columns, summarise_folds
 from regress_cli.estimators.scoring import scoring_mean, scoring_sets, validating_mean
 from regress_cli.estimators.tally import Tally, pooled
-from regress_cli.model.provenance import Fingerprint, Provenance, fingerprinting, landmarks
+from regress_cli.model.provenance import (
+    Fingerprint,
+    Provenance,
+    fingerprinting,
+    landmarks,
+    training_files,
+)
 from regress_cli.model.schema import Model
+from regress_cli.read.containers import input_paths
 from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.results.records import Metrics, Report
@@ -69,7 +76,7 @@ def train(spec: Spec, data: Any, executor: Executor) -> Trained:
         collinearity,
     )
     scoring = _scoring(scored, searched, spec.covariance.confidence)
-    recording = _recording(spec, prepared, final.problem.study)
+    recording = _recording(spec, data, prepared, final.problem.study)
     metrics, provenance, verdict = table.reduce("Scoring", together(scoring, recording, checking))
 
     model = _model(spec, final, provenance, lasting(verdict))
@@ -110,7 +117,7 @@ def _scoring(
     return combined(as_metrics, sets, baseline)
 
 
-def _recording(spec: Spec, prepared: Prepared, study: Study) -> Scan[Provenance]:
+def _recording(spec: Spec, data: Any, prepared: Prepared, study: Study) -> Scan[Provenance]:
     table, named, training = prepared.table, prepared.named, study.task.split.training()
     hashed = (named.target, *sorted(prepared.design.input_named)[:_FEATURES_HASHED])
     group, time = named.special.get("group"), named.special.get("time")
@@ -121,6 +128,7 @@ def _recording(spec: Spec, prepared: Prepared, study: Study) -> Scan[Provenance]
 
     def provenance(fingerprints: list[Fingerprint], hashes: tuple[str, ...]) -> Provenance:
         return Provenance(
+            files=training_files(input_paths(data, spec.split.test_data)),
             fingerprints=tuple(fingerprints),
             hashed=hashed,
             landmarks=hashes,

@@ -31,7 +31,15 @@ def open_delimited(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> 
     words += filter(None, [_ENCODINGS.get(head.encoding or "", head.encoding), origin.container()])
     words += [] if layout.header else ["no header"]
     newline = "\r\n" if b"\r\n" in head.data[: line_ends(head.data)[0]] else "\n"
-    dialect = Dialect(", ".join(words), layout.sep, newline, is_text=True, unit="line")
+    dialect = Dialect(
+        ", ".join(words),
+        layout.sep,
+        newline,
+        is_text=True,
+        unit="line",
+        encoding=head.encoding,
+        ignores=("sheet",),
+    )
     return Delimited(origin, options, layout, dialect)
 
 
