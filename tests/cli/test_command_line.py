@@ -83,7 +83,7 @@ def test_describe():
     ("arguments", "unwanted"),
     [
         (["--help"], {"numpy", "pandas", "sklearn", "statsmodels"}),
-        (list(map(str, FIT)), {"pandas", "sklearn", "statsmodels", "matplotlib", "formulaic"}),
+        (list(map(str, FIT)), {"pandas", "sklearn", "statsmodels", "matplotlib"}),
         (
             ["predict", "m.joblib", str(SALES)],
             {"pandas", "scipy", "sklearn", "statsmodels", "joblib"},

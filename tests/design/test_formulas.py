@@ -1,12 +1,12 @@
 """Formulas, against statsmodels and R."""
 
-import numpy as np  # noqa: F401  (statsmodels evaluates its formulas with our names)
+import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from r_reference import R, fit
-from support import codes, linear_data
+from support import SALES, codes, linear_data
 
 import regress_cli as regress
 
@@ -36,6 +36,10 @@ def test_formulas_equal_statsmodels(ours, theirs):
     ("formula", "message"),
     [
         ("y ~ x0^2", "poly"),
+        ("y ~ x0 * x0", r"poly\(x0, 2\)"),
+        ("y ~ x0:g:x0", "itself"),
+        ("y ~ (x0 - x0)/x1", "no term is left"),
+        ("y ~ " + "(" * 60 + "x0" + ")" * 60, "operators"),
         ("y ~ . - typo", "typo"),
         ("y ~ __import__('os')", "__import__"),
         ("y ~ {x0 + 1}", "no column"),
@@ -61,3 +65,16 @@ def test_a_formula_and_its_f_tests():
     assert_allclose(result.coefficients.estimate[terms], R["formula"])
     tests = {each.term: each.f for each in result.inference.terms}
     assert_allclose([tests["tv"], tests["radio:region"], tests["radio"]], R["formula_f"])
+
+
+@pytest.mark.parametrize("formula", [name for name in R.index if "~" in name])
+def test_operators_and_label_coding_are_rs(formula):
+    frame = pd.read_csv(SALES).dropna().assign(big=lambda f: np.where(f.tv > 150, "yes", "no"))
+    result = regress.fit(frame, formula=formula.replace(";", ","), test_size=0)
+    assert_allclose([result.inference.sigma, len(result.coefficients)], R[formula])
+    assert "aliased_term" not in codes(result)
+
+
+def test_drop_takes_a_column_out_of_every_term():
+    dropped = fit(formula="sales ~ tv * region + poly(radio, 2) + print", drop="region,radio")
+    assert dropped.coefficients.equals(fit(formula="sales ~ tv + print").coefficients)

@@ -43,5 +43,16 @@ values <- list(
   quantile_weighted_50 = both(quantreg::rq(sales ~ tv + radio, 0.5, d, weights = print), se = "ker"),
   quantile_weighted_80 = both(quantreg::rq(sales ~ tv + radio, 0.8, d, weights = print), se = "ker")
 )
+# A formula's residual deviation and number of coefficients. Its name has ; for a comma.
+labelled <- transform(d, big = ifelse(tv > 150, "yes", "no"))
+for (right in c(". + poly(tv, 2) - tv", "(poly(tv, 2) + radio)^2", "tv + (radio - 1)",
+                "tv - (radio - 1)", "0 + tv - (0)", "tv:region + tv:big", "tv:radio + tv:region",
+                "tv:radio + tv:region - 1", "region / big / radio", "(region + big) / radio",
+                "region + big + region:big:radio", "(tv + radio + region)^3 - tv:radio:region")) {
+  fit <- lm(as.formula(paste("sales ~", right)), labelled)
+  values[[paste("sales ~", gsub(",", ";", right))]] <- c(sigma(fit), length(coef(fit)))
+}
+week <- (i - 1) %/% 7
+values$driscoll_kraay <- se(sandwich::vcovPL(m, cluster = i %% 7, order.by = week, lag = 3, adjust = FALSE))
 rows <- data.frame(name = rep(names(values), lengths(values)), value = sprintf("%.15g", unlist(values)))
 write.csv(rows, "tests/reference/r_values.csv", row.names = FALSE, quote = FALSE)

@@ -4,6 +4,8 @@ import numpy as np
 
 from regress_cli.checks.subjects import Fit
 from regress_cli.design.design import Design
+from regress_cli.design.factors import Labels
+from regress_cli.design.terms import Product
 from regress_cli.estimators.coefficients import relations
 from regress_cli.estimators.folds import Fold
 from regress_cli.linalg import Ints, finite
@@ -27,11 +29,12 @@ class Collinearity(Record, frozen=True):
 
 def own_columns(design: Design) -> dict[str, Ints]:
     """Each feature's own. Powers and products overlap by design, so they are left out."""
-    is_coded = np.zeros(design.width, bool)
-    is_coded[(design if design.intercept else design.replace(intercept=True)).contrasts] = True
     groups: dict[str, Ints] = {}
     for variable, span in design.main_effects.items():
-        groups.setdefault(variable.column, span.start + np.flatnonzero(is_coded[span]))
+        own = (
+            np.flatnonzero(Product((variable,)).contrasts) if isinstance(variable, Labels) else [0]
+        )
+        groups.setdefault(variable.column, np.add(own, span.start))
     return groups
 
 

@@ -5,9 +5,10 @@ from shlex import quote
 
 from regress_cli.checks.residuals import RowFits
 from regress_cli.design.batch import Response
+from regress_cli.design.building import coded
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Labels, Number
-from regress_cli.design.terms import Product, terms_of
+from regress_cli.design.terms import Product
 from regress_cli.errors import DataError
 from regress_cli.estimators.fitting import fit_estimator
 from regress_cli.estimators.folds import learn_columns, summarise_folds
@@ -44,7 +45,8 @@ class Remedies(Record, frozen=True):
     def higher_degree(self) -> str:
         design, model = self._design, self.fits.model
         degree = model.estimator.degree
-        plain = design.replace(terms=terms_of(Product((each,)) for each in design.variables))
+        effects = (Product((each,)) for each in design.variables)
+        plain = design.replace(terms=coded(effects, design.intercept))
         if degree == 1 and plain != design:  # a formula has no degree
             return ""
         return self._advice(f"--degree {degree + 1}", plain, degree + 1, model.response)

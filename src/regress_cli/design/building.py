@@ -1,13 +1,13 @@
 """A Design before it has seen any rows: from a list of features, or from a formula."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations_with_replacement
 
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Input, Labels, Number
-from regress_cli.design.terms import Product, terms_of
+from regress_cli.design.terms import Product, Term, terms_of
 from regress_cli.errors import DataError, UsageError
 from regress_cli.read.profile import Reading
 from regress_cli.spec import limits
@@ -37,7 +37,26 @@ def build_design(
     if stray := references.keys() - {each.column for each in order if isinstance(each, Labels)}:
         raise UsageError(f"--reference: {quoted(min(stray))} is not a feature made of labels.")
     inputs = dict.fromkeys(Input(each.column, readings[each.column]) for each in order)
-    return Design(tuple(inputs), terms_of(dict.fromkeys(effects)), intercept)
+    return Design(tuple(inputs), coded(dict.fromkeys(effects), intercept), intercept)
+
+
+def coded(effects: Iterable[Product], intercept: bool) -> tuple[Term, ...]:
+    """By R's rule: labels lose their reference if the rest of the effect is in an earlier one."""
+    earlier: dict[Factor, list[set[Factor]]] = defaultdict(list)
+    has_constant, recoded = intercept, []
+    for effect in effects:
+        full = []
+        for labels in effect.labels:
+            rest = {factor for factor in effect.factors if factor != labels}
+            around = [each for factor in rest for each in earlier[factor] if rest <= each]
+            # Without an intercept, the first labels stand in for one.
+            has_margin = (bool(around) or not rest) if has_constant else rest in around
+            full += [] if has_margin else [labels.name]
+            has_constant = True
+        recoded.append(effect.replace(full=tuple(full)))
+        for factor in effect.factors:
+            earlier[factor].append(set(effect.factors))
+    return terms_of(recoded)
 
 
 def with_degree(design: Design, degree: int) -> Design:

@@ -83,22 +83,11 @@ class Design(Stored, frozen=True):
 
     @cached_property
     def contrasts(self) -> Ints:
-        """The columns of an unpenalised fit. As in R, a factor loses its reference label in an
-        effect when the model also has the effect without that factor."""
+        """The columns of an unpenalised fit."""
         keep = np.ones(self.width, dtype=bool)
-        labelled = [(term, span) for term, span in self.spans.items() if term.labels]
-        present = {effect.factors for effect in self.effects} if labelled else set()
-        present |= {()} if self.intercept else set()
-        for term, span in labelled:
-            masks = []
-            for labels in term.labels:
-                rest = tuple(factor for factor in term.factors if factor is not labels)
-                masks.append(labels.shares > 0)
-                if rest in present:
-                    masks[-1][labels.reference_level] = False
-                elif not rest:  # a full set of labels is an intercept
-                    present.add(())
-            keep[span] = reduce(np.logical_and.outer, masks).ravel()
+        for term, span in self.spans.items():
+            if isinstance(term, Product) and term.labels:
+                keep[span] = term.contrasts
         return np.flatnonzero(keep)
 
     @property

@@ -1,15 +1,12 @@
-"""--formula. We read the names and calls, and formulaic expands the operators between them.
-
-It is given placeholders for the names, so nothing that a user wrote is ever run as code.
-"""
+"""--formula: its names and calls. Nothing that a user wrote is ever run as code."""
 
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from regress_cli.design.building import check_width
 from regress_cli.design.factors import CALENDAR, FUNCTIONS, Factor, Labels, Number
+from regress_cli.design.operators import Operand, Token, expand, malformed
 from regress_cli.errors import UsageError
 from regress_cli.read.names import Names
 from regress_cli.record import Record
@@ -19,11 +16,7 @@ from regress_cli.wording import listing, quoted
 _WORD = re.compile(r"`[^`]+`|\*\*|[-~+*/:^(),`]|[^-~+*/:^(),`\s]+")
 _OPERATORS = {"+", "-", "*", "/", ":", "^", "**", "(", ")", ".", "0", "1"}
 _CALLS = [*FUNCTIONS, *CALENDAR, "C", "poly"]
-_MOST_WORDS, _DEEPEST_CALL, _DEEPEST_BRACKET = 5000, 2, 50
-
-# The factors that a name or a call stands for: one, or each power of a poly().
-Operand = tuple[Factor, ...]
-Token = str | Operand
+_MOST_WORDS, _DEEPEST_CALL = 5000, 2
 
 
 class Formula(Record, frozen=True):
@@ -32,7 +25,7 @@ class Formula(Record, frozen=True):
 
     @property
     def factors(self) -> list[Factor]:
-        return _factors(self.tokens)
+        return [factor for token in self.tokens if not isinstance(token, str) for factor in token]
 
     @property
     def has_dot(self) -> bool:
@@ -49,38 +42,21 @@ class Formula(Record, frozen=True):
 
     def expand(self, others: Sequence[str]) -> tuple[list[list[Factor]], bool]:
         """The products, and whether there is an intercept. `others` stand in for the dot."""
-        from formulaic import Formula as Parsed
-        from formulaic.errors import FormulaicError
-
-        tokens = [tuple(map(Number, others)) if token == "." else token for token in self.tokens]
-        check_width(_most_products(iter(tokens)))
-        placeholders = {factor: f"v{index}" for index, factor in enumerate(_factors(tokens))}
-        text = " ".join(
-            token if isinstance(token, str) else _sum([placeholders[each] for each in token])
-            for token in tokens
-        )
-        try:
-            terms = [[factor.expr for factor in term.factors] for term in Parsed(text)]
-        except (FormulaicError, RecursionError):
-            raise _malformed("its operators and brackets do not fit together") from None
-        factor_of = {name: factor for factor, name in placeholders.items()}
-        products = [[factor_of[name] for name in term if name in factor_of] for term in terms]
-        has_intercept = [] in products
-        return [factors for factors in products if factors], has_intercept
+        return expand(self.tokens, [(Number(name),) for name in others])
 
 
 def parse_formula(text: str) -> Formula:
     words = _WORD.findall(text)
     if words.count("~") != 1 or len(words) > _MOST_WORDS:
-        raise _malformed("it needs the target, one ~, and the terms")
+        raise malformed("it needs the target, one ~, and the terms")
     tilde = words.index("~")
     left, right = _read_tokens(deque(words[:tilde])), _read_tokens(deque(words[tilde + 1 :]))
     match left:
         case [(Number(function=None | "log") as target,)] if right:
             return Formula(target, tuple(right))
         case [(Number(function=None | "log"),)]:
-            raise _malformed("there is nothing after the ~")
-    raise _malformed("the left side must be one column, or log() of one")
+            raise malformed("there is nothing after the ~")
+    raise malformed("the left side must be one column, or log() of one")
 
 
 def _read_tokens(words: deque[str]) -> list[Token]:
@@ -99,14 +75,14 @@ def _read_tokens(words: deque[str]) -> list[Token]:
         elif isinstance(previous, str):
             tokens.append(_read_operand(words))
         else:
-            raise _malformed(f"{quoted(words[0])} follows a name; put `backticks` around odd names")
+            raise malformed(f"{quoted(words[0])} follows a name; put `backticks` around odd names")
     return tokens
 
 
 def _read_operand(words: deque[str], depth: int = 0) -> Operand:
     """A name, or a call."""
     if not words or words[0] in (*_OPERATORS, ",", "`") or depth > _DEEPEST_CALL:
-        raise _malformed("a column's name is missing")
+        raise malformed("a column's name is missing")
     word = words.popleft()
     if not _skip(words, "("):
         return (Number(word.strip("`")),)
@@ -126,14 +102,14 @@ def _read_operand(words: deque[str], depth: int = 0) -> Operand:
             called = (Labels(column, None if word == "C" else word),)
     if not called or not _skip(words, ")"):
         takes = "one column of numbers and a degree" if word == "poly" else "one column"
-        raise _malformed(f"{word}() takes {takes}")
+        raise malformed(f"{word}() takes {takes}")
     return called
 
 
 def _read_degree(words: deque[str]) -> int:
     word = words.popleft() if words else ""
     if not re.fullmatch("[0-9]{1,2}", word) or not 1 <= int(word) <= limits.DEGREE:
-        raise _malformed(f"a degree must be a whole number from 1 to {limits.DEGREE}")
+        raise malformed(f"a degree must be a whole number from 1 to {limits.DEGREE}")
     return int(word)
 
 
@@ -143,45 +119,3 @@ def _skip(words: deque[str], word: str) -> bool:
     if is_next:
         words.popleft()
     return is_next
-
-
-def _factors(tokens: Sequence[Token]) -> list[Factor]:
-    return [factor for token in tokens if not isinstance(token, str) for factor in token]
-
-
-def _sum(names: list[str]) -> str:
-    """Nested in halves, since formulaic recurses once for each plus sign in a row."""
-    if len(names) < 3:
-        return f"({' + '.join(names) or 1})"
-    half = len(names) // 2
-    return f"({_sum(names[:half])} + {_sum(names[half:])})"
-
-
-def _most_products(tokens: Iterator[Any], depth: int = 0) -> int:
-    """A bound on what the tokens up to a closing bracket expand to, found without expanding.
-
-    Sums add their sides' counts, `a:b` multiplies them, and `a*b` is at most (a + 1) times b.
-    """
-    summed, multiplier, operand = 0, 1, 0
-    for token in tokens:
-        if token == ")" or depth > _DEEPEST_BRACKET:
-            break
-        if token in ("+", "-"):
-            summed += multiplier * operand
-            multiplier, operand = 1, 0
-        elif token in ("*", "/", ":"):
-            multiplier *= operand if token == ":" else operand + 1
-            operand = 0
-        elif token == "^":
-            operand **= int(next(tokens))
-        else:
-            operand = _most_products(tokens, depth + 1) if token == "(" else len(token)
-        operand = min(operand, 10**12)
-    return summed + multiplier * operand
-
-
-def _malformed(why: str) -> UsageError:
-    return UsageError(
-        f"--formula cannot be read: {why}.",
-        "An example: 'y ~ a * b + log(c) + poly(x, 2) + C(zip)'",
-    )

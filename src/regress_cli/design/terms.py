@@ -12,7 +12,7 @@ from msgspec import Meta
 from regress_cli.design.batch import Values
 from regress_cli.design.factors import UNSEEN, Factor, LabelCounts, Labels, Number
 from regress_cli.design.sql_cells import SqlCells, less, literal
-from regress_cli.linalg import Floats
+from regress_cli.linalg import Floats, Mask
 from regress_cli.record import Stored
 
 # Multiplies a term's scaled slopes where they are penalised.
@@ -62,6 +62,8 @@ class Product(Stored, frozen=True, tag="product"):
 
     factors: tuple[Factor, ...]
     penalty: Penalty = 1.0
+    # The names of the factors that keep their reference label, even without a penalty.
+    full: tuple[str, ...] = ()
 
     @cached_property
     def numbers(self) -> list[Number]:
@@ -91,6 +93,14 @@ class Product(Stored, frozen=True, tag="product"):
     @property
     def names(self) -> list[str]:
         return [":".join(parts) for parts in product(*(factor.names for factor in self.factors))]
+
+    @property
+    def contrasts(self) -> Mask:
+        """Which of its columns an unpenalised fit has."""
+        masks = [labels.shares > 0 for labels in self.labels]
+        for mask, labels in zip(masks, self.labels, strict=True):
+            mask[labels.reference_level] &= labels.name in self.full
+        return reduce(np.logical_and.outer, masks, np.ones(1, bool)).ravel()
 
     def learn(self, counts: LabelCounts) -> "Product":
         return self.replace(factors=tuple(factor.learn(counts) for factor in self.factors))

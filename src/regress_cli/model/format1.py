@@ -1,6 +1,7 @@
 """Format 1, which release 1.0 wrote, as today's records."""
 
 import sys
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
@@ -55,9 +56,18 @@ def _design(blueprint: dict[str, Any]) -> Design:
     inputs = [{k: v for k, v in each.items() if v is not None} for each in blueprint["inputs"]]
     return Design(
         msgspec.convert(inputs, tuple[Input, ...]),
-        terms_of(msgspec.convert(effects, list[Product])),
+        terms_of(_coded(msgspec.convert(effects, list[Product]), blueprint["intercept"])),
         bool(blueprint["intercept"]),
     )
+
+
+def _coded(effects: list[Product], intercept: bool) -> Iterator[Product]:
+    """Labels lost their reference only if the rest of the effect was itself an effect."""
+    present = {effect.factors for effect in effects} | ({()} if intercept else set())
+    for effect in effects:
+        rests = {f.name: tuple(each for each in effect.factors if each != f) for f in effect.labels}
+        yield effect.replace(full=tuple(name for name in rests if rests[name] not in present))
+        present |= {()} & set(rests.values())
 
 
 def _factor(variable: dict[str, Any], power: int) -> dict[str, Any]:

@@ -194,12 +194,12 @@ def _choose_terms(table: Table, named: Named, intercept: bool) -> tuple[Design, 
         taken = {named.target, *named.dropped, *named.special.values()}
         candidates = [name for name in table.profiles if name not in taken]
         features, set_aside = default_features(table, candidates, named.labelled)
-    products: list[list[Factor]] = [
-        [Number(name)] for name in features if name not in named.dropped
-    ]
+    products: list[list[Factor]] = [[Number(name)] for name in features]
     if formula:
         products, has_intercept = formula.expand(features)
         intercept = intercept and has_intercept
+    dropped = set(named.dropped)
+    products = [each for each in products if dropped.isdisjoint(factor.column for factor in each)]
     used = {factor.column for product in products for factor in product}
     if not products and not (formula and intercept):
         why = " ".join(finding.message for finding in set_aside)
@@ -212,6 +212,7 @@ def _choose_terms(table: Table, named: Named, intercept: bool) -> tuple[Design, 
     if empty := sorted(name for name in used if table.profiles[name].kind == "empty"):
         raise DataError(f"{table.source.name}: {listing(map(quoted, empty))} has no values.")
     readings: dict[str, Reading] = {name: table.profiles[name].reading for name in used}
-    design = build_design(products, readings, named.labelled, named.references, intercept)
+    references = {name: label for name, label in named.references.items() if name not in dropped}
+    design = build_design(products, readings, named.labelled, references, intercept)
     remaining = (f.replace(columns=tuple(c for c in f.columns if c not in used)) for f in set_aside)
     return design, [finding for finding in remaining if finding.columns]
