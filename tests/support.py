@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from typer.testing import CliRunner
 
+from regress_cli.cli.app import build_app
 from regress_cli.commands import export
 from regress_cli.model.file import load_model
 from regress_cli.spec.parsing import parse_spec
@@ -23,6 +25,11 @@ def run(*arguments, **options):
     """The real command, in a process of its own."""
     command = [REGRESS, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+def invoke(*arguments):
+    """The command line in this process, for tests that need hundreds of runs."""
+    return CliRunner().invoke(build_app(arguments[0]), list(map(str, arguments)))
 
 
 def exported(path, to):

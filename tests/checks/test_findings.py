@@ -6,6 +6,7 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
+from faults import FAULTS, wandering
 from support import clean, codes, finding, linear_data
 
 import regress_cli as regress
@@ -18,29 +19,6 @@ import regress_cli as regress
 def test_clean_data_seldom_draws_a_warning(command, rows, runs):
     alarms = [codes(command(clean(rows, seed), target="y"), "warning") for seed in range(runs)]
     assert sum(map(bool, alarms)) < 0.1 * runs, [each for each in alarms if each]
-
-
-def wandering(random, rows):
-    return np.convolve(random.normal(size=rows + 4), np.ones(5), "valid")
-
-
-FAULTS = {
-    "nonlinearity": lambda f, r: f.assign(y=f.y + ((f.a - 50) / 10) ** 2),
-    "heteroscedasticity": lambda f, r: f.assign(y=f.y + 6 * f.b * r.normal(size=len(f))),
-    "non_normal_residuals": lambda f, r: f.assign(y=f.y + 2 * r.lognormal(size=len(f))),
-    "autocorrelation": lambda f, r: f.assign(y=f.y + wandering(r, len(f))),
-    "collinearity": lambda f, r: f.assign(c=f.a + r.normal(size=len(f))),
-    "influential_rows": lambda f, r: f.assign(a=f.a.where(f.index != 9, 400)),
-    "target_leak": lambda f, r: f.assign(c=np.log(f.y - f.y.min() + 1)),
-    "duplicate_rows": lambda f, r: pd.concat([f, f[:40]]),
-    "numeric_labels": lambda f, r: f.assign(y=f.y + 3 * (f.k % 2)),
-    "suspected_missing_code": lambda f, r: f.assign(a=f.a.where(f.index % 30 > 0, -999)),
-    "too_few_rows": lambda f, r: f[:12],
-    "overfitting": lambda f, r: f[:60].join(pd.DataFrame(r.normal(size=(60, 48))).add_prefix("n")),
-    "no_better_than_baseline": lambda f, r: f.assign(
-        y=np.tile([1, 1, -1, -1], 100), a=np.tile([1, 2], 200)
-    )[["a", "y"]],
-}
 
 
 @pytest.mark.parametrize("code", FAULTS)
@@ -71,7 +49,7 @@ def test_each_planted_fault_is_caught(code):
 def test_following_the_advice_clears_the_warning(code, change):
     frame = change(clean(400, 0), np.random.default_rng(1)).rename(columns={"a": "it's a"})
     advice = finding(regress.diagnose(frame, target="y"), code).advice
-    name, value = re.search(r"--(\w+) ((?:'[^']*'|\"'\")+|[-\w]+)", advice).groups()
+    name, value = re.search(r"--(\w+) ((?:'[^']*'|\"'\")+|[-\w=]+)", advice).groups()
     value = int(value) if name == "hac" else shlex.split(value)[0]
     assert code not in codes(regress.diagnose(frame, target="y", **{name: value}), "warning")
 
@@ -110,3 +88,79 @@ def test_a_higher_degree_is_suggested_only_where_it_helps():
 
     assert "--degree 2" in advice(600, 12)
     assert "--degree 2" not in advice(150, 25)
+
+
+@pytest.mark.parametrize("around", ["a", "b"], ids=["the fit", "a feature with no effect"])
+def test_spread_that_grows_towards_both_ends_is_caught(around):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.uniform(-2, 2, (600, 2)), columns=["a", "b"])
+    frame["y"] = 3 * frame.a + frame[around] * random.normal(size=600)
+    result = regress.diagnose(frame, target="y")
+    assert "heteroscedasticity" in codes(result, "warning")
+    assert list(result.checks.verdict[["breusch_pagan", "white"]]) == ["steady", "changing"]
+
+
+def panel(seed, units, times, own=0.0, shared=0.0):
+    """Errors that linger in each unit, or in all at once."""
+    random = np.random.default_rng(seed)
+    frame = clean(units * times, seed).drop(columns="g")
+    frame["u"], frame["t"] = np.divmod(frame.index, times)
+    lingering = np.concatenate([wandering(random, times) for _ in range(units)])
+    frame["y"] += own * lingering + shared * wandering(random, times)[frame.t]
+    return frame.assign(u="unit " + frame.u.astype(str)).sample(frac=1, random_state=seed)
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "advice"),
+    [
+        ((20, 60, 0, 1), {"drop": "u"}, "--hac 3"),
+        ((40, 30, 1, 0), {}, "--cluster u"),
+        ((40, 30, 1, 0), {"cluster": "u"}, "allow for it"),
+        ((80, 4), {}, None),
+        ((20, 60), {"drop": "u"}, None),
+    ],
+)
+def test_repeated_times_are_compared_by_unit_or_by_period(shape, options, advice):
+    for seed in range(5):
+        result = regress.diagnose(panel(seed, *shape), target="y", time="t", **options)
+        assert ("autocorrelation" in codes(result)) == bool(advice)
+        assert not advice or advice in finding(result, "autocorrelation").advice
+
+
+def test_a_shock_to_a_whole_period_is_no_autocorrelation():
+    frame = panel(0, 20, 60)
+    frame["y"] += np.random.default_rng(1).normal(size=60)[frame.t]
+    assert "autocorrelation" not in codes(regress.diagnose(frame, target="y", time="t", drop="u"))
+
+
+@pytest.mark.parametrize("stores", [8, 45, 400])
+def test_fit_notices_a_code_taken_as_a_quantity_and_not_a_curve(stores):
+    frame, random = clean(4000, 0), np.random.default_rng(1)
+    store = random.integers(0, stores, 4000)
+    frame = frame.assign(zip=98000 + 7 * store, age=random.integers(18, 70, 4000))
+    frame["y"] += 2 * random.normal(size=stores)[store] + ((frame.age - 40) / 15) ** 2
+    assert finding(regress.fit(frame, "y"), "numeric_labels")["columns"] == ("zip",)
+
+
+def test_fit_notices_a_nine_on_a_scale_and_not_in_a_count():
+    def is_suspected(values):
+        return "suspected_missing_code" in codes(regress.fit(clean(200, 0).assign(k=values), "y"))
+
+    random = np.random.default_rng(0)
+    assert all(
+        is_suspected(np.r_[random.integers(1, top + 1, 200 - n), [9] * n])
+        for top in (5, 7)
+        for n in (1, 12)
+    )
+    assert not is_suspected(random.choice([0, 3, 6, 9], 200))
+    assert sum(is_suspected(np.r_[random.poisson(2.5, 199).clip(max=8), 9]) for _ in range(30)) <= 1
+
+
+def test_one_huge_target_is_named_on_either_side_of_the_split():
+    order = np.random.RandomState(42).permutation(200)
+    for row in order[0], order[-1]:
+        frame = clean(200, 0)
+        frame.loc[row, "y"] *= 3000
+        result = regress.fit(frame, "y")
+        assert finding(result, "influential_rows").lines == (row + 1,)
+        assert "overfitting" not in codes(result)

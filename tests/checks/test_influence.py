@@ -1,10 +1,12 @@
 """Leverage and influence, against statsmodels."""
 
+import numpy as np
 import pandas as pd
+import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from statsmodels.stats.stattools import jarque_bera
-from support import clean, finding, linear_data
+from support import clean, codes, finding, linear_data
 
 import regress_cli as regress
 
@@ -42,12 +44,25 @@ def test_row_statistics_equal_statsmodels(tiny_blocks):
     assert_allclose(result.correlations, frame.drop(columns="name").corr())
 
 
-def test_a_row_of_leverage_one_is_named_first():
+def test_a_wild_number_that_the_fit_goes_through_is_named_first():
     frame = linear_data(50, labels=2)
-    frame.loc[30, "g"] = "alone"
+    frame.loc[30, "x0"], frame.loc[7, "g"] = 1e9, "alone"
     result = regress.diagnose(frame, target="y")
     assert (result.influence.index[0], result.influence.leverage.iloc[0]) == (31, 1)
-    assert "row 31 (leverage 1" in finding(result, "influential_rows").message
+    assert finding(result, "influential_rows").message.startswith("1 row far from the rest: row 31")
+
+
+@pytest.mark.parametrize("rows", [30, 200])
+def test_a_rare_label_is_not_far_from_the_rest(rows):
+    def is_warned(seed):
+        random = np.random.default_rng(seed)
+        shares = 0.5 ** np.arange(5 if rows == 30 else 9)
+        frame = linear_data(rows, 2, seed).assign(
+            g=random.choice(list("abcdefghi")[: len(shares)], rows, p=shares / shares.sum())
+        )
+        return "influential_rows" in codes(regress.diagnose(frame, target="y"), "warning")
+
+    assert sum(map(is_warned, range(60))) <= 5
 
 
 def test_a_penalised_model_leaves_out_influence_and_says_so():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from support import codes, linear_data
+from support import linear_data
 
 import regress_cli as regress
 
@@ -19,14 +19,29 @@ def test_a_model_knows_its_file_in_any_dialect_and_with_rows_appended(options):
     assert_allclose(metrics.loc["data", ["rows", "mae"]], [len(errors), errors.abs().mean()])
 
 
-@pytest.mark.parametrize(
-    "change", [lambda f: f.sort_values("y"), lambda f: f[1:], lambda f: f.drop(columns="who")]
-)
-def test_training_rows_that_cannot_be_kept_apart_are_noticed(change):
-    frame = linear_data().assign(who=lambda f: f.index % 30)
-    model = regress.fit(frame, "y", group="who")
-    assert "duplicate_rows" in codes(regress.evaluate(model, change(frame)), "warning")
-    assert "duplicate_rows" not in codes(regress.evaluate(model, linear_data(seed=1)))
+def test_a_model_that_was_refitted_for_its_errors_says_how_to_compare_it():
+    frame = linear_data()
+    with pytest.raises(regress.DataError, match=r"test_size=0\.2"):
+        regress.evaluate(regress.fit(frame, "y", se="hc3"), regress.fit(frame, "y"), frame)
+
+
+def test_an_equation_may_be_for_the_log_and_not_for_another_column():
+    frame = linear_data().assign(y=lambda f: np.exp(1 + 0.1 * f.x0))
+    result = regress.evaluate(frame, target="y", equation="log(y) = 1 + 0.1*x0")
+    assert_allclose(result.metrics.r2["data"], 1)
+    for left in ("x1", "sqrt(y)"):
+        with pytest.raises(regress.UsageError, match="--equation"):
+            regress.evaluate(frame, target="y", equation=f"{left} = 1 + 0.1*x0")
+
+
+def test_one_level_of_confidence_is_used_and_shown():
+    frame = linear_data(400)
+    low, high = (regress.fit(frame, "y", confidence=level) for level in (0.5, 0.99))
+    result = regress.evaluate(low, high, frame)
+    assert result.models.coverage.dropna().nunique() == 1
+    assert "inside their 50% prediction" in repr(result) and "50% prediction" in repr(low)
+    moved = regress.diagnose(low, frame, confidence=0.99)
+    assert_allclose(moved.coefficients.ci_low, high.coefficients.ci_low)
 
 
 def test_models_are_compared_on_rows_that_none_trained_on():

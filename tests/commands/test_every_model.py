@@ -27,7 +27,7 @@ KINDS = {
 BASE = linear_data(150, 2, labels=3)
 DAYS = pd.date_range("2023-01-01", periods=150, freq="61h").strftime("%Y-%m-%d %H:%M:%S")
 AWKWARD = {
-    "labels and gaps": (linear_data(150, 3, labels=4, gaps=0.15), {}),
+    "labels and gaps": (linear_data(150, 3, labels=4, gaps=0.15), {"missing": "mean"}),
     "odd names": (BASE.replace("l1", "o'k\"; --").rename(columns={"x0": 'a "b" [/c] $d$'}), {}),
     "no intercept": (BASE, {"no_intercept": True}),
     "rank deficient": (BASE.assign(z=BASE.x0 - BASE.x1), {}),

@@ -179,3 +179,76 @@ def test_a_label_that_pandas_read_as_nan_is_known_again():
     assert_allclose(
         *(regress.predict(model, each).prediction for each in (pd.read_csv("f.csv"), "f.csv"))
     )
+
+
+@pytest.mark.parametrize("blocks", ["one", "many"])
+@pytest.mark.parametrize(
+    ("early", "late", "sep", "first"),
+    [
+        ("02/01/1970", "13/01/1970", ",", 1),
+        ("1970-01-03", "13/01/1970", ",", 2),
+        ("1.234", "1.234,5", "\t", 1234),
+        ("1,234", "0,5", ";", 1.234),
+        ("7", "0,5", ",", 7),
+    ],
+)
+def test_a_late_cell_settles_the_reading_of_all(early, late, sep, first, blocks, request):
+    if blocks == "many":
+        request.getfixturevalue("tiny_blocks")
+    days = pd.date_range("1970-01-01", periods=40).strftime("%m/%d/%Y")
+    frame = pd.DataFrame({"v": days if "1970" in early else np.arange(40.0), "y": np.arange(40.0)})
+    model = regress.fit(frame, "y", features="v", test_size=0)
+    pd.DataFrame({"v": [early] * 1500 + [late] * 3, "y": 0}).to_csv("f.csv", sep=sep, index=False)
+    rows = regress.predict(model, "f.csv")
+    assert_allclose(rows.prediction[:1500], first)
+    assert_allclose(
+        rows.prediction.abs().mean(skipna=False),
+        regress.evaluate(model, "f.csv").metrics.mae["data"],
+    )
+
+
+@pytest.mark.parametrize("blocks", ["one", "many"])
+@pytest.mark.parametrize("blank", [",,\n", "\n", '"","",""\n', "  \n"])
+@pytest.mark.parametrize("missing", ["drop", "mean"])
+def test_a_blank_row_keeps_its_place(blank, missing, blocks, request):
+    if blocks == "many":
+        request.getfixturevalue("tiny_blocks")
+    model, rows = regress.fit(linear_data(features=2), "y", missing=missing), "3,3,x\n" * 90
+    Path("f.csv").write_text("x0,x1,n\n" + rows + blank * 2 + rows + blank * 3 + "Source: us\n")
+    statuses = regress.predict(model, "f.csv").prediction_status
+    assert list(statuses) == ["ok"] * 90 + ["missing_input"] * 2 + ["ok"] * 90
+
+
+def test_the_blank_lines_of_a_double_spaced_file_are_no_rows(model):
+    Path("f.csv").write_bytes(b"a,g\r\r\n3,p\r\r\n4,p\r\r\n")
+    assert_allclose(regress.predict(model, "f.csv").prediction, [7, 9])
+
+
+def test_no_character_is_lost_to_an_encoding(model):
+    Path("parts").mkdir()
+    Path("parts/1.csv").write_bytes("a,g,n\n3,p,café\n".encode("cp1252"))
+    Path("parts/2.csv").write_bytes("a,g,n\n3,p,Łódź\n".encode())
+    run("predict", model, "parts", "-o", "out.csv")
+    assert list(pd.read_csv("out.csv").n) == ["café", "Łódź"]
+
+
+@pytest.mark.parametrize(
+    ("mark", "value", "expected"),
+    [
+        (".", "2,3", None),
+        (".", "1,200", 1200),
+        (",", "2,3", 2.3),
+        (",", "1,200", 1.2),
+        (",", "2.5", 2.5),
+    ],
+)
+def test_a_comma_in_set_is_a_decimal_mark_only_if_trainings_was(mark, value, expected):
+    pd.DataFrame({"a": np.arange(30) / 4}).eval("y = a").to_csv(
+        "f.csv", sep=";", decimal=mark, index=False
+    )
+    model = regress.fit("f.csv", "y")
+    if expected is None:
+        with pytest.raises(regress.UsageError, match="not one number"):
+            regress.predict(model, set={"a": value})
+    else:
+        assert_allclose(regress.predict(model, set={"a": value}).prediction, expected)

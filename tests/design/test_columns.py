@@ -1,5 +1,8 @@
 """Default features, gaps, labels and data that cannot be used."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,15 +39,21 @@ def test_what_is_set_aside_and_how_it_comes_back():
 
 
 @pytest.mark.parametrize(
-    ("gaps", "used", "code"), [(5, 95, "rows_dropped"), (6, 100, "gaps_filled")]
+    ("model", "gaps", "used", "code"),
+    [
+        ("ridge", 5, 95, "rows_dropped"),
+        ("ridge", 6, 100, "gaps_filled"),
+        ("ols", 50, 50, "rows_dropped"),
+        ("huber", 51, 100, "gaps_filled"),
+    ],
 )
-def test_auto_drops_up_to_five_percent(gaps, used, code):
+def test_auto_drops_more_where_there_are_standard_errors(model, gaps, used, code):
     frame = linear_data(100)
     frame.loc[: gaps - 1, "x1"] = np.nan
-    result = regress.fit(frame, "y")
+    result = regress.fit(frame, "y", model=model, features="x0,x1")
     assert (result.data.rows_used, finding(result, code)["columns"]) == (used, ("x1",))
     with pytest.raises(regress.DataError, match=r"row 1 .* gap, in x1"):
-        regress.fit(frame, "y", missing="error")
+        regress.fit(frame, "y", features="x0,x1", missing="error")
 
 
 def test_labels_are_trimmed_and_normalised_but_keep_their_case():
@@ -91,3 +100,29 @@ def test_numbers_as_labels_sort_as_numbers_and_codes_keep_their_zeros():
 def test_unusable_data(change, options, message):
     with pytest.raises(regress.DataError, match=message):
         regress.fit(change(linear_data()), "y", **options)
+
+
+def test_names_and_held_out_labels_stay_out_of_the_model():
+    frame = linear_data(120, labels=3).assign(name=lambda f: [f"Person{i // 2}" for i in f.index])
+    held_out = np.random.RandomState(42).permutation(120)[:2]
+    frame.loc[held_out, "g"] = ["Secret", "L1."]
+    result = regress.fit(frame, "y", out="m.json")
+    assert "name" not in features(result)
+    assert "Secret" in finding(result, "unseen_level").message
+    assert not re.search(r"Person|Secret|L1\.", Path("m.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"features": "x0", "categorical": "k"}, "not a feature"),
+        ({"cluster": "k", "categorical": "k"}, "not a feature"),
+        ({"features": "g", "degree": 2}, "every feature here holds labels"),
+        ({"no_intercept": True, "reference": "g=l1"}, "every label"),
+        ({"sheet": "2"}, "does not apply"),
+        ({"sep": ";"}, "does not apply"),
+    ],
+)
+def test_an_option_with_nothing_to_act_on_is_refused(options, message):
+    with pytest.raises(regress.UsageError, match=message):
+        regress.fit(linear_data(labels=3).assign(k=lambda f: f.index % 5), "y", **options)

@@ -12,14 +12,14 @@ from support import SALES, linear_data
 import regress_cli as regress
 
 
-def test_a_model_holds_no_rows_and_does_not_grow_with_them():
-    for rows in (2000, 20_000):
+def test_a_model_holds_no_rows_and_stops_growing_with_them():
+    for rows in (90_000, 200_000):
         frame = linear_data(rows)
         regress.fit(frame, "y", model="ridge", alpha=1, out=f"{rows}.joblib")
         assert not any(
             repr(value).encode() in Path(f"{rows}.joblib").read_bytes() for value in frame.y[:200]
         )
-    assert Path("20000.joblib").stat().st_size < 1.05 * Path("2000.joblib").stat().st_size
+    assert Path("200000.joblib").stat().st_size < 1.01 * Path("90000.joblib").stat().st_size < 1e6
 
 
 class Touch:

@@ -97,7 +97,7 @@ def test_layouts(text, skipped):
         list(finding(result, "rows_skipped").lines if "rows_skipped" in codes(result) else [])
         == skipped
     )
-    assert len(regress.predict(result, "f.csv")) == len(FRAME)
+    assert regress.predict(result, "f.csv").prediction.count() == len(FRAME)
 
 
 @pytest.mark.parametrize("last", ["1,2,Total SA,3\n", ",,l1,\n", "900,9000,l1,900\n"])

@@ -86,7 +86,7 @@ def test_an_ols_fit_makes_at_most_five_passes_after_parsing(path, options):
         shop_id=frame.index * 7,
         x2=frame.x2.where(frame.index % 50 > 0, -999),
     ).to_csv(path, index=False)
-    made = passes(regress.fit, path, "y", **options)
+    made = passes(regress.fit, path, "y", test_size=0.2, **options)
     assert made.pop("Reading") == 1
     assert made.total() <= 5, made
 

@@ -77,8 +77,8 @@ def test_a_cluster_gives_one_machines_answer(address, parts, command, options):
     assert_allclose(there.coefficients.astype(float), here.coefficients.astype(float), 1e-7, 1e-12)
     assert_allclose(there.metrics, here.metrics, 1e-9)
     assert_allclose(
-        regress.evaluate(here, parts, scheduler=address).metrics.mae["test"],
-        here.metrics.mae["test"],
+        regress.evaluate(here, parts, scheduler=address).metrics,
+        regress.evaluate(here, parts).metrics,
     )
 
 

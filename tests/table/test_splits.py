@@ -35,7 +35,11 @@ def test_equal_times_stay_together():
     assert by_time.first().is_monotonic_increasing
 
 
-@pytest.mark.parametrize("options", [{"cv": 20}, {"group": "g"}])
+@pytest.mark.parametrize("options", [{"cv": 20}, {"group": "g", "cv": 5}])
 def test_too_few_rows_or_groups_for_the_folds(options):
     with pytest.raises(regress.DataError, match="Too few rows or groups"):
         regress.tune(linear_data(22, labels=3), "y", **options)
+
+
+def test_by_default_there_are_as_many_folds_as_the_groups_allow():
+    assert regress.tune(linear_data(labels=4), "y", group="g").to_dict()["search"]["folds"] == 3

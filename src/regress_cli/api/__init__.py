@@ -50,7 +50,7 @@ def diagnose(*model_then_data: ModelLike | Data, **options: Any) -> Result:
 
 def predict(model: ModelLike, data: Data | None = None, **options: Any) -> pd.DataFrame:
     """The input's columns, then `prediction` and `prediction_status`, for every row."""
-    if refused := [name for name in ("out", "scheduler") if options.get(name)]:
+    if refused := [name for name in ("out", "json", "scheduler") if options.get(name)]:
         raise UsageError(
             f"predict returns a DataFrame, so it has no {refused[0]}.", "Use its to_csv."
         )
@@ -68,6 +68,8 @@ def load(path: str | os.PathLike[str]) -> Result:
 
 
 def _analyse(command: str, models: Sequence[Any], data: Any, /, **options: Any) -> Result:
+    if options.get("json"):
+        raise UsageError(f"{command} returns a Result, so it has no json.", "Use its to_dict.")
     named = _named(models)
     spec = parse_spec(command, options | {"quiet": True}, has_models=bool(named))
     run = import_module(f"regress_cli.commands.{command}").run

@@ -9,19 +9,25 @@ import pyarrow.compute as pc
 
 from regress_cli.predicting.destinations import Predicting
 from regress_cli.predicting.rendering import STATUS_NAMES
-from regress_cli.predicting.streaming import Counts
+from regress_cli.predicting.streaming import Predicted
 from regress_cli.read.spelling import matches
+
+
+class _AsTheyAre:
+    sep = None
+
+    def __call__(self, batch: Predicted) -> Predicted:
+        return batch
 
 
 def predictions_frame(job: Predicting, given: pd.DataFrame | None) -> pd.DataFrame:
     """A DataFrame keeps its columns and index. A file's cells are text unless plain numbers."""
-    predictions, passing = job.predictions, job.predictions.passing
+    passing = job.predictions.passing
     if given is not None:
-        fetch = predictions.plan.fetch.replace(passing=())
-        predictions = predictions.replace(plan=predictions.plan.replace(fetch=fetch))
-    results = list(predictions.stream(job.parts, job.threads, lambda batch: batch, None))
-    job.judge(sum((counts for _, counts in results), Counts()))
-    batches = [batch for batch, _ in results]
+        job.predictions = job.predictions.replace(passing=())
+    results = list(job.stream(lambda _: _AsTheyAre()))
+    job.judge(results[-1][2])
+    batches = [batch for _, batch, _ in results]
     if given is not None:
         frame = given.iloc[:, [job.source.first.names.index(name) for name in passing]]
     else:
@@ -29,7 +35,7 @@ def predictions_frame(job: Predicting, given: pd.DataFrame | None) -> pd.DataFra
             name: pa.chunked_array([b.cells.passing[name] for b in batches]) for name in passing
         }
         frame = pa.table({name: _typed(column) for name, column in cells.items()}).to_pandas()
-    *numbers, status = predictions.added
+    *numbers, status = job.predictions.added
     added = pd.DataFrame(
         {name: np.concatenate([b.numbers[name] for b in batches]) for name in numbers}
     )

@@ -1,43 +1,109 @@
-"""Errors that follow each other: Durbin-Watson, and Breusch-Godfrey at one lag."""
+"""Errors that follow each other: Durbin-Watson, and Breusch-Godfrey at one lag.
+
+Where times repeat, neighbours are one unit's rows, if a column names the units, or else periods.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from regress_cli.checks.auxiliary import LAGGED, Residuals
 from regress_cli.checks.subjects import Verdict, matters
+from regress_cli.errors import Tip
+from regress_cli.linalg import Floats, ratio
 from regress_cli.linalg.inference import chi2_p_value
-from regress_cli.results.findings import Finding, severity
+from regress_cli.record import Record
+from regress_cli.results.findings import Draft, Finding, severity
 from regress_cli.results.records import Statistic
+from regress_cli.table.scan import by_name
+from regress_cli.wording import typed
 
 _LEAST_CORRELATION = 0.2
 
 
+class _Series(Record, frozen=True):
+    """Errors in order. A panel's units are end to end."""
+
+    errors: Floats
+    # For each error but the first, whether it comes after the one before in the same unit.
+    follows: Floats
+    # What each error is, in words.
+    what: str = "each error"
+    unit: str | None = None
+    # The correlation that the fit itself leaves between independent errors.
+    expected: float = 0.0
+
+
 def check(case: Residuals) -> Verdict:
-    aux, model = case.auxiliary, case.fits.model
-    errors = case.fits.residuals[case.order] / case.fits.rms
-    durbin_watson = float((np.diff(errors) ** 2).mean() * (len(errors) - 1) / len(errors))
+    series, aux = _series(case), case.auxiliary
+    errors, follows = series.errors / case.fits.rms, series.follows
+    if not follows.any() or errors.std() < 1e-6:  # a term for each period leaves nothing of them
+        return Verdict()
+    durbin_watson = float(np.diff(errors)[follows] @ np.diff(errors)[follows] / (errors @ errors))
     errors = errors - errors.mean()
-    correlation = float(errors[1:] @ errors[:-1] / (errors @ errors))
-    statistic = aux.rows * aux.gain([LAGGED])[0]
+    # Each unit but one starts afresh, and so lacks a pair.
+    products = errors[1:][follows] @ errors[:-1][follows] * len(follows) / follows.sum()
+    correlation = float(np.clip(products / (errors @ errors) - series.expected, -1, 1))
+    is_plain = len(errors) == aux.rows and not series.unit
+    statistic = aux.rows * aux.gain([LAGGED])[0] if is_plain else follows.sum() * correlation**2
     p_value = chi2_p_value(statistic, 1)
     linked = matters(p_value, abs(correlation), _LEAST_CORRELATION)
-    effect = f"lag-1 r {correlation:.2f}"
-    verdict = "linked" if linked else "independent"
+    effect, verdict = f"lag-1 r {correlation:.2f}", "linked" if linked else "independent"
     statistics = (
         Statistic("durbin_watson", durbin_watson, None, correlation, effect, verdict),
-        Statistic("breusch_godfrey", statistic, p_value, correlation, effect, verdict),
+        Statistic("breusch_godfrey", float(statistic), p_value, correlation, effect, verdict),
     )
-    if not linked:
-        return Verdict(statistics=statistics)
+    return Verdict((_finding(case, series, correlation),) if linked else (), statistics)
+
+
+def _series(case: Residuals) -> _Series:
+    errors = case.fits.residuals
+    times = None if case.times is None else case.times[case.fits.rows.mask]
+    if times is None or len(np.unique(times)) == len(times):
+        return _Series(errors[case.order], np.ones(len(errors) - 1, bool))
+    for name, units, is_feature in _candidate_units(case):
+        order = np.lexsort((times, units))
+        follows = np.diff(units[order]) == 0
+        if follows.any() and np.diff(times[order])[follows].all():  # no unit has a time twice
+            # Errors about their unit's mean correlate by -1 / (its rows - 1).
+            expected = -ratio(len(errors) - follows.sum(), follows.sum()) if is_feature else 0.0
+            return _Series(errors[order], follows, f"each error of one {name}", name, expected)
+    period = np.unique(times, return_inverse=True)[1]
+    means = np.bincount(period, errors) / np.sqrt(np.bincount(period))
+    return _Series(means, np.ones(len(means) - 1, bool), "each period's mean error")
+
+
+def _candidate_units(case: Residuals) -> Iterator[tuple[str, Floats, bool]]:
+    """The column of clusters or groups and each feature of labels, with its keys."""
+    table, model = case.fits.table, case.fits.model
+    features = [each.column for each in model.design.labels if not each.part]
+    named = [model.provenance.cluster, model.provenance.group, *features]
+    scans = {name: table.keys(name) for name in named if name and name in table.profiles}
+    for name, keys in table.reduce("Reading keys", by_name(scans)).items():
+        yield name, keys[case.fits.rows.mask], name in features
+
+
+def _finding(case: Residuals, series: _Series, correlation: float) -> Finding:
+    model = case.fits.model
     time, allowed_for = model.provenance.time, model.se in ("hac", "cluster")
-    lags = int(4 * (aux.rows / 100) ** (2 / 9))  # Newey and West's rule
-    advice = ["The standard errors allow for it."] if allowed_for else []
+    advice, tips = ["The standard errors allow for it."] if allowed_for else [], []
     if model.se and not allowed_for:
-        advice.append(
-            f"Standard errors are off: use --hac {max(1, lags)} or --cluster COL, not --se."
+        advice.append("Standard errors are off.")
+        lags = max(1, int(4 * (len(series.errors) / 100) ** (2 / 9)))  # Newey and West's rule
+        tips = [Tip(f"Use --hac {lags}, which allows for it.", {"hac": lags}, replaces=("se",))]
+        if series.unit and series.unit not in model.design.input_named:
+            tips = [Tip(f"Use --cluster {typed(series.unit)}.", {"cluster": series.unit}, ("se",))]
+        elif series.unit:
+            text = f"Use --cluster {typed(series.unit)}, and name it among the features."
+            tips = [Tip(text, {"cluster": series.unit}, ("se",))]
+    is_split_at_random = not time and not model.provenance.group
+    if is_split_at_random:
+        text = (
+            "A random split flatters such data: name the column to split by, in --time or --group."
         )
-    if not time:
-        advice.append("A random split flatters such data: split with --time COL or --group COL.")
-    message = f"In {time or 'file'} order, each error correlates {correlation:.2f} with the last."
-    matters_here = not allowed_for and bool(model.se or not time)
-    finding = Finding("autocorrelation", severity(matters_here), message, " ".join(advice))
-    return Verdict((finding,), statistics)
+        tips.append(Tip(text, {}))
+    message = (
+        f"In {time or 'file'} order, {series.what} correlates {correlation:.2f} with the last."
+    )
+    matters_here = not allowed_for and bool(model.se or is_split_at_random)
+    return Draft("autocorrelation", severity(matters_here), message, " ".join(advice), tips=tips)

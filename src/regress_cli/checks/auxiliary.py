@@ -47,15 +47,15 @@ class Auxiliary(Record, frozen=True):
     level: float
     quadratics: list[QuadraticTerm]
 
-    def gain(self, columns: list[int]) -> tuple[float, int]:
-        """The share of the residual variance that these columns explain, and their rank."""
+    def gain(self, columns: list[int], of: int = RESIDUAL) -> tuple[float, int]:
+        """The share that these columns explain of what the terms leave, and their rank."""
         lengths = np.sqrt(np.diag(self.total)[columns]).clip(1e-300)
         values, vectors = np.linalg.eigh(
             self.left[np.ix_(columns, columns)] / lengths / lengths[:, None]
         )
         real = values > 1e-10
-        along = vectors[:, real].T @ (self.left[columns, RESIDUAL] / lengths)
-        explained, unexplained = (along**2 / values[real]).sum(), self.left[RESIDUAL, RESIDUAL]
+        along = vectors[:, real].T @ (self.left[columns, of] / lengths)
+        explained, unexplained = (along**2 / values[real]).sum(), self.left[of, of]
         return float(min(1.0, explained / max(unexplained, 1e-300))), int(real.sum())
 
 
@@ -65,6 +65,8 @@ class Residuals(Record, frozen=True):
     fits: RowFits
     # The rows in time order if there is one, else in file order.
     order: Ints
+    # For every row of the table.
+    times: Floats | None
     auxiliary: Auxiliary
     remedies: Remedies
 

@@ -6,13 +6,14 @@ from regress_cli.checks.subjects import Fit
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Labels
 from regress_cli.design.terms import Product
+from regress_cli.errors import Tip
 from regress_cli.estimators.coefficients import relations
 from regress_cli.estimators.folds import Fold
 from regress_cli.linalg import Ints, finite
 from regress_cli.linalg.summary import Summary
 from regress_cli.linalg.vif import Inflation, variance_inflation
 from regress_cli.record import Record
-from regress_cli.results.findings import Finding, severity
+from regress_cli.results.findings import Draft, Finding, severity
 from regress_cli.results.records import Vif
 from regress_cli.spec.options import DiagnosisSpec
 from regress_cli.wording import brief, count, linear_sum, listing, typed
@@ -25,6 +26,8 @@ class Collinearity(Record, frozen=True):
     inflation: Inflation
     threshold: float
     penalised: bool
+    # Whether the user came for the coefficients, of which dropping any would bias the others.
+    is_for_inference: bool
 
 
 def own_columns(design: Design) -> dict[str, Ints]:
@@ -39,7 +42,7 @@ def own_columns(design: Design) -> dict[str, Ints]:
 
 
 def measure_collinearity(
-    design: Design, summary: Summary, penalised: bool, options: DiagnosisSpec
+    design: Design, summary: Summary, penalised: bool, se: str | None, options: DiagnosisSpec
 ) -> Collinearity | None:
     """None when there are too few rows to tell, or too many columns."""
     if summary.spread_only:
@@ -50,7 +53,8 @@ def measure_collinearity(
     inflation = variance_inflation(summary, list(groups.values()), not options.uncentered_vif)
     rows = zip(groups, inflation.factors, inflation.sizes, strict=True)
     vifs = tuple(Vif(name, finite(vif), df) for name, vif, df in rows)
-    return Collinearity(vifs, inflation, options.vif_threshold, penalised)
+    is_for_inference = se not in (None, "classical")
+    return Collinearity(vifs, inflation, options.vif_threshold, penalised, is_for_inference)
 
 
 def high_vifs(measured: Collinearity) -> Finding | None:
@@ -66,14 +70,20 @@ def high_vifs(measured: Collinearity) -> Finding | None:
     else:
         verb = "is" if len(high) == 1 else "are"
         message = f"{named} {verb} largely explained by other features; {worst} most by {partner}."
-    advice = (
-        "The penalty keeps the fit steady, but how it shares their effect is partly arbitrary."
-        if penalised
-        else "Predictions are fine, but these coefficients are hard to tell apart. "
-        f"If you need to read them, try --drop {typed(worst)} or --model ridge."
-    )
-    columns = dict.fromkeys([*(vifs[i].term for i in high), partner])
-    return Finding("collinearity", severity(not penalised), message, advice, tuple(columns))
+    advice, tips = "Predictions are fine, but these coefficients are hard to tell apart.", []
+    if penalised:
+        advice = (
+            "The penalty keeps the fit steady, but how it shares their effect is partly arbitrary."
+        )
+    elif measured.is_for_inference:
+        advice += " Their standard errors allow for that. Dropping one would bias the others."
+    else:
+        tips = [
+            Tip(f"If you can do without one, try --drop {typed(worst)}.", {"drop": worst}),
+            Tip("--model ridge keeps them all, and steadies them.", {"model": "ridge"}),
+        ]
+    columns = tuple(dict.fromkeys([*(vifs[i].term for i in high), partner]))
+    return Draft("collinearity", severity(not penalised), message, advice, columns, tips=tips)
 
 
 def aliased_terms(fit: Fit) -> Finding | None:
@@ -86,13 +96,14 @@ def aliased_terms(fit: Fit) -> Finding | None:
     aliased = set(basis.aliased.tolist())
     columns = fold.design.inputs_at(basis.aliased)
     whole = [name for name, own in own_columns(fold.design).items() if aliased >= {*own.tolist()}]
-    return Finding(
+    tip = Tip(f"To be rid of it, use --drop {typed(*whole[:5])}.", {"drop": whole[:5]})
+    return Draft(
         "aliased_term",
         "warning",
         f"{count(len(aliased), 'term')} cannot be estimated: {'; '.join(spelled)}.",
-        "Predictions are unaffected, and the earlier terms take the whole effect."
-        + (f" To be rid of it: --drop {typed(*whole[:5])}." if whole else ""),
+        "Predictions are unaffected, and the earlier terms take the whole effect.",
         tuple(columns),
+        tips=[tip] if 0 < len(whole) < len(fold.design.inputs) else [],
     )
 
 

@@ -5,7 +5,7 @@ from regress_cli.checks.remedies import formula_with, in_formula
 from regress_cli.checks.subjects import Verdict, matters
 from regress_cli.linalg import finite, ratio
 from regress_cli.linalg.inference import f_p_value
-from regress_cli.results.findings import Finding
+from regress_cli.results.findings import Draft
 from regress_cli.results.records import Statistic
 
 # Of the residual variance.
@@ -27,7 +27,7 @@ def check(case: Residuals) -> Verdict:
         return Verdict(statistics=(row,))
     message = f"A curve would remove {gain:.0%} of the remaining squared error."
     columns: tuple[str, ...] = ()
-    advice, degree = "", model.estimator.degree
+    tips = []
     if best is not None and bent:
         left, right = (each.variable for each in aux.quadratics[best])
         columns = tuple(dict.fromkeys([left.column, right.column]))
@@ -37,14 +37,11 @@ def check(case: Residuals) -> Verdict:
             cause = f"The effect of {columns[-1]} depends on {columns[0]}: their product"
             extra = f"{written[left]}:{written[right]}"
         message = f"{cause} would remove {own_gain:.0%} of the remaining squared error."
-        advice = f" Try {formula_with(model, extra)}" + (
-            "." if degree == 1 else " without --degree."
-        )
+        tips.append(formula_with(model, extra))
     if own_gain * bent < 0.6 * gain:
-        advice += case.remedies.higher_degree
-    advice = (advice + case.remedies.log_target).strip()
-    advice = advice or "Try powers, logs or interactions in a --formula, and compare with evaluate."
-    return Verdict((Finding("nonlinearity", "warning", message, advice, columns),), (row,))
+        tips += case.remedies.higher_degree
+    tips += case.remedies.log_target
+    return Verdict((Draft("nonlinearity", "warning", message, "", columns, tips=tips),), (row,))
 
 
 def _test(aux: Auxiliary, columns: list[int]) -> tuple[float, float | None, float | None]:

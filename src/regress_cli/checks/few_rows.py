@@ -2,7 +2,8 @@
 
 from regress_cli.checks.subjects import Fit
 from regress_cli.design.factors import Labels
-from regress_cli.results.findings import Finding, severity
+from regress_cli.errors import Tip
+from regress_cli.results.findings import Draft, Finding, severity
 from regress_cli.table.split import SMALL_FILE
 from regress_cli.wording import count, listing, typed
 
@@ -13,14 +14,14 @@ def check(fit: Fit) -> Finding | None:
     parameters = len(design.contrasts) + design.intercept
     thin = not penalised and rows < 3 * parameters
     if not thin and rows >= SMALL_FILE:
-        return None if penalised else _rare_references(design.labels, rows)
-    return Finding(
+        compared = [f for e in design.effects if e.is_main and not e.full for f in e.labels]
+        return None if penalised else _rare_references(compared, rows)
+    return Draft(
         "too_few_rows",
         severity(thin),
         f"{count(rows, 'training row')} for {count(parameters, 'coefficient')} is thin.",
-        "Get more rows, use fewer features, or use --model ridge."
-        if thin
-        else "Get more rows if you can.",
+        "Get more rows, or use fewer features." if thin else "Get more rows if you can.",
+        tips=[Tip("Or use --model ridge.", {"model": "ridge"})] if thin else [],
     )
 
 
@@ -33,10 +34,11 @@ def _rare_references(factors: list[Labels], rows: int) -> Finding | None:
         return None
     names = (f"{each.names[each.reference_level]} ({count(sizes[each], 'row')})" for each in rare)
     usual = f"{rare[0].column}={rare[0].levels[int(rare[0].shares.argmax())]}"
-    return Finding(
+    tip = Tip(f"Choose a common one, as with --reference {typed(usual)}.", {"reference": usual})
+    return Draft(
         "too_few_rows",
         "note",
         f"Next to a rare reference, every label can look strong: {listing(names, most=4)}.",
-        f"Choose a common one, as with --reference {typed(usual)}.",
-        tuple(each.column for each in rare),
+        columns=tuple(each.column for each in rare),
+        tips=[tip],
     )

@@ -2,21 +2,24 @@
 
 import numpy as np
 
+from regress_cli.checks.normality import HUBER, is_symmetric
 from regress_cli.checks.residuals import RowFits
 from regress_cli.checks.subjects import SIGNIFICANT
+from regress_cli.design.batch import Batch
 from regress_cli.design.design import INTERCEPT
+from regress_cli.design.factors import Number
 from regress_cli.design.shifting import in_plain_terms
 from regress_cli.estimators.covariance import FULL_LEVERAGE, Whitener
-from regress_cli.linalg import Floats, finite, ratio
+from regress_cli.linalg import Floats, Ints, Mask, finite, ratio
 from regress_cli.linalg.inference import t_p_values
 from regress_cli.linalg.least_squares import unwhitener
 from regress_cli.read.names import ID_NAME
 from regress_cli.record import Record
-from regress_cli.results.findings import MOST_LINES, Finding, severity
+from regress_cli.results.findings import MOST_LINES, Draft, Finding, severity
 from regress_cli.results.records import Influence
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.places import lines_of, part_and_line
-from regress_cli.table.scan import scan
+from regress_cli.table.scan import copies, joined, scan
 from regress_cli.wording import brief, count, listing
 
 _LISTED = 10
@@ -32,8 +35,8 @@ class Influences(Record, frozen=True):
     studentized: Floats
     cooks: Floats
     df: int
-    # Positions among the rows: those that weigh most, and any that is too far off for chance.
-    heaviest: list[int]
+    # Positions among the rows: those that weigh notably, and any that is too far off for chance.
+    heavy: list[int]
     outliers: list[int]
     listed: dict[int, Influence]
 
@@ -47,7 +50,9 @@ def measure_influence(fits: RowFits, whiten: Whitener) -> Influences:
     external = internal * np.sqrt(ratio(max(df - 1, 0) or np.nan, (df - internal**2).clip(0)))
     cooks = internal**2 * leverage / (free * max(parameters, 1))
 
-    weight = np.where(leverage == 1, np.inf, np.nan_to_num(cooks))
+    weight = np.nan_to_num(cooks)
+    far_out = _far_out(fits, np.flatnonzero(leverage == 1))
+    weight[far_out] = np.inf
     top = np.argpartition(-weight, min(MOST_LINES, len(weight) - 1))[:MOST_LINES]
     heaviest = top[np.lexsort((top, -weight[top]))].tolist()
     wildest = int(np.nan_to_num(abs(external)).argmax())
@@ -62,11 +67,33 @@ def measure_influence(fits: RowFits, whiten: Whitener) -> Influences:
         records[row] = Influence(
             line, *figures, parts[part][0] if len(parts) > 1 else None, name, moved
         )
-    return Influences(fits, leverage, external, cooks, df, heaviest, outliers, records)
+    heavy = [row for row in heaviest if weight[row] > _NOTABLE]
+    return Influences(fits, leverage, external, cooks, df, heavy, outliers, records)
+
+
+def _far_out(fits: RowFits, rows: Ints) -> Ints:
+    """Of the rows that the fit goes through, those that owe it to a wild number.
+
+    The others are alone in having some label, or a 1 in some column, which is no fault of theirs.
+    """
+    model = fits.model
+    mains = [(each, span.start) for each, span in model.design.main_effects.items()]
+    numbers = [(each, at) for each, at in mains if isinstance(each, Number)]
+    numbers = [(each, at) for each, at in numbers if np.ptp(model.design.range_of(each)) > 1]
+    if not len(rows) or not numbers:
+        return rows[:0]
+    columns, most = [at for _, at in numbers], np.sqrt(len(fits.leverage) - 1)
+
+    def per_batch(batch: Batch) -> list[list[Mask]]:
+        away = np.array([batch.of(each) for each, _ in numbers]).T - model.centre[columns]
+        return copies(np.any(abs(away) > 0.99 * most * model.sds[columns], axis=1))
+
+    looking = model.design.scan(model.response, fits.only(rows), per_batch)
+    return rows[joined(fits.table.reduce("Reading rows", looking))[0]]
 
 
 def check(rows: Influences) -> Finding | None:
-    heavy = [row for row in rows.heaviest if rows.leverage[row] == 1 or rows.cooks[row] > _NOTABLE]
+    heavy = rows.heavy
     if not (flagged := list(dict.fromkeys([*heavy, *rows.outliers]))):
         return None
 
@@ -82,11 +109,15 @@ def check(rows: Influences) -> Finding | None:
     shown = [said(row) if row in rows.listed else "" for row in flagged]
     serious = any(rows.leverage[row] == 1 or rows.cooks[row] > _SERIOUS for row in heavy)
     dominant_t = np.sqrt(max(rows.df - 1, 0) * _DOMINANT / (1 - _DOMINANT))
-    return Finding(
+    # Huber resists wild targets, and not wild features.
+    is_typical = all(rows.leverage[row] < _NOTABLE for row in flagged)
+    helps = is_typical and is_symmetric(np.delete(rows.fits.residuals, flagged))
+    return Draft(
         "influential_rows",
         severity(serious or any(abs(rows.studentized[row]) > dominant_t for row in rows.outliers)),
         f"{count(len(flagged), 'row')} far from the rest: {listing(shown, most=4)}.",
-        "Check them in the file. If they are right, compare with --model huber.",
+        "Check them in the file.",
+        tips=[HUBER] if helps else [],
         lines=lines_of(rows.fits.places[flagged]),
     )
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from regress_cli.checks.subjects import Fit
+from regress_cli.errors import Tip
 from regress_cli.estimators.fitting import Fitted
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats, ratio
 from regress_cli.linalg.least_squares import find_basis
-from regress_cli.results.findings import Finding
+from regress_cli.results.findings import Draft, Finding
 from regress_cli.table.scan import Scan, copies, joined, scan
 from regress_cli.table.split import Rows
 from regress_cli.wording import listing, typed
@@ -46,7 +47,8 @@ def _linear_leak(fitted: Fitted) -> Finding | None:
         return None
     how = "together reproduce" if strengths.max() < 1 - allowed else "each reproduce"
     how, target = how if len(names) > 1 else "reproduces", fitted.problem.task.response.target
-    return _leak(names, f"{listing(names)} {how} {target} almost exactly.")
+    message = f"{listing(names)} {how} {target} almost exactly."
+    return _leak(names, message, len(design.inputs))
 
 
 def _rank_leak(task: Task) -> Scan[Finding | None] | None:
@@ -59,10 +61,10 @@ def _rank_leak(task: Task) -> Scan[Finding | None] | None:
     for start in np.linspace(0, max(0, len(rows) - most // 4), 4).astype(int):
         sample[rows[start : start + most // 4]] = True
     sampling = scan(Rows.where(sample), lambda chunk: copies(chunk.block([*names, target]).T))
-    return sampling.then(lambda pieces: _same_ranks(names, target, joined(pieces)[0]))
+    return sampling.then(lambda pieces: _same_ranks(task, names, joined(pieces)[0]))
 
 
-def _same_ranks(names: list[str], target: str, values: Floats) -> Finding | None:
+def _same_ranks(task: Task, names: list[str], values: Floats) -> Finding | None:
     order = np.argsort(values[:, -1], kind="stable")
     y, columns = values[order, -1], values[order, :-1]
     # A few well-spaced rows clear nearly every column.
@@ -77,7 +79,8 @@ def _same_ranks(names: list[str], target: str, values: Floats) -> Finding | None
     if not alike:
         return None
     verb = "rank" if len(alike) > 1 else "ranks"
-    return _leak(alike, f"{listing(alike)} {verb} the rows exactly as {target} does.")
+    message = f"{listing(alike)} {verb} the rows exactly as {task.response.target} does."
+    return _leak(alike, message, len(task.design.inputs))
 
 
 def _ranks_alike(x: Floats, y: Floats) -> bool:
@@ -93,9 +96,7 @@ def _ranks_alike(x: Floats, y: Floats) -> bool:
     return bool((y_steps == 0).sum() >= 5 or steps.std() > 0.5 * steps.mean())
 
 
-def _leak(names: list[str], message: str) -> Finding:
-    advice = (
-        "If that is known only once the target is, these scores will not hold in use: "
-        f"--drop {typed(*names)}."
-    )
-    return Finding("target_leak", "warning", message, advice, tuple(names))
+def _leak(names: list[str], message: str, features: int) -> Finding:
+    advice = "If that is known only once the target is, these scores will not hold in use."
+    tips = [Tip(f"Use --drop {typed(*names)}.", {"drop": names})] if len(names) < features else []
+    return Draft("target_leak", "warning", message, advice, tuple(names), tips=tips)

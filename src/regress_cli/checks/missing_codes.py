@@ -25,7 +25,9 @@ def check(screened: Screened) -> Scan[Verdict] | None:
         (name, value)
         for name, extent in extents.items()
         for value in {extent.low, extent.high}
-        if _NINES.fullmatch(exact(value)) or _OTHER_CODES.fullmatch(exact(value))
+        if _NINES.fullmatch(exact(value))
+        or _OTHER_CODES.fullmatch(exact(value))
+        or (value == 9 and extent.whole and extent.low in (0, 1))
     ]
     if not suspects:
         return None
@@ -37,8 +39,10 @@ def _judge(suspects: list[tuple[str, float]], sums: Floats) -> Verdict:
     by_code: dict[float, dict[str, int]] = {}
     for (name, code), parts in zip(suspects, sums.transpose(1, 2, 0), strict=True):
         pile, others, total, squares = parts[:4].sum(axis=1)
-        if others >= 5 and _stands_apart(
-            code, pile, others, total, squares, parts[4].min(), parts[5].max()
+        ends = parts[4].min(), parts[5].max()
+        is_off_scale = code == 9 and _is_off_a_scale(parts[6:].sum(axis=1), others)
+        if is_off_scale or (
+            code != 9 and others >= 5 and _stands_apart(code, pile, others, total, squares, *ends)
         ):
             by_code.setdefault(code, {})[name] = int(pile)
     return Verdict(tuple(_finding(exact(code), by_code[code]) for code in sorted(by_code)))
@@ -52,14 +56,26 @@ def _finding(code: str, piles: dict[str, int]) -> Finding:
 
 
 def _the_rest(suspects: list[tuple[str, float]], chunk: Chunk) -> Floats:
-    """The size of the pile, and of the other values' distances from it: count, sums and range."""
+    """The size of the pile, and of the other values' distances from it: their count, sums and
+    range, and how many are each of the first ten steps away."""
     sums = []
     for name, code in suspects:
         away = abs(chunk.numbers(name) - code).clip(max=1e100)
         rest = away[away > 0]
         ends = rest.min(initial=np.inf), rest.max(initial=0)
-        sums.append([np.count_nonzero(away == 0), len(rest), rest.sum(), rest @ rest, *ends])
+        steps = np.bincount(rest.clip(max=10).astype(int), minlength=11)
+        sums.append(
+            [np.count_nonzero(away == 0), len(rest), rest.sum(), rest @ rest, *ends, *steps]
+        )
     return np.array(sums)
+
+
+def _is_off_a_scale(by_distance: Floats, others: float) -> bool:
+    """A scale such as 1 to 5 has every step, and a busy top where a count would tail off."""
+    steps, gap = np.trim_zeros(by_distance), int(np.argmax(by_distance > 0))
+    if others < 15 or gap < 2 or len(steps) < 2 or not steps.all():
+        return False
+    return bool(steps[0] >= max(2, (0.1 if gap == 2 else 0.05) * others))
 
 
 def _stands_apart(

@@ -4,12 +4,21 @@ import numpy as np
 
 from regress_cli.checks.auxiliary import Residuals
 from regress_cli.checks.subjects import Verdict, matters
+from regress_cli.errors import Tip
 from regress_cli.linalg import Floats, finite
 from regress_cli.linalg.inference import chi2_p_value
-from regress_cli.results.findings import Finding, severity
+from regress_cli.results.findings import Draft, severity
 from regress_cli.results.records import Moments, Statistic
 
 _LEAST_SKEW, _LEAST_EXCESS = 1.0, 2.0
+_SYMMETRIC = 0.5
+
+# It is offered only for errors that are symmetric, where the typical row is also the mean.
+HUBER = Tip("--model huber fits the typical row, and resists outliers.", {"model": "huber"})
+
+
+def is_symmetric(residuals: Floats) -> bool:
+    return abs(moments(residuals).skew or 0) < _SYMMETRIC
 
 
 def moments(residuals: Floats) -> Moments:
@@ -37,13 +46,13 @@ def check(case: Residuals) -> Verdict:
     row = Statistic("jarque_bera", statistic, p_value, skew, effect, kind if odd else "near normal")
     if not odd:
         return Verdict(statistics=(row,))
+    assumes_normal = bool(model.intervals and not model.intervals.conformal)
     advice = "Neither predictions nor this model's intervals assume that they are normal."
-    if model.se:
-        advice = (
-            "Predictions stand, but their intervals assume normal errors. --model huber resists "
-            "outliers, and its intervals assume no shape."
-        )
-    advice += case.remedies.log_target if skew >= _LEAST_SKEW else ""
+    if assumes_normal:
+        advice = "Predictions stand, but their intervals assume normal errors."
+    tips = case.remedies.log_target if skew >= _LEAST_SKEW else []
+    if model.estimator.kind.is_ols and abs(skew) < _SYMMETRIC:
+        tips = [HUBER]
     message = f"The errors are {kind} (skew {skew:.2f}, kurtosis {excess + 3:.1f})."
-    finding = Finding("non_normal_residuals", severity(bool(model.se)), message, advice)
+    finding = Draft("non_normal_residuals", severity(assumes_normal), message, advice, tips=tips)
     return Verdict((finding,), (row,))

@@ -1,7 +1,8 @@
 """Whether the search and the solver reached an optimum, and one that keeps any term."""
 
 from regress_cli.checks.subjects import Fit, Verdict
-from regress_cli.results.findings import Finding
+from regress_cli.errors import Tip
+from regress_cli.results.findings import Draft, Finding
 from regress_cli.wording import brief, count
 
 
@@ -14,7 +15,8 @@ def alpha_at_edge(fit: Fit) -> Finding | None:
     opening, is_smallest = f"The best alpha, {brief(best.alpha)},", best == path[0]
     if is_smallest and fit.searched.own_grid:
         message = f"{opening} is as good as zero: no penalty is needed."
-        return Finding("alpha_at_edge", "note", message, "Use --model ols.")
+        tips = [Tip("Use --model ols.", {"model": "ols"}, ("l1_ratio", "metric", "rule", "search"))]
+        return Draft("alpha_at_edge", "note", message, tips=tips)
     if not is_smallest and (fit.searched.own_grid or not best.nonzero):
         message = f"{opening} leaves only the mean: there is no signal."
         advice = "These features do not predict the target."
@@ -32,7 +34,9 @@ def all_terms_zero(fit: Fit) -> Finding | None:
         "all_terms_zero",
         "warning",
         "The penalty removed every term, so the model predicts a constant.",
-        "Lower --alpha, or leave it out. If cross-validation chose it, there is no linear signal.",
+        "Cross-validation chose that, so there is no linear signal."
+        if fit.searched
+        else "The fit needs a lower --alpha, or none.",
     )
 
 

@@ -23,14 +23,16 @@ from regress_cli.checks import (
     skipped_lines,
     spread,
     unseen_levels,
+    wild_rows,
 )
 from regress_cli.checks.auxiliary import Residuals
 from regress_cli.checks.collinearity import Collinearity
-from regress_cli.checks.duplicates import UsedRows
+from regress_cli.checks.duplicates import Repeats
 from regress_cli.checks.influence import Influences
 from regress_cli.checks.subjects import (
     ChosenColumns,
     Fit,
+    FittedRows,
     HeldOut,
     NewRows,
     Scores,
@@ -39,8 +41,9 @@ from regress_cli.checks.subjects import (
 )
 from regress_cli.model.schema import Model
 from regress_cli.record import Record
-from regress_cli.results.findings import Finding
+from regress_cli.results.findings import Draft, Finding
 from regress_cli.results.records import Report
+from regress_cli.spec.advice import Adviser
 from regress_cli.table.scan import Scan, each, ready
 from regress_cli.table.table import Table
 
@@ -67,7 +70,9 @@ _HELD_OUT = When(
     HeldOut, "a model, and test rows or new ones", lambda rows: rows.split.held_out.count
 )
 _NEW = When(NewRows, "a saved model, and new rows", lambda rows: "data" in rows.split.sets)
-_ALL_ROWS = When(UsedRows, "regress diagnose")
+_RECOGNISED = When(NewRows, "a saved model")
+_REPEATS = When(Repeats, "a model")
+_FITTED_ROWS = When(FittedRows, "a new fit, or regress diagnose")
 _RESIDUALS = When(Residuals, "regress diagnose, and five or more rows that are not fitted exactly")
 _INFLUENCES = When(Influences, "regress diagnose, on the rows that trained an OLS fit")
 
@@ -81,6 +86,8 @@ class Check(Record, frozen=True):
     run: Callable[[Any], Result | Scan[Any]] | None
     # Whether what it found when a model was fitted is as true of the saved model.
     lasting: bool = False
+    # Whether it sees only the glaring cases of its code, which is too little to pass a gate on.
+    partial: bool = False
 
 
 # In the order of a report.
@@ -92,9 +99,9 @@ CHECKS = (
     Check("gaps_filled", "Gaps filled", _SCREENED, None),
     Check("suspected_missing_code", "Code for missing", _SCREENED, missing_codes.check),
     Check("similar_labels", "Similar labels", _CHOSEN, similar_labels.check, lasting=True),
-    Check("numeric_labels", "Numbers that are labels", _RESIDUALS, numeric_labels.check),
-    Check("duplicate_rows", "Duplicate rows", _NEW, duplicates.training_rows),
-    Check("duplicate_rows", "Duplicate rows", _ALL_ROWS, duplicates.copies_of_rows),
+    Check("numeric_labels", "Numbers that are labels", _FITTED_ROWS, numeric_labels.check),
+    Check("duplicate_rows", "Duplicate rows", _RECOGNISED, duplicates.training_rows),
+    Check("duplicate_rows", "Duplicate rows", _REPEATS, duplicates.copies_of_rows),
     Check("target_leak", "Target leak", _FITTED, leaks.check, lasting=True),
     Check("aliased_term", "Redundant term", _FITTED, collinearity.aliased_terms, lasting=True),
     Check("collinearity", "Collinearity", _VIFS, collinearity.high_vifs),
@@ -102,6 +109,9 @@ CHECKS = (
     Check("heteroscedasticity", "Changing spread", _RESIDUALS, spread.check),
     Check("non_normal_residuals", "Non-normal errors", _RESIDUALS, normality.check),
     Check("autocorrelation", "Autocorrelation", _RESIDUALS, autocorrelation.check),
+    Check("influential_rows", "Influential rows", _FITTED, wild_rows.huge_target, partial=True),
+    Check("influential_rows", "Influential rows", _FITTED, wild_rows.not_smeared, partial=True),
+    Check("influential_rows", "Influential rows", _TESTED, scores.one_wild_row, partial=True),
     Check("influential_rows", "Influential rows", _INFLUENCES, influence.check),
     Check("overfitting", "Overfitting", _TESTED, scores.overfitting),
     Check("no_better_than_baseline", "No better than the mean", _SCORED, scores.no_better),
@@ -124,7 +134,7 @@ def examining(*subjects: object) -> Scan[Verdict]:
         if isinstance(subject, check.when.subject) and check.when.holds(subject):
             result = check.run(subject) if check.run else _noticed(check.code, subject)
             found = result if isinstance(result, Scan) else ready(result)
-            scans.append(found.then(partial(_verdict, check.code)))
+            scans.append(found.then(partial(_verdict, check)))
     return each(scans).then(lambda verdicts: sum(verdicts, Verdict()))
 
 
@@ -132,19 +142,32 @@ def examine(table: Table, *subjects: object) -> Verdict:
     return table.reduce("Checking", examining(*subjects))
 
 
-def lasting(verdict: Verdict) -> tuple[Finding, ...]:
-    return tuple(finding for finding in verdict.findings if finding.code in LASTING)
+def lasting(verdict: Verdict, adviser: Adviser) -> tuple[Finding, ...]:
+    return tuple(each for each in advised(verdict, adviser).findings if each.code in LASTING)
+
+
+def advised(verdict: Verdict, adviser: Adviser) -> Verdict:
+    """With those tips that would run, as advice."""
+
+    def final(draft: Draft) -> Finding:
+        advice = adviser.advice(draft.advice, draft.tips)
+        return Finding(
+            draft.code, draft.severity, draft.message, advice, draft.columns, draft.lines
+        )
+
+    findings = (final(each) if isinstance(each, Draft) else each for each in verdict.findings)
+    return verdict.replace(findings=tuple(findings))
 
 
 def carried_over(model: Model) -> Verdict:
     return Verdict(tuple(each for each in model.findings if each.code in LASTING), checked=LASTING)
 
 
-def with_verdict(report: Report, verdict: Verdict) -> Report:
+def with_verdict(report: Report, verdict: Verdict, adviser: Adviser) -> Report:
     """Each finding once, warnings first."""
     codes = list(TITLES)
     findings = sorted(
-        dict.fromkeys(report.findings + verdict.findings),
+        dict.fromkeys(report.findings + advised(verdict, adviser).findings),
         key=lambda finding: (finding.severity != "warning", codes.index(finding.code)),
     )
     checked = verdict.checked.union(report.checked or ())
@@ -152,13 +175,13 @@ def with_verdict(report: Report, verdict: Verdict) -> Report:
 
 
 def codes_for(kinds: Iterable[type]) -> set[str]:
-    return {check.code for check in CHECKS if check.when.subject in kinds}
+    return {check.code for check in CHECKS if check.when.subject in kinds and not check.partial}
 
 
 def _noticed(code: str, subject: Any) -> Verdict:
     return Verdict(tuple(finding for finding in subject.noticed if finding.code == code))
 
 
-def _verdict(code: str, result: Result) -> Verdict:
+def _verdict(check: Check, result: Result) -> Verdict:
     verdict = result if isinstance(result, Verdict) else Verdict((result,) if result else ())
-    return verdict.replace(checked=frozenset([code]))
+    return verdict.replace(checked=frozenset([] if check.partial else [check.code]))

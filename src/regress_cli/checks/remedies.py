@@ -9,13 +9,14 @@ from regress_cli.design.building import coded
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Labels, Number
 from regress_cli.design.terms import Product
-from regress_cli.errors import DataError
+from regress_cli.errors import DataError, Tip
 from regress_cli.estimators.fitting import fit_estimator
 from regress_cli.estimators.folds import learn_columns, summarise_folds
 from regress_cli.estimators.task import Task
 from regress_cli.linalg.families import LINKS
 from regress_cli.model.schema import Model
 from regress_cli.record import Record
+from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.metrics import METRICS
 from regress_cli.table.split import Split, Splitter
@@ -29,36 +30,34 @@ _TERMS_SPELLED = 5
 
 
 class Remedies(Record, frozen=True):
-    """Each is tried when first asked for, and is an empty sentence unless it helps."""
+    """Each is tried when first asked for, and is no tip unless it helps."""
 
     fits: RowFits
     splitter: Splitter
 
     @cached_property
-    def log_target(self) -> str:
+    def log_target(self) -> list[Tip]:
         response, profiles = self.fits.model.response, self.fits.table.profiles
         if response.is_transformed or profiles[response.target].evidence.extent.low <= 0:
-            return ""
-        return self._advice("--log-target", self._design, 1, response.replace(transform="log"))
+            return []
+        after = self._rmse(self._design, 1, response.replace(transform="log"))
+        return self._if_it_helps("--log-target", {"log_target": True}, after)
 
     @cached_property
-    def higher_degree(self) -> str:
+    def higher_degree(self) -> list[Tip]:
         design, model = self._design, self.fits.model
-        degree = model.estimator.degree
+        degree = model.estimator.degree + 1
         effects = (Product((each,)) for each in design.variables)
         plain = design.replace(terms=coded(effects, design.intercept))
-        if degree == 1 and plain != design:  # a formula has no degree
-            return ""
-        return self._advice(f"--degree {degree + 1}", plain, degree + 1, model.response)
+        if (degree == 2 and plain != design) or degree > limits.DEGREE:  # a formula has no degree
+            return []
+        after = self._rmse(plain, degree, model.response)
+        return self._if_it_helps(f"--degree {degree}", {"degree": degree}, after)
 
-    def _advice(self, option: str, design: Design, degree: int, response: Response) -> str:
-        after = self._rmse(design, degree, response)
+    def _if_it_helps(self, text: str, options: dict[str, object], after: float | None) -> list[Tip]:
         gain = 1 - after / self._as_it_is if after and self._as_it_is else 0.0
-        return (
-            f" {option} lowers the cross-validated RMSE by {gain:.0%}."
-            if gain >= _LEAST_GAIN
-            else ""
-        )
+        tip = Tip(f"{text} lowers the cross-validated RMSE by {gain:.0%}.", options)
+        return [tip] if gain >= _LEAST_GAIN else []
 
     @cached_property
     def _as_it_is(self) -> float | None:
@@ -103,7 +102,7 @@ def in_formula(design: Design, factor: Factor) -> str:
     return name if is_text else f"{factor.part or 'C'}({name})"
 
 
-def formula_with(model: Model, extra: str) -> str:
+def formula_with(model: Model, extra: str) -> Tip:
     """A --formula for this model and one more term."""
     design, response = model.design, model.response
     terms = [":".join(in_formula(design, each) for each in e.factors) for e in design.effects]
@@ -113,7 +112,8 @@ def formula_with(model: Model, extra: str) -> str:
         terms = [".", *(term for term in terms if term not in plain)]
     left = LINKS[response.transform].label.format(_backticked(response.target))
     right = " + ".join([*terms, extra]) + ("" if design.intercept else " - 1")
-    return "--formula " + quote(f"{left} ~ {right}")
+    formula = f"{left} ~ {right}"
+    return Tip(f"Try --formula {quote(formula)}.", {"formula": formula}, ("features", "degree"))
 
 
 def _backticked(name: str) -> str:

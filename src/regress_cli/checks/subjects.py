@@ -1,15 +1,18 @@
 """What a command can hand to the checks. Each check applies to one of these kinds."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 from regress_cli.design.design import Design
 from regress_cli.estimators.fitting import Fitted
+from regress_cli.estimators.tally import Tally
+from regress_cli.model.predictor import Predictor
 from regress_cli.model.schema import Model
+from regress_cli.model.seen_rows import Recognised
 from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.results.records import Statistic
 from regress_cli.search.searching import Searched
+from regress_cli.table.places import Places
 from regress_cli.table.split import Rows, Split
 from regress_cli.table.table import Table
 
@@ -43,6 +46,14 @@ class Fit(Record, frozen=True):
     searched: Searched | None
 
 
+class FittedRows(Record, frozen=True):
+    """A fit, and rows on which its errors are to be studied."""
+
+    table: Table
+    predictor: Predictor
+    rows: Rows
+
+
 class HeldOut(Record, frozen=True):
     """Rows that a design did not learn from."""
 
@@ -56,11 +67,14 @@ class NewRows(Record, frozen=True):
     name: str
     model: Model
     split: Split
+    recognised: Recognised
 
 
 class Scores(Record, frozen=True):
     model: Model
-    metrics: Mapping[str, Mapping[str, Any]]
+    # By set of rows.
+    tallies: Mapping[str, Tally]
+    places: Places
     # Whether the rows that stand for unseen ones were left out one at a time, and not held out.
     one_at_a_time: bool = False
 

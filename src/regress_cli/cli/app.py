@@ -80,7 +80,7 @@ def _function(name: str, bare: bool) -> Callable[..., None]:
 
 
 def _option(option: Option) -> inspect.Parameter:
-    """Values stay text here, and None unless they are given."""
+    """Values stay text here, one for each time that they are given, and None unless they are."""
     about = option.about
     declared = typer.Option(
         None,
@@ -89,7 +89,7 @@ def _option(option: Option) -> inspect.Parameter:
         metavar=about.metavar,
         rich_help_panel=option.heading,
     )
-    kind = list[str] if about.repeats else str if about.metavar else bool
+    kind = list[str] if about.metavar else bool
     return _parameter(option.name, kind | None, declared)
 
 

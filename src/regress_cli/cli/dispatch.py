@@ -14,7 +14,7 @@ from regress_cli.errors import UsageError
 from regress_cli.model.file import DEFAULT_NAME, backup_of, is_model_file, load_model
 from regress_cli.results.records import Report
 from regress_cli.spec.parsing import parse_spec
-from regress_cli.spec.spec import Spec
+from regress_cli.spec.spec import Spec, options_of
 from regress_cli.spec.usage import COMMANDS
 from regress_cli.wording import count, printable
 
@@ -29,9 +29,13 @@ def run(command: str, paths: list[str], options: dict[str, Any]) -> None:
             f"Usage: regress {command} {COMMANDS[command].arguments} [options]",
             f"{hint}See regress {command} --help.",
         )
+    single = [each for each in options_of(command) if each.about.metavar and not each.about.repeats]
+    repeated = [each.flag for each in single if len(set(options[each.name] or ())) > 1]
+    options |= {each.name: (options[each.name] or [None])[-1] for each in single}
     if "no_save" in options and not options["no_save"] and options["out"] is None:
         options["out"] = DEFAULT_NAME  # unlike in Python, a model is saved by default
     spec = parse_spec(command, options, has_models=len(paths) > 1)
+    _note(spec, (f"{flag} is given more than once; only the last counts." for flag in repeated))
     {"predict": _predict, "show": _show, "export": _export}.get(command, _analyse)(spec, paths)
 
 

@@ -16,9 +16,10 @@ from regress_cli.linalg.vif import correlation_matrix
 from regress_cli.model.schema import Saved
 from regress_cli.read.evidence import extent_of
 from regress_cli.read.profile import TypeHints
-from regress_cli.read.source import open_source
+from regress_cli.read.source import open_source, refuse_ignored
 from regress_cli.report.data_info import data_info
 from regress_cli.results.records import ColumnInfo, Report
+from regress_cli.spec.advice import ANY_FIT
 from regress_cli.spec.spec import Spec
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.executors import open_executor
@@ -40,6 +41,7 @@ def _describe(spec: Spec, data: Any, executor: Executor) -> Report:
     """A column that `fit` would refuse is described here, with the reason as a note."""
     asked = spec.columns.target
     source = open_source(data, spec.file, [asked] if asked else [])
+    refuse_ignored(source)
     target = source.names.one(asked, "--target") if asked else None
     proposed = propose(source, TypeHints()).readings
     dated = frozenset(name for name, reading in proposed.items() if reading.kind == "date")
@@ -66,7 +68,9 @@ def _describe(spec: Spec, data: Any, executor: Executor) -> Report:
     notes = tuple(str(table.places.fault(name, problem)) for name, problem in problems.items())
     labels = {name: profiles[name].evidence.labels or () for name in features}
     verdict = examine(table, Screened(table, numbers), ChosenColumns(labels, set_aside))
-    return with_verdict(Report("describe", info.replace(columns=columns), notes=notes), verdict)
+    return with_verdict(
+        Report("describe", info.replace(columns=columns), notes=notes), verdict, ANY_FIT
+    )
 
 
 def _detailed(

@@ -8,26 +8,28 @@ import numpy as np
 
 from regress_cli.checks.auxiliary import Residuals, auxiliary
 from regress_cli.checks.collinearity import Collinearity, measure_collinearity
-from regress_cli.checks.duplicates import UsedRows
 from regress_cli.checks.influence import Influences, measure_influence
 from regress_cli.checks.normality import moments
 from regress_cli.checks.registry import LASTING, carried_over, codes_for, examine, with_verdict
 from regress_cli.checks.remedies import Remedies
 from regress_cli.checks.residuals import RowFits, fit_rows, with_residuals
-from regress_cli.checks.subjects import Scores
+from regress_cli.checks.subjects import FittedRows, Scores
 from regress_cli.design.number_columns import check_numbers
 from regress_cli.estimators.covariance import Whitener
 from regress_cli.estimators.folds import Fold, fits_exactly, summarising
+from regress_cli.estimators.tally import Miss, Tally, metrics_of
 from regress_cli.linalg import finite
+from regress_cli.linalg.inference import t_quantile
 from regress_cli.model.schema import Model, Saved
 from regress_cli.record import Record
 from regress_cli.report.correlations import correlations
-from regress_cli.report.data_info import data_info
 from regress_cli.report.model_charts import model_charts
 from regress_cli.report.row_charts import fit_charts, residual_charts
 from regress_cli.report.row_stats import row_stats
 from regress_cli.results.charts import Chart
-from regress_cli.results.records import Report
+from regress_cli.results.records import Coefficient, Report
+from regress_cli.spec.advice import Adviser
+from regress_cli.spec.metrics import squared_error
 from regress_cli.spec.options import OutputSpec
 from regress_cli.spec.spec import Spec
 from regress_cli.table.executors import open_executor
@@ -37,7 +39,7 @@ from regress_cli.table.table import Table
 from regress_cli.workflow import applying, training
 from regress_cli.workflow.delivery import Outcome, check_before_work, deliver
 
-_SUBJECTS = (UsedRows, Collinearity, Residuals, Influences, Scores)
+_SUBJECTS = (FittedRows, Collinearity, Residuals, Influences, Scores)
 _FEWEST_ROWS = 5
 
 
@@ -46,6 +48,8 @@ class _Case(Record, frozen=True):
     model: Model
     split: Split
     report: Report
+    tallies: Mapping[str, Tally]
+    adviser: Adviser
     # Of the training rows, if a fit has just made it.
     whole: Fold | None = None
 
@@ -63,7 +67,9 @@ def _diagnose(spec: Spec, case: _Case) -> Outcome:
     table, model, report, split = case.table, case.model, case.report, case.split
     design, kind, notes = model.design, model.estimator.kind, list(report.notes)
     sets = {name: with_residuals(table, model, rows) for name, rows in split.sets.items()}
-    own = "train" if "train" in sets else "data"
+    has_all_training = split.training().count == model.provenance.train_rows
+    own = "train" if has_all_training or "data" not in sets else "data"
+    sets = {own: sets[own]} | sets
 
     whiten = collinearity = None
     if fits_exactly(sets[own].count, design.width):
@@ -72,8 +78,10 @@ def _diagnose(spec: Spec, case: _Case) -> Outcome:
             summary = table.reduce("Summarising", summarising(design, model.response, sets[own]))
             whole = Fold(None, design, summary, None)
         report = report.replace(correlations=correlations(design, whole.training, model.response))
-        collinearity = measure_collinearity(design, whole.training, kind.penalised, spec.diagnosis)
-        if own == "train" and kind.is_ols:
+        collinearity = measure_collinearity(
+            design, whole.training, kind.penalised, model.se, spec.diagnosis
+        )
+        if has_all_training and kind.is_ols:
             whiten = Whitener(design, model.predictor.solution, whole.basis, whole.training.weight)
     if collinearity:
         condition_number = finite(collinearity.inflation.condition_number)
@@ -94,12 +102,14 @@ def _diagnose(spec: Spec, case: _Case) -> Outcome:
         influence = measure_influence(fits, whiten)
         report = report.replace(influence=tuple(influence.listed.values()))
     else:
-        why = "a model's own training rows" if kind.is_ols else "OLS"
+        why = "the whole of a model's own training rows" if kind.is_ols else "OLS"
         notes.append(f"Leverage and Cook's distance hold only for {why}, and are left out.")
 
-    used, left_out = UsedRows(model, split.used, table.places), _left_out_scores(report, influence)
-    verdict = examine(table, used, collinearity, residuals, influence, left_out)
-    report = with_verdict(report, verdict).replace(
+    # A new fit has been over its rows already.
+    fitted = None if case.whole else FittedRows(table, model.predictor, fits.rows)
+    left_out = _left_out_scores(case.tallies, influence)
+    verdict = examine(table, fitted, collinearity, residuals, influence, left_out)
+    report = with_verdict(report, verdict, case.adviser).replace(
         checks=verdict.statistics,
         residuals={name: moments(each.residuals) for name, each in by_set.items()},
         notes=tuple(notes),
@@ -110,52 +120,86 @@ def _diagnose(spec: Spec, case: _Case) -> Outcome:
 
 def _new(spec: Spec, data: Any, executor: Executor) -> _Case:
     trained = training.train(spec, data, executor)
-    return _Case(trained.table, trained.model, trained.split, trained.report, trained.whole)
+    return _Case(
+        trained.table,
+        trained.model,
+        trained.split,
+        trained.report,
+        trained.tallies,
+        Adviser.of(spec),
+        trained.whole,
+    )
 
 
 def _saved(spec: Spec, models: Mapping[str, Saved], data: Any, executor: Executor) -> _Case:
     ((name, saved),) = models.items()
     table = applying.read_for(spec, [saved.model], data, executor)
-    applied = applying.apply_model(spec, table, name, saved.model)
-    model = applying.as_applied(saved.model, applied)
-    metrics = applying.score(table, applied, model.provenance.target_mean)
+    level = applying.confidence_of(spec, saved.model)
+    applied = applying.apply_model(table, name, saved.model, level)
+    model, stored = applying.as_applied(saved.model, applied), saved.report
+    tallies = applying.score(table, applied, model.provenance.target_mean)
     report = Report(
         command=spec.command,
-        data=data_info(table, applying.roles_of(table, [applied]), applied.split),
-        model=saved.report.model,
-        coefficients=saved.report.coefficients,
-        effects_at_means=saved.report.effects_at_means,
-        inference=saved.report.inference,
-        reading=saved.report.reading,
-        metrics=metrics,
+        data=applying.applied_data(table, [applied]),
+        model=stored.model and stored.model.replace(confidence=level),
+        coefficients=_at_level(stored.coefficients, saved, level),
+        effects_at_means=_at_level(stored.effects_at_means, saved, level),
+        inference=stored.inference,
+        reading=stored.reading,
+        metrics=metrics_of(tallies),
+        seen_share=applied.recognised.unknown_share or None,
         notes=applied.notes,
     )
-    verdict = applying.examine_applied(table, applied, model, metrics) + carried_over(model)
+    model = model.replace(confidence=level)
+    verdict = applying.examine_applied(table, applied, model, tallies) + carried_over(model)
     if spec.split.time:
         time = table.source.names.one(spec.split.time, "--time")
         check_numbers(table, model.response, model.design, time)
         model = model.replace(provenance=model.provenance.replace(time=time))
-    return _Case(table, model, applied.split, with_verdict(report, verdict))
+    report = with_verdict(report, verdict, saved.model.adviser)
+    return _Case(table, model, applied.split, report, tallies, saved.model.adviser)
+
+
+def _at_level(
+    rows: tuple[Coefficient, ...] | None, saved: Saved, level: float
+) -> tuple[Coefficient, ...] | None:
+    """With their intervals at this level, in place of the one that the model was saved with."""
+    intervals, inference = saved.model.intervals, saved.report.inference
+    if rows is None or inference is None or level == saved.model.confidence:
+        return rows
+    df = intervals.analytic.df_of_mean if intervals and intervals.analytic else inference.df_resid
+
+    def moved(row: Coefficient) -> Coefficient:
+        if row.estimate is None or row.std_error is None:
+            return row
+        margin = t_quantile(level, df) * row.std_error
+        return row.replace(ci_low=row.estimate - margin, ci_high=row.estimate + margin)
+
+    return tuple(map(moved, rows))
 
 
 def _residuals(fits: RowFits) -> Residuals:
     splitter, order = applying.splitter_of(fits.table, fits.model), np.arange(fits.rows.count)
     if splitter.times is not None:
         order = np.argsort(splitter.times[fits.rows.mask], kind="stable")
-    return Residuals(fits, order, auxiliary(fits, order, weighted=True), Remedies(fits, splitter))
+    regressions = auxiliary(fits, order, weighted=True)
+    return Residuals(fits, order, splitter.times, regressions, Remedies(fits, splitter))
 
 
-def _left_out_scores(report: Report, influence: Influences | None) -> Scores | None:
+def _left_out_scores(tallies: Mapping[str, Tally], influence: Influences | None) -> Scores | None:
     """With no rows held out, each row's error without itself stands in."""
-    metrics: Any = report.metrics
-    if not influence or set(metrics) != {"train", "baseline"}:
+    if not influence or set(tallies) != {"train", "baseline"}:
         return None
-    fits, free, train = influence.fits, influence.leverage < 1, metrics["train"]
+    fits, free, train = influence.fits, influence.leverage < 1, tallies["train"]
     if not free.any() or fits.is_exact:
         return None
-    growth = np.mean((fits.residuals[free] / (1 - influence.leverage[free]) / fits.rms) ** 2)
-    left_out = train | {"mse": train["mse"] * growth, "rmse": train["rmse"] * growth**0.5}
-    return Scores(fits.model, {"train": train, "cv": left_out}, one_at_a_time=True)
+    # In proportion to the residuals, since those are on the fitted scale.
+    growths = (fits.residuals[free] / (1 - influence.leverage[free]) / fits.rms) ** 2
+    total = train.losses[squared_error] * growths.mean()
+    worst = Miss(total * growths.max() / growths.sum(), train.weight / train.rows)
+    left_out = train.replace(losses={squared_error: total}, worst=worst)
+    both = {"train": train, "cv": left_out}
+    return Scores(fits.model, both, fits.table.places, one_at_a_time=True)
 
 
 def _charts(

@@ -4,21 +4,24 @@ from pathlib import Path
 from typing import Any
 
 from regress_cli.errors import DataError, UsageError
-from regress_cli.model.intervals import Analytic
 from regress_cli.model.schema import Model
 from regress_cli.predicting.destinations import Predicting
+from regress_cli.predicting.settling import Settler
 from regress_cli.predicting.streaming import Predictions
-from regress_cli.read.columnar import open_row
+from regress_cli.read.arrow import strings
+from regress_cli.read.columnar import Columnar, open_row
 from regress_cli.read.containers import input_paths
 from regress_cli.read.expected import find_like, like_options, open_like
 from regress_cli.read.names import Names, free_name
 from regress_cli.read.profile import Reading
-from regress_cli.read.source import Source, source_of
+from regress_cli.read.source import refuse_ignored, source_of
+from regress_cli.read.spelling import Form, classify
 from regress_cli.read.watch import Watch
 from regress_cli.spec.options import PredictionSpec
 from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import propose
 from regress_cli.table.places import Places
+from regress_cli.wording import quoted
 
 
 def run(spec: Spec, name: str, model: Model, data: Any) -> Predicting:
@@ -27,11 +30,11 @@ def run(spec: Spec, name: str, model: Model, data: Any) -> Predicting:
             "With --scheduler, predict needs files, and an --out folder for the parts."
         )
     paths = input_paths(data)
-    watch, (source, predictions) = Watch(paths), _open(spec, model, data)
-    return Predicting(spec, source, predictions, [Path(name), *paths], data, watch)
+    watch, (settler, predictions) = Watch(paths), _open(spec, model, data)
+    return Predicting(spec, settler, predictions, [Path(name), *paths], data, watch)
 
 
-def _open(spec: Spec, model: Model, data: Any) -> tuple[Source, Predictions]:
+def _open(spec: Spec, model: Model, data: Any) -> tuple[Settler, Predictions]:
     options = spec.prediction
     if (data is None) == (not options.set):
         raise UsageError("Give the rows to predict: a file, or --set COL=VALUE, but not both.")
@@ -46,37 +49,57 @@ def _open(spec: Spec, model: Model, data: Any) -> tuple[Source, Predictions]:
     )
     file = spec.file.replace(na=(*spec.file.na, *model.provenance.na))
     if options.set:
-        names = Names(model.provenance.columns, "the model")
-        row = open_row(dict(names.assignment(text, "--set") for text in options.set))
-        source, spelled, hints = find_like(
-            source_of(row, like_options(readings, file)), readings, why=why
+        mark = file.decimal or model.provenance.decimal
+        row = source_of(
+            _row(model, options, mark), like_options(readings, file.replace(decimal=mark))
         )
+        source, spelled, hints = find_like(row, readings, why=why)
     else:
         source, spelled, hints = open_like(data, readings, file, why=why)
+    refuse_ignored(source)
     plan = propose(source, hints)
     passing = (
         tuple(source.names.several(options.keep, "--keep")) if options.keep else source.first.names
     )
-    columns = tuple(dict.fromkeys(spelled.values())) or source.first.names[:1]
-    plain = {name: kind for name, kind in plan.fetch.plain.items() if name in columns}
-    marks = {plan.readings[name].decimal for name in columns} - {None}
-    marks = marks or {reading.decimal for reading in plan.readings.values()} - {None}
-    return source, Predictions(
+    settler = Settler(source, hints, plan)
+    return settler, Predictions(
         model=model,
         options=options,
-        plan=plan.replace(fetch=plan.fetch.replace(columns=columns, plain=plain, passing=passing)),
+        plan=plan,
+        proposal=settler.proposal(),
+        passing=passing,
         spellings=spelled,
         places=Places.of(source),
         added=_new_names(model, options, set(passing)),
-        decimal="," if marks == {","} else "." if marks else model.provenance.decimal,
     )
+
+
+def _row(model: Model, options: PredictionSpec, mark: str) -> Columnar:
+    """One value cannot show its decimal mark, so it has training's. A clear dot will do too."""
+    names, cells = Names(model.provenance.columns, "the model"), {}
+    numbers = {each.name for each in model.design.inputs if each.reading.kind == "number"}
+    for name, value in (names.assignment(text, "--set") for text in options.set):
+        if name in cells:
+            raise UsageError(f"--set gives {quoted(name)} twice, and predicts one row.")
+        form = classify(strings([value]))[0] if name in numbers else None
+        if form == Form.COMMA and mark == ".":
+            raise UsageError(
+                f"--set: {quoted(value)} is not one number, since the decimal mark is a dot.",
+                "For several rows, give a file. For a decimal comma, add --decimal ,",
+            )
+        is_plain = form == Form.DOT and mark == "," and "," not in value
+        cells[name] = value.replace(".", ",") if is_plain else value
+    return open_row(cells)
 
 
 def _check_interval(model: Model, options: PredictionSpec) -> None:
     if options.interval is None:
         return
-    if options.interval_kind == "mean" and not isinstance(model.intervals, Analytic):
-        raise UsageError("--interval-kind mean is for OLS with the exact solver only.")
+    if options.interval_kind != "prediction" and not (model.intervals and model.intervals.analytic):
+        raise UsageError(
+            f"--interval-kind {options.interval_kind} is for OLS with standard errors: by the "
+            "exact solver, and without gaps filled by default."
+        )
     if not model.intervals or not model.intervals.reaches(options.interval):
         raise DataError(
             f"The model has too few training rows for an interval at {options.interval:g}.",

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from regress_cli.design.factors import Labels, Number
-from regress_cli.linalg import Floats, Ints
+from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.linalg.families import LINKS
 from regress_cli.record import Record, Stored
 from regress_cli.table.chunk import Chunk
@@ -50,6 +50,8 @@ class Values(Record, frozen=True):
     x: Floats
     positions: Mapping[Number, int]
     codes: Mapping[Labels, Ints]
+    # Which of `x` were gaps, if any were filled.
+    filled: Mask | None
 
     def __len__(self) -> int:
         return self.x.shape[1]

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable
 
+from regress_cli.errors import Tip
 from regress_cli.read.profile import Profile
-from regress_cli.results.findings import Finding
+from regress_cli.results.findings import Draft, Finding
 from regress_cli.table.table import Table
 from regress_cli.wording import listing, typed
 
 MOST_LABELS = 100
 
 _COUNTER = "counts the rows"
-_TOO_VARIED = (f"has more than {MOST_LABELS} labels", "has a different label in most rows")
+_TOO_MANY = f"has more than {MOST_LABELS} labels"
+# Such text is often people's names, which a model would then keep.
+_ONE_EACH, _FEW_EACH = "has a different label in most rows", "has under 3 rows for each label"
+_FEW_LABELS = 20
 
 
 def default_features(
@@ -24,7 +28,7 @@ def default_features(
     for name, reason in reasons.items():
         by_reason.setdefault(reason, []).append(name)
     features = by_reason.pop("", [])
-    return features, [_set_aside(names, reason) for reason, names in by_reason.items()]
+    return features, [_set_aside(table, names, reason) for reason, names in by_reason.items()]
 
 
 def _reason(table: Table, profile: Profile, labelled: bool) -> str:
@@ -38,11 +42,13 @@ def _reason(table: Table, profile: Profile, labelled: bool) -> str:
     if profile.kind == "date":
         return "holds dates"
     if profile.kind == "text":
-        if labels is None or len(labels) > MOST_LABELS:
-            return _TOO_VARIED[0]
+        if labels is None:
+            return _TOO_MANY
         if 2 * sum(times == 1 for times in labels.values()) > profile.rows:
-            return _TOO_VARIED[1]
-        return "is constant" if len(labels) == 1 else ""
+            return _ONE_EACH
+        if len(labels) > max(_FEW_LABELS, (profile.rows - profile.gaps) / 3):
+            return _FEW_EACH
+        return _TOO_MANY if len(labels) > MOST_LABELS else "is constant" if len(labels) == 1 else ""
     if 2 * profile.gaps > profile.rows:
         return "is more than half gaps"
     if extent.low == extent.high and not profile.problem():
@@ -54,13 +60,16 @@ def _reason(table: Table, profile: Profile, labelled: bool) -> str:
     return ""
 
 
-def _set_aside(names: list[str], reason: str) -> Finding:
-    first = names[0]
-    if reason in _TOO_VARIED:
-        advice = f"To use it, add --categorical {typed(first)}."
+def _set_aside(table: Table, names: list[str], reason: str) -> Finding:
+    """With a way to bring it back only where that could help."""
+    first, tips = names[0], []
+    if reason == _TOO_MANY and table.profiles[first].evidence.labels:
+        tips = [Tip(f"To use it, add --categorical {typed(first)}.", {"categorical": first})]
     elif reason == "holds dates":
-        advice = f"Split by it with --time {typed(first)}, or name it in --features or --formula."
-    else:
-        advice = "" if reason == "is empty" else "To use it, list it with the others in --features."
+        tips = [Tip(f"To hold out the latest rows, add --time {typed(first)}.", {"time": first})]
+    if reason in ("holds dates", "is more than half gaps"):
+        tips.append(Tip("To use it, list it with the others in --features.", {"features": first}))
     subject = listing(names, most=8) + (": each" if len(names) > 1 else "")
-    return Finding("column_set_aside", "note", f"{subject} {reason}.", advice, tuple(names))
+    return Draft(
+        "column_set_aside", "note", f"{subject} {reason}.", columns=tuple(names), tips=tips
+    )

@@ -122,21 +122,24 @@ class Design(Stored, frozen=True):
 
     def values(self, chunk: Chunk) -> Values:
         x = chunk.block([number.column for number in self._positions])
+        filled = None
         if self._fills is not None and (gaps := np.isnan(x)).any():
-            x = np.where(gaps, self._fills, x)
+            x, filled = np.where(gaps, self._fills, x), gaps
         codes = {labels: labels.codes(chunk) for labels in self.labels}
-        return Values(self._transformed(x), self._positions, codes)
+        return Values(self._transformed(x), self._positions, codes, filled)
 
     def values_at_means(self) -> Values:
         """One row: each number at its training mean, and labels in their training shares."""
         means = np.array([self.input_named[number.column].mean for number in self._positions])
         codes = {labels: np.array([UNSEEN]) for labels in self.labels}
-        return Values(self._transformed(means[:, None]), self._positions, codes)
+        return Values(self._transformed(means[:, None]), self._positions, codes, None)
 
     def batch(self, chunk: Chunk, response: Response) -> Batch:
         own = self.values(chunk)
         actual, weights = chunk.numbers(response.target), response.weights_of(chunk)
-        return Batch(own.x, own.positions, own.codes, chunk.places, actual, weights, response)
+        return Batch(
+            own.x, own.positions, own.codes, own.filled, chunk.places, actual, weights, response
+        )
 
     def scan(
         self,

@@ -24,9 +24,26 @@ class Summand(Record, frozen=True):
     factors: tuple[Factor, ...] = ()
 
 
-def parse_equation(text: str, names: Names) -> list[Summand]:
-    """Such as `y = 20 + 6.2*hours - 0.1*hours^2 + 3*region[south]`."""
-    rest = re.sub(r"^[^=\[`]*=", "", text).strip()
+class Equation(Record, frozen=True):
+    # The column on its left side, if it has one, and whether that is inside log().
+    target: str | None
+    is_log: bool
+    summands: list[Summand]
+
+
+def parse_equation(text: str, names: Names) -> Equation:
+    """Such as `log(y) = 20 + 6.2*hours - 0.1*hours^2 + 3*region[south]`."""
+    if not (sides := re.fullmatch(r"((?:[^=\[`]|`[^`]*`)*)=(.*)", text, re.DOTALL)):
+        return Equation(None, False, _parse_sum(text.strip(), names))
+    left = sides[1].strip()
+    logged = None if names.get(left) else re.fullmatch(r"(?:log|ln)\s*\((.*)\)", left)
+    name = (logged[1] if logged else left).strip().strip("`")
+    # A plain word that is no column, such as "prediction", stands for the target.
+    target = names.get(name) if name.isidentifier() else names.one(name, "--equation")
+    return Equation(target, bool(logged), _parse_sum(sides[2].strip(), names))
+
+
+def _parse_sum(rest: str, names: Names) -> list[Summand]:
     spaced = sorted((n for n in names.exact if not re.fullmatch(_ODD_WORD, n)), key=len)
     name = "|".join(["`[^`]+`", *map(re.escape, reversed(spaced)), _ODD_WORD])
     operand = re.compile(

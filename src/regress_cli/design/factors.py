@@ -13,6 +13,7 @@ from regress_cli.read.profile import Reading
 from regress_cli.record import Record, Stored
 from regress_cli.spec import limits
 from regress_cli.table.chunk import BLANK, Chunk, Text, Vocabulary
+from regress_cli.wording import exact
 
 UNSEEN = -1
 
@@ -70,6 +71,14 @@ class Number(Stored, frozen=True, tag="number"):
     @property
     def names(self) -> list[str]:
         return [self.name if self.power == 1 else f"{self.name}^{self.power}"]
+
+    @property
+    def names_as_fitted(self) -> list[str]:
+        """With the shift, which reports undo."""
+        if not self.shift:
+            return self.names
+        shifted = f"({self.name} {'-' if self.shift > 0 else '+'} {exact(abs(self.shift))})"
+        return [shifted if self.power == 1 else f"{shifted}^{self.power}"]
 
     @property
     def least(self) -> float:
@@ -133,8 +142,8 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
 
     @cached_property
     def _levels(self) -> dict[str | float, int]:
-        exact: dict[str | float, int] = {label: level for level, label in enumerate(self.levels)}
-        return {as_number(label): level for level, label in enumerate(self.levels)} | exact
+        own: dict[str | float, int] = {label: level for level, label in enumerate(self.levels)}
+        return {as_number(label): level for level, label in enumerate(self.levels)} | own
 
     def text(self, chunk: Chunk) -> Text:
         if not self.part:

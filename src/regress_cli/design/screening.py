@@ -9,17 +9,18 @@ import numpy as np
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.design.factors import FUNCTIONS
-from regress_cli.errors import DataError
+from regress_cli.errors import DataError, Tip
 from regress_cli.linalg import Ints, Mask
 from regress_cli.record import Record
-from regress_cli.results.findings import MOST_LINES, Finding, severity
+from regress_cli.results.findings import MOST_LINES, Draft, Finding, severity
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.places import lines_of
 from regress_cli.table.scan import Scan, combined, copies, joined, ready, scan
 from regress_cli.table.table import Table
 from regress_cli.wording import count, exact, listing, quoted, typed
 
-_DROP_AT_MOST = 0.05
+# Of the rows.
+_HEAVY_LOSS = 0.2
 
 
 class Usable(Record, frozen=True):
@@ -40,6 +41,8 @@ class _Gaps(Record, frozen=True):
     rows: Mask
     by_column: dict[str, int]
     first_places: Ints
+    # For each column, gappiest first: the rows that would keep a gap if it and those before went.
+    remaining: dict[str, int]
 
     @property
     def total(self) -> int:
@@ -50,9 +53,16 @@ class _Gaps(Record, frozen=True):
         worst = sorted(self.by_column.items(), key=lambda each: -each[1])
         return listing(f"{name} ({gaps:,})" if len(worst) > 1 else name for name, gaps in worst)
 
-    def finding(self, code: str, matters: bool, message: str, advice: str) -> Finding:
+    def finding(self, code: str, matters: bool, message: str, tips: Sequence[Tip] = ()) -> Draft:
         lines = lines_of(self.first_places)
-        return Finding(code, severity(matters), message, advice, tuple(self.by_column), lines)
+        return Draft(code, severity(matters), message, "", tuple(self.by_column), lines, tips)
+
+    def to_drop(self, rows: int) -> list[str]:
+        """The gappiest columns, as many as it takes for the others to cost few of the rows."""
+        enough = next(
+            i for i, left in enumerate(self.remaining.values()) if left <= _HEAVY_LOSS * rows
+        )
+        return list(self.remaining)[: enough + 1]
 
 
 class _Fault(NamedTuple):
@@ -66,25 +76,35 @@ class _Fault(NamedTuple):
 
 
 def screening(
-    table: Table, design: Design, response: Response, keys: Sequence[str], missing: str
+    table: Table,
+    design: Design,
+    response: Response,
+    keys: Sequence[str],
+    missing: str,
+    droppable: float = 0.0,
 ) -> Scan[Usable]:
-    """`keys` are other columns that a row needs, such as the time."""
+    """`keys` are other columns that a row needs, such as the time.
+
+    `droppable` is the share of the rows that --missing auto drops, before it fills instead.
+    """
     weights, profiles = response.weights, table.profiles
     needed = dict.fromkeys([*response.columns, *keys])
     required = [name for name in needed if profiles[name].gaps or name == weights]
     features = [each.name for each in design.numeric_inputs if profiles[each.name].gaps]
+    features.sort(key=lambda name: -profiles[name].gaps)
     rules = _rules(table, design, response, keys)
 
     def conclude(lacking: _Gaps, gaps: _Gaps, faults: list[_Fault]) -> Usable:
-        share = gaps.total / max(1, table.rows - lacking.total)
-        policy: Any = {"auto": "drop" if share <= _DROP_AT_MOST else "mean"}.get(missing, missing)
-        findings = []
+        candidates = max(1, table.rows - lacking.total)
+        by_default = "drop" if gaps.total <= droppable * candidates else "mean"
+        policy: Any = by_default if missing == "auto" else missing
+        findings: list[Finding] = []
         if lacking.total:
             zero = " (or a weight of zero)" if weights in lacking.by_column else ""
             message = f"{count(lacking.total, 'row')} with no {lacking.blame}{zero}."
-            findings.append(lacking.finding("rows_dropped", False, message, ""))
+            findings.append(lacking.finding("rows_dropped", False, message))
         if gaps.total:
-            findings.append(_about_gaps(table, gaps, policy, share))
+            findings.append(_about_gaps(table, design, gaps, policy, candidates))
         fills = policy in ("mean", "median")
         if harmful := [fault for fault in faults if fills or not fault.has_gap]:
             raise _refusal(table, min(harmful))
@@ -114,34 +134,42 @@ def _gaps(table: Table, names: list[str], earlier: list[str], weights: str | Non
     def per_chunk(chunk: Chunk) -> list[list[Ints]]:
         gaps = _gap_masks(chunk, names, weights) & ~_gap_masks(chunk, earlier, weights).any(axis=0)
         rows = np.asarray(gaps.any(axis=0))
-        return copies(rows, gaps.sum(axis=1)[None, :], chunk.places[rows][:MOST_LINES])
+        last = np.bincount(gaps[::-1, rows].argmax(axis=0), minlength=len(names))[::-1]
+        counts = np.array([gaps.sum(axis=1), rows.sum() - last.cumsum()])
+        return copies(rows, counts[None], chunk.places[rows][:MOST_LINES])
 
     def conclude(pieces: list[list[Ints]]) -> _Gaps:
         rows, counts, places = joined(pieces)
-        by_column = zip(names, counts.sum(axis=0).tolist(), strict=True)
-        return _Gaps(rows, {name: gaps for name, gaps in by_column if gaps}, places[:MOST_LINES])
+        own, remaining = (
+            dict(zip(names, each, strict=True)) for each in counts.sum(axis=0).tolist()
+        )
+        by_column = {name: gaps for name, gaps in own.items() if gaps}
+        return _Gaps(rows, by_column, places[:MOST_LINES], {n: remaining[n] for n in by_column})
 
     if not names:
-        return ready(_Gaps(np.zeros(table.rows, bool), {}, np.empty(0, np.int64)))
+        return ready(_Gaps(np.zeros(table.rows, bool), {}, np.empty(0, np.int64), {}))
     return scan(None, per_chunk).then(conclude)
 
 
-def _about_gaps(table: Table, gaps: _Gaps, policy: str, share: float) -> Finding:
+def _about_gaps(table: Table, design: Design, gaps: _Gaps, policy: str, rows: int) -> Finding:
     if policy == "error":
         raise DataError(
             f"{table.places.where(gaps.first_places[0])} is the first of "
             f"{count(gaps.total, 'row')} with a gap, in {gaps.blame}.",
             "Fill them in, or choose --missing drop, mean or median.",
         )
-    rows = f"{count(gaps.total, 'row')} ({share:.1%}) with a gap in {gaps.blame}"
-    if policy == "drop":
-        advice = "To keep them, fit with --missing mean or --missing median."
-        return gaps.finding("rows_dropped", share > 0.2, f"{rows}.", advice)
-    worst = max(gaps.by_column, key=lambda name: gaps.by_column[name])
-    advice = (
-        f"Filling understates standard errors. See also --missing drop, or --drop {typed(worst)}."
+    some = f"{count(gaps.total, 'row')} ({gaps.total / rows:.1%}) with a gap in {gaps.blame}"
+    is_heavy, worst, tips = gaps.total > _HEAVY_LOSS * rows, gaps.to_drop(rows), []
+    if is_heavy and len(worst) < len(design.inputs):
+        complete = rows - gaps.remaining[worst[-1]]
+        text = f"With --drop {typed(*worst)}, {complete:,} of the {rows:,} rows are complete."
+        tips.append(Tip(text, {"drop": worst}))
+    if policy != "drop":
+        return gaps.finding("gaps_filled", False, f"{some} took the training {policy}.", tips)
+    text = "To keep such rows, at the cost of biased standard errors, use --missing mean."
+    return gaps.finding(
+        "rows_dropped", is_heavy, f"{some}.", [*tips, Tip(text, {"missing": "mean"})]
     )
-    return gaps.finding("gaps_filled", False, f"{rows} took the training {policy}.", advice)
 
 
 def _rules(

@@ -29,6 +29,13 @@ class Estimate(Record, frozen=True):
     descent: tuple[Step, ...] | None = None
     distance_from_exact: float | None = None
 
+    def untested(self) -> "Estimate":
+        inference = self.inference and self.inference.replace(
+            se=None, f=None, f_p_value=None, terms=()
+        )
+        solution = self.solution.replace(root=None)
+        return self.replace(solution=solution, inference=inference, intervals=None)
+
 
 def coefficients(
     fold: Fold, penalised: bool, estimate: Estimate, confidence: float

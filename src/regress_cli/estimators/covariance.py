@@ -97,20 +97,33 @@ def _clustered(task: Task, whiten: Whitener, df: int) -> Scan[Meat]:
 
 
 def _newey_west(task: Task, whiten: Whitener, df: int) -> Scan[Meat]:
-    lags, training = task.covariance.hac or 0, task.split.training()
-    if lags >= training.count:
-        raise DataError(f"--hac {lags} needs more than {lags:,} training rows.")
+    """Over periods, whose rows' scores are added up first: Driscoll and Kraay's estimator."""
+    lags, training, periods = task.covariance.hac or 0, task.split.training(), periods_of(task)
+    if lags >= (periods or training.count):
+        units = "distinct times" if periods else "rows"
+        raise DataError(f"--hac {lags} needs more than {lags:,} {units} in training.")
+    if periods == 1:
+        raise DataError("--hac needs two or more distinct times in training.")
     cells = 5 * training.count * whiten.basis.parameters
-    check_memory(cells, "--hac", "Use --se hc3 or --cluster.")
+    check_memory(cells, "--hac", "Fit on fewer rows or terms.")
 
     def in_order(pieces: list[Floats]) -> Meat:
         scores = np.concatenate(pieces)
         if "time" in task.keys:
-            scores = scores[np.argsort(task.keys["time"][training.mask], kind="stable")]
-        return newey_west_rows(scores, lags), df
+            scores = _by_cluster(task.keys["time"][training.mask], scores)[1]
+        rows = newey_west_rows(scores, lags)
+        return (_without_rounding(rows), periods - 1) if periods else (rows, df)
 
     gathering = whiten.design.scan(task.response, training, lambda batch: [whiten.scores(batch)])
     return gathering.then(in_order)
+
+
+def periods_of(task: Task) -> int | None:
+    """The number of distinct times in training, if any repeats."""
+    if "time" not in task.keys:
+        return None
+    times = task.keys["time"][task.split.training().mask]
+    return distinct if (distinct := len(np.unique(times))) < len(times) else None
 
 
 def _squared_lengths(rows: Floats) -> Floats:

@@ -3,23 +3,24 @@
 from collections.abc import Mapping
 from itertools import starmap
 
-import numpy as np
-
+from regress_cli.estimators.calibration import calibrating
 from regress_cli.estimators.coefficients import Estimate
 from regress_cli.estimators.folds import Fold, Problem
 from regress_cli.estimators.methods import Method, chosen_method, fit_path
-from regress_cli.estimators.scoring import held_out_errors, scoring, smeared, validation
+from regress_cli.estimators.scoring import scoring, smeared, validation
 from regress_cli.estimators.tally import Tally, pooled
+from regress_cli.estimators.task import Task
 from regress_cli.linalg.least_squares import Basis
 from regress_cli.linalg.solution import Solution
-from regress_cli.model.intervals import Conformal, Intervals
+from regress_cli.model.intervals import Intervals
 from regress_cli.model.predictor import Predictor
 from regress_cli.record import Record
 from regress_cli.spec.kinds import Estimator
 from regress_cli.table.scan import by_name, each, together
+from regress_cli.table.split import Rows
 
 # Where every fold is a costly fit, one fold of this many rows is enough to size intervals.
-_ENOUGH_TO_CALIBRATE = 400
+_ENOUGH_TO_CALIBRATE = 1000
 
 
 class Fitted(Record, frozen=True):
@@ -28,8 +29,9 @@ class Fitted(Record, frozen=True):
     estimate: Estimate
     predictor: Predictor
     intervals: Intervals | None
-    # Of the folds that were fitted: their predictors and, if that is all of them, their errors.
-    folds: tuple[Predictor, ...]
+    # Of the folds that were fitted: their predictors with their held-out rows and, if that is
+    # all of them, their errors.
+    folds: tuple[tuple[Predictor, Rows], ...]
     cross_validated: Tally | None
 
     @property
@@ -60,27 +62,44 @@ def fit_estimator(
 
     smearing = {b: smeared(task, fold, [estimator], solutions[b]) for b, fold in needed.items()}
     concluding = method.conclude(task, whole, estimator, solutions[None])
-    estimate, predictors = task.table.reduce("Concluding", together(concluding, by_name(smearing)))
+    # Intervals are sized on the fitted scale, so they need not wait for the smearing.
+    plain = {b: Predictor(fold.design, task.response, solutions[b]) for b, fold in needed.items()}
+    from_folds = [] if _is_analytic(task, method) else folds
+    held_out = [validation(task, fold, plain[fold.block]) for fold in from_folds]
+    estimate, predictors, calibration = task.table.reduce(
+        "Concluding",
+        together(concluding, by_name(smearing), calibrating(task, whole, plain[None], held_out)),
+    )
+    estimate = estimate.untested() if task.untested else estimate
+    intervals = None
+    if estimate.intervals or held_out:
+        never_negative = problem.study.targets[None].low[0] >= 0
+        intervals = calibration.intervals(
+            whole, estimate.intervals, 0.0 if never_negative else None
+        )
 
-    held_out = [validation(task, fold, predictors[fold.block]) for fold in folds]
+    validations = [validation(task, fold, predictors[fold.block]) for fold in folds]
     is_complete = bool(folds) and len(folds) == len(problem.folds)
-    tallying = each(starmap(scoring, held_out if is_complete else []))
-    calibrating = [] if method.gives_intervals else held_out
-    sampling = each(held_out_errors(task, *pair) for pair in calibrating)
-    tallies, errors = task.table.reduce("Cross-validating", together(tallying, sampling))
+    tallies = task.table.reduce(
+        "Cross-validating", each(starmap(scoring, validations if is_complete else []))
+    )
     return Fitted(
         estimator=estimator,
         problem=problem,
         estimate=estimate,
         predictor=predictors[None].replace(solution=estimate.solution.rounded()),
-        intervals=Conformal.of(np.concatenate(errors)) if errors else estimate.intervals,
-        folds=tuple(predictors[fold.block] for fold in folds),
+        intervals=intervals,
+        folds=tuple(validations),
         cross_validated=pooled(tallies) if tallies else None,
     )
 
 
+def _is_analytic(task: Task, method: Method) -> bool:
+    return method.gives_intervals and not task.untested
+
+
 def _folds_for_intervals(problem: Problem, method: Method) -> tuple[Fold, ...]:
-    if method.gives_intervals:
+    if _is_analytic(problem.task, method):
         return ()
     one_will_do = problem.whole.training.rows > _ENOUGH_TO_CALIBRATE * len(problem.folds)
     return problem.folds[-1:] if method.reads_rows and one_will_do else problem.folds

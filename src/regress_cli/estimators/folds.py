@@ -8,7 +8,7 @@ from regress_cli.design.batch import Batch, Response
 from regress_cli.design.building import with_degree
 from regress_cli.design.design import Design
 from regress_cli.design.learning import Learned, check_references, learning
-from regress_cli.errors import DataError
+from regress_cli.errors import DataError, Tip
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats
 from regress_cli.linalg.least_squares import Basis, find_basis
@@ -94,7 +94,8 @@ def summarise_folds(study: Study, design: Design, *, streamed: bool = False) -> 
     if (too_wide := not fits_exactly(rows, design.width)) and not streamed:
         raise DataError(
             f"{design.width:,} terms on {rows:,} rows are too many for the exact solver.",
-            "Use fit --solver sgd (with --alpha, for a penalised model), or fewer features.",
+            "Use fewer features.",
+            [Tip("Or use --solver sgd, with --alpha for a penalised model.", {"solver": "sgd"})],
         )
     designs: dict[int | None, Design] = {None: design}
     designs |= {block: study.learned.for_fold(design, block) for block in split.folds}

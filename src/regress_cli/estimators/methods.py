@@ -109,7 +109,7 @@ def _quantile(task: Task, folds: Sequence[Fold], path: AlphaPath) -> list[list[S
     from regress_cli.linalg.quantile import solve_quantile
 
     cells = _QUANTILE_COPIES * task.split.training().count * (folds[0].design.width + 1)
-    check_memory(cells, "--model quantile", "Fit on a sample of the rows, or use --model huber.")
+    check_memory(cells, "--model quantile", "Fit on a sample of the rows.")
 
     def fit(fold: Fold) -> Solution:
         design, rows = fold.design, task.split.training(fold.block)

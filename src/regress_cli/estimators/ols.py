@@ -4,7 +4,7 @@ import numpy as np
 
 from regress_cli.design.batch import Batch
 from regress_cli.estimators.coefficients import Estimate, term_tests, wald
-from regress_cli.estimators.covariance import Meat, Whitener, sandwich
+from regress_cli.estimators.covariance import Meat, Whitener, periods_of, sandwich
 from regress_cli.estimators.folds import Fold
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats, finite, ratio
@@ -51,12 +51,14 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
             f_p_value=f_p_value(f, len(basis.kept), df),
             aic=aic,
             bic=bic,
+            periods=periods_of(task) if se == "hac" else None,
             terms=term_tests(fold, estimator, refined, df),
         )
         return Estimate(refined, df, inference, Analytic.of(root, sigma, df_resid, df))
 
     whiten = Whitener(fold.design, solution, basis, summary.weight)
-    meat = sandwich(task, whiten, df_resid) if se != "classical" and df_resid else ready(None)
+    is_robust = se != "classical" and df_resid and not task.untested
+    meat = sandwich(task, whiten, df_resid) if is_robust else ready(None)
     return combined(estimate, _refining(task, fold, solution), meat)
 
 

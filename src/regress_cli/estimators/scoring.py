@@ -9,23 +9,19 @@ from regress_cli.design.design import Design
 from regress_cli.errors import DataError
 from regress_cli.estimators.covariance import FULL_LEVERAGE, Whitener
 from regress_cli.estimators.folds import Fold, Study
-from regress_cli.estimators.tally import LOSSES, Tally
+from regress_cli.estimators.tally import LOSSES, NO_ROWS, Tally
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats
+from regress_cli.linalg.smearing import Ratios
 from regress_cli.linalg.solution import Solution
-from regress_cli.model.intervals import Intervals, bounds
+from regress_cli.model.intervals import Intervals
 from regress_cli.model.predictor import Predictor
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.metrics import Loss
-from regress_cli.table.chunk import Chunk
 from regress_cli.table.places import Places
-from regress_cli.table.scan import Scan, by_name, each, ready, scan
+from regress_cli.table.scan import Scan, by_name, each, ready
 from regress_cli.table.split import Rows, Split
-
-# Intervals gain nothing from more held-out errors than this.
-_ERRORS_KEPT = 100_000
-_SCRAMBLER = 0x9E3779B97F4B
 
 
 def scoring(
@@ -36,14 +32,18 @@ def scoring(
     level: float = 0.95,
 ) -> Scan[Tally]:
     """With `intervals`, it also counts the rows that they cover."""
+    if not rows.count:
+        return ready(NO_ROWS)
 
     def per_batch(batch: Batch) -> Tally:
         linear = predictor.linear(batch)
-        tally = Tally.of(batch.actual, predictor.in_units(linear), batch.weights, losses)
+        predicted = predictor.in_units(linear)
+        tally = Tally.of(batch.actual, predicted, batch.weights, losses)
+        if predicted.ndim == 1:
+            tally = tally.with_worst(batch.actual - predicted, batch.weights, batch.places)
         if not intervals or not intervals.reaches(level):
             return tally
-        margins = intervals.margins(predictor, batch, batch.weights, level)
-        low, high = bounds(predictor, linear, margins, of_mean=False)
+        low, high = intervals.bounds(predictor, batch, linear, batch.weights, level)
         return tally.replace(covered=int(((low <= batch.actual) & (batch.actual <= high)).sum()))
 
     return predictor.design.scan(predictor.response, rows, per_batch, width=_width(predictor))
@@ -79,21 +79,23 @@ def validating_mean(study: Study) -> Scan[list[Tally]]:
 def smeared(
     task: Task, fold: Fold, estimators: Sequence[Estimator], solution: Solution
 ) -> Scan[Predictor]:
-    """The predictor, with Duan's factor for a log target: the training mean of exp(residual)."""
+    """The predictor, with Duan's factor for a log target."""
     predictor = Predictor(fold.design, task.response, solution, estimators[0].family)
     applies = np.array([each.kind.predicts_mean for each in estimators])
     if not task.response.is_transformed or not applies.any():
         return ready(predictor)
-    weight = fold.training.weight
 
-    def per_batch(batch: Batch) -> Floats:
-        return predictor.link.inverse(batch.y - predictor.linear(batch).T) @ batch.weights / weight
+    def per_batch(batch: Batch) -> Ratios:
+        linear = predictor.linear(batch).reshape(len(batch), -1)
+        return Ratios.of(batch.y[:, None] - linear, batch.weights, batch.places)
+
+    def conclude(ratios: Ratios) -> Predictor:
+        factors, left_out = ratios.factors()
+        smearing = np.where(applies, factors, 1).reshape(np.shape(solution.level))
+        return predictor.replace(smearing=smearing, not_smeared=tuple(left_out.tolist()))
 
     rows = task.split.training(fold.block)
-    factors = fold.design.scan(task.response, rows, per_batch, width=_width(predictor))
-    return factors.then(
-        lambda found: predictor.replace(smearing=np.where(applies, found, 1).reshape(found.shape))
-    )
+    return fold.design.scan(task.response, rows, per_batch, width=_width(predictor)).then(conclude)
 
 
 def validation(task: Task, fold: Fold, predictor: Predictor) -> tuple[Predictor, Rows]:
@@ -105,19 +107,6 @@ def validation(task: Task, fold: Fold, predictor: Predictor) -> tuple[Predictor,
         fold.design, task.response, predictor.solution, whiten=whiten, places=task.table.places
     )
     return left_out, task.split.training()
-
-
-def held_out_errors(task: Task, predictor: Predictor, rows: Rows) -> Scan[Floats]:
-    """Absolute, on the fitted scale, at unit weight. Of many rows, a sample."""
-    stride = -(-task.split.sets["train"].count // _ERRORS_KEPT)
-
-    def per_chunk(chunk: Chunk) -> list[Floats]:
-        scrambled = (chunk.places * _SCRAMBLER >> 16) & 0xFFFFFFFF  # to follow no rhythm of rows
-        batch = predictor.design.batch(chunk.take(scrambled % stride == 0), predictor.response)
-        runs = (some for _, some in batch.runs(_width(predictor)))
-        return [abs(some.y - predictor.linear(some)) * np.sqrt(some.weights) for some in runs]
-
-    return scan(rows, per_chunk).then(lambda pieces: np.concatenate([[], *pieces]))
 
 
 class _LeftOut(Predictor, frozen=True, kw_only=True):

@@ -3,16 +3,24 @@
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from regress_cli.linalg import Floats, finite
+from regress_cli.linalg import Floats, Ints, finite
 from regress_cli.record import Record
 from regress_cli.results.records import Metrics
-from regress_cli.spec.metrics import METRICS, Loss, Metric
+from regress_cli.spec.metrics import MEASURES, METRICS, SETS, Loss, Metric, squared_error
 
 LOSSES = tuple(dict.fromkeys(metric.loss for metric in METRICS.values()))
+
+
+class Miss(NamedTuple):
+    """One row's weighted squared error."""
+
+    loss: float = 0.0
+    weight: float = 0.0
+    place: int = 0
 
 
 class Tally(Record, frozen=True):
@@ -26,6 +34,7 @@ class Tally(Record, frozen=True):
     losses: Mapping[Loss, Any]
     # Rows inside their prediction interval.
     covered: int | None = None
+    worst: Miss = Miss()
 
     @classmethod
     def of(
@@ -48,6 +57,22 @@ class Tally(Record, frozen=True):
             spread=self.spread + other.spread + gap**2 * self.weight * other.weight / weight,
             losses={loss: total + other.losses[loss] for loss, total in self.losses.items()},
             covered=None if self.covered is None else self.covered + (other.covered or 0),
+            worst=max(self.worst, other.worst),
+        )
+
+    def with_worst(self, errors: Floats, weights: Floats, places: Ints) -> "Tally":
+        with np.errstate(over="ignore"):
+            losses = weights * errors**2
+        row = int(losses.argmax())
+        return self.replace(worst=Miss(float(losses[row]), float(weights[row]), int(places[row])))
+
+    def without_worst(self) -> "Tally":
+        """For its squared error alone. The only row stays."""
+        if self.rows == 1:
+            return self
+        losses = {squared_error: max(0.0, float(self.losses[squared_error]) - self.worst.loss)}
+        return self.replace(
+            rows=self.rows - 1, weight=self.weight - self.worst.weight, losses=losses
         )
 
     def of_fit(self, index: int) -> "Tally":
@@ -60,6 +85,8 @@ class Tally(Record, frozen=True):
         return (total / self.weight) ** metric.power
 
     def metrics(self) -> Metrics:
+        if not self.rows:
+            return {**dict.fromkeys(MEASURES), "rows": 0}
         scores = {name: self.score(metric) for name, metric in METRICS.items()}
         known = {
             name: score if score == np.inf else finite(score) for name, score in scores.items()
@@ -68,5 +95,13 @@ class Tally(Record, frozen=True):
         return {"rows": self.rows, **known, "coverage": coverage}
 
 
+NO_ROWS = Tally(0, 0.0, 0.0, 0.0, {})
+
+
 def pooled(tallies: Iterable[Tally]) -> Tally:
-    return reduce(add, tallies)
+    some = [each for each in tallies if each.rows]
+    return reduce(add, some) if some else NO_ROWS
+
+
+def metrics_of(tallies: Mapping[str, Tally]) -> dict[str, Metrics]:
+    return {name: tallies[name].metrics() for name in SETS if name in tallies}

@@ -30,3 +30,9 @@ class Task(Record, frozen=True):
     keys: Mapping[str, Floats] = {}
     # Leave-one-out by the leverage formula, in place of the split's folds.
     by_leverage: bool = False
+    # Whether gaps were filled without being asked for. No standard error may rest on those.
+    untested: bool = False
+
+    @property
+    def fills(self) -> bool:
+        return self.missing != "drop" and bool(self.gappy)

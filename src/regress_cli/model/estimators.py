@@ -3,21 +3,24 @@
 A Pipeline that a user pickles names these classes, so they can never move or be renamed.
 """
 
+from itertools import product
 from typing import Any, Self
 
 import msgspec
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
-from sklearn.utils.validation import check_array, check_is_fitted
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from regress_cli.design.design import Design
+from regress_cli.design.factors import Number
 from regress_cli.design.learning import learning
 from regress_cli.errors import RegressError
 from regress_cli.linalg import Floats
 from regress_cli.linalg.families import FAMILIES
 from regress_cli.linalg.least_squares import find_basis
 from regress_cli.linalg.reweighting import measure, reweight
+from regress_cli.linalg.smearing import Ratios
 from regress_cli.linalg.summary import summarise
 from regress_cli.model import format1
 from regress_cli.model.arrays import to_json
@@ -55,7 +58,15 @@ class Features(TransformerMixin, BaseEstimator):
         gappy = frozenset(self.design.input_named)
         learned = rows.reduce("Learning", learning(rows, split, self.design, self.missing, gappy))
         self.design_ = learned.design(self.design, self.penalised)
+        self.feature_names_in_ = np.array(list(map(str, X.columns)), object)
+        self.n_features_in_ = X.shape[1]
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing != "drop"
+        tags.input_tags.categorical = tags.input_tags.string = True
+        return tags
 
     def transform(self, X: pd.DataFrame) -> Floats:
         check_is_fitted(self)
@@ -65,7 +76,16 @@ class Features(TransformerMixin, BaseEstimator):
         return matrix if matrix.shape[1] else np.zeros((len(X), 1))  # later steps need a column
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        return np.array(self.design_.names, object)[self.design_.fitted_columns(self.penalised)]
+        check_is_fitted(self)
+        design = self.design_
+        names = [
+            ":".join(parts)
+            for effect in design.effects
+            for parts in product(
+                *(f.names_as_fitted if isinstance(f, Number) else f.names for f in effect.factors)
+            )
+        ]
+        return np.array(names, object)[design.fitted_columns(self.penalised)]
 
     def _chunk(self, frame: pd.DataFrame, design: Design) -> Chunk:
         try:
@@ -83,8 +103,7 @@ class Unpenalised(RegressorMixin, BaseEstimator):
         self.loss, self.quantile, self.fit_intercept = loss, quantile, fit_intercept
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        x, y = check_array(X), np.asarray(y, float)
-        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
+        x, y, weights = _validated(self, X, y, sample_weight)
         rows, kind = np.column_stack([x, y]), KINDS[self.loss]
         summary = summarise(rows.copy(), weights)
         basis = find_basis(summary, np.arange(x.shape[1]), self.fit_intercept)
@@ -105,7 +124,7 @@ class Unpenalised(RegressorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return check_array(X) @ self.coef_ + self.intercept_
+        return validate_data(self, X, reset=False) @ self.coef_ + self.intercept_
 
 
 class LogTarget(RegressorMixin, BaseEstimator):
@@ -115,12 +134,33 @@ class LogTarget(RegressorMixin, BaseEstimator):
         self.regressor, self.smear = regressor, smear
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        logs = np.log(np.asarray(y, float))
-        self.regressor_ = clone(self.regressor).fit(X, logs, sample_weight=sample_weight)
-        ratios = np.exp(logs - self.regressor_.predict(X))
-        self.smearing_ = float(np.average(ratios, weights=sample_weight)) if self.smear else 1.0
+        x, y, weights = _validated(self, X, y, sample_weight)
+        if y.min() <= 0:
+            raise ValueError(f"A log target must be above 0, but y has {y.min():g}.")
+        logs, given = np.log(y), None if sample_weight is None else weights
+        self.regressor_ = clone(self.regressor).fit(x, logs, sample_weight=given)
+        residuals = logs - self.regressor_.predict(x)
+        factors, _ = Ratios.of(residuals[:, None], weights, np.arange(len(y))).factors()
+        self.smearing_ = float(factors[0]) if self.smear else 1.0
         return self
 
     def predict(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return self.smearing_ * np.exp(self.regressor_.predict(X))
+        return self.smearing_ * np.exp(self.regressor_.predict(validate_data(self, X, reset=False)))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags
+
+
+def _validated(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, Floats, Floats]:
+    """Without the rows that weigh nothing."""
+    x, y = validate_data(estimator, X, y, dtype=float, y_numeric=True)
+    weights = np.ones(len(y))
+    if sample_weight is not None:
+        weights = check_array(sample_weight, ensure_2d=False, dtype=float, ensure_non_negative=True)
+    if weights.shape != y.shape or not weights.any():
+        raise ValueError("sample_weight needs one weight for each row, and not all zero.")
+    kept = weights > 0 if not weights.all() else slice(None)
+    return x[kept], y[kept].astype(float), weights[kept]

@@ -53,10 +53,21 @@ class _Pickled(Record, frozen=True):
 
 def encode(saved: Saved, *, sealed: bool) -> bytes:
     """An export is for other programs to read, so its arrays are not packed."""
-    parts = to_json(saved.model, packed=sealed), to_json(saved.report.replace(charts=()))
+    parts = to_json(saved.model, packed=sealed), to_json(_as_stored(saved.report))
     seal = _checksum(*parts) if sealed else None
     document = to_json(_Envelope(FORMAT, VERSION, __version__, seal, *map(msgspec.Raw, parts)))
     return document if sealed else msgspec.json.format(document, indent=1) + b"\n"
+
+
+def _as_stored(report: Report) -> Report:
+    """Without its plots, and without the labels that only held-out rows have."""
+    findings = (
+        each.replace(message=each.message.partition(": ")[0].rstrip(".") + ".")
+        if each.code == "unseen_level"
+        else each
+        for each in report.findings
+    )
+    return report.replace(charts=(), findings=tuple(findings))
 
 
 def decode(document: bytes, name: str) -> Saved:

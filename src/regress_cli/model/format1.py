@@ -40,10 +40,20 @@ def migrate(document: bytes | msgspec.Raw) -> Saved:
         "intervals": _intervals(old["analytic"], old["conformal"]),
         "confidence": old["report"]["model"]["confidence"],
         "se": old["report"]["inference"]["se"] if is_exact_ols else None,
-        "provenance": old["provenance"] | _training_file(report),
+        "provenance": _with_seen_rows(old["provenance"]) | _training_file(report),
         "findings": [each for each in report.findings if each.code in _LASTING],
     }
-    return Saved(msgspec.convert(model, Model, dec_hook=to_array), report)
+    migrated = msgspec.convert(model, Model, dec_hook=to_array)
+    figures = {"rows": migrated.provenance.train_rows}
+    figures |= {"smearing": predictor["smearing"]} if response["log"] else {}
+    return Saved(migrated, report.replace(model=report.model and report.model.replace(**figures)))
+
+
+def _with_seen_rows(provenance: dict[str, Any]) -> dict[str, Any]:
+    """It kept the least few hashes of the training rows, in the fingerprint's columns."""
+    packed = b"".join(int(each, 16).to_bytes(8, "little") for each in provenance.pop("landmarks"))
+    seen = {"key": {"exact": provenance["hashed"]}, "packed": packed, "is_sample": True}
+    return provenance | {"seen": seen if packed else None}
 
 
 def _design(blueprint: dict[str, Any]) -> Design:
@@ -81,10 +91,10 @@ def _factor(variable: dict[str, Any], power: int) -> dict[str, Any]:
 
 def _intervals(analytic: dict[str, Any] | None, conformal: dict[str, Any] | None) -> Any:
     if analytic is None:
-        return conformal and {"type": "conformal", **conformal}
+        return conformal and {"conformal": {"bands": [conformal]}}
     triangle = [value for row in analytic["root"] for value in row]
     kept = {name: analytic[name] for name in ("sigma", "df", "df_of_mean")}
-    return {"type": "analytic", "triangle": triangle, "columns": analytic["terms"], **kept}
+    return {"analytic": {"triangle": triangle, "columns": analytic["terms"], **kept}}
 
 
 def _sds(report: Report, design: Design) -> list[float]:

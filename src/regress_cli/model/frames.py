@@ -51,6 +51,11 @@ def with_lost_labels(frame: pd.DataFrame, design: Design) -> pd.DataFrame:
     names = Names(map(str, frame.columns), "")
     for variable in design.labels:
         name = names.get(variable.column)
+        if name in frame and frame[name].dtype.kind == "b":
+            spelled = {label.lower(): label for label in variable.levels}
+            if spelled.keys() & {"true", "false"}:
+                frame = frame.copy(deep=False)
+                frame[name] = [spelled.get(str(each).lower(), each) for each in frame[name]]
         lost, *also = [label for label in _LOST_LABELS if label in variable.levels] or [BLANK]
         if (
             name not in frame

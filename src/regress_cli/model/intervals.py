@@ -8,6 +8,8 @@ import numpy as np
 from msgspec import Meta
 
 from regress_cli.design.batch import Values
+from regress_cli.design.design import Design
+from regress_cli.design.factors import UNSEEN
 from regress_cli.linalg import Floats, upper_factor
 from regress_cli.linalg.inference import t_quantile
 from regress_cli.linalg.solution import Solution, scattered
@@ -16,10 +18,8 @@ from regress_cli.record import Stored
 
 Count = Annotated[int, Meta(ge=1)]
 
-_QUANTILES_KEPT = 1000
 
-
-class Analytic(Stored, frozen=True, tag="analytic"):
+class Analytic(Stored, frozen=True):
     """OLS, as R's predict.lm."""
 
     # An upper-triangular root of the covariance of the level and these columns' slopes, by rows.
@@ -52,60 +52,194 @@ class Analytic(Stored, frozen=True, tag="analytic"):
         in_range = all(0 <= column < width for column in self.columns)
         return in_range and len(self.triangle) == size * (size + 1) // 2
 
-    def reaches(self, level: float) -> bool:
-        return True
-
-    def margins(
-        self, predictor: Predictor, values: Values, weights: Floats | None, level: float
-    ) -> Floats:
-        """Without `weights`, of the mean. The root's columns are applied just as fits are."""
+    def variances(self, predictor: Predictor, values: Values) -> Floats:
+        """Of the mean. The root's columns are applied just as fits are."""
         design, centre = predictor.design, predictor.solution.centre
         slopes = scattered(self.root[1:], np.array(self.columns, np.intp), design.width)
         variances = np.empty(len(values))
         for rows, some in values.runs(design.width + 1):
             spread = design.linear(some, Solution(centre, self.root[0], slopes))
             variances[rows] = np.einsum("ij,ij->i", spread, spread)
-        if weights is None:
-            return t_quantile(level, self.df_of_mean) * np.sqrt(variances)
-        return t_quantile(level, self.df) * np.sqrt(variances + self.sigma**2 / weights)
+        return variances
 
 
-class Conformal(Stored, frozen=True, tag="conformal"):
-    """Any other model: quantiles of the training rows' held-out errors, rounded up."""
+class Quantiles(Stored, frozen=True):
+    """Evenly spaced quantiles of some rows' absolute errors, rounded up."""
 
     errors: Floats
     rows: Count
 
     @classmethod
-    def of(cls, errors: Floats) -> "Conformal":
-        kept = min(len(errors), _QUANTILES_KEPT)
+    def of(cls, errors: Floats, most: int) -> "Quantiles":
+        kept = min(len(errors), most)
         ranks = -(-np.arange(1, kept + 1) * len(errors) // kept)
         return cls(np.sort(errors)[ranks - 1], len(errors))
 
-    def fits(self, width: int) -> bool:
+    @property
+    def is_sound(self) -> bool:
         return 0 < len(self.errors) <= self.rows
 
+    def at(self, level: float) -> float:
+        """The greatest, for a level that so few rows cannot reach."""
+        rank = min(_rank(self.rows, level), self.rows)
+        return float(self.errors[-(-rank * len(self.errors) // self.rows) - 1])
+
+
+class Spread(Stored, frozen=True):
+    """The size of the errors at some predictions, against their size at large."""
+
+    knots: Floats
+    scales: Floats
+
+    def at(self, linear: Floats) -> Floats:
+        """Straight between the knots. Beyond them it goes on rising, if it was."""
+        knots, scales = self.knots, self.scales
+        middle = len(knots) // 2
+        before = max(0, scales[0] - scales[middle]) / (knots[middle] - knots[0])
+        after = max(0, scales[-1] - scales[middle - 1]) / (knots[-1] - knots[middle - 1])
+        beyond = before * (knots[0] - linear).clip(0) + after * (linear - knots[-1]).clip(0)
+        return np.interp(linear, knots, scales) + beyond
+
+
+class Conformal(Stored, frozen=True):
+    """Quantiles of the training rows' errors, in bands of the prediction, over their `spread`."""
+
+    bands: tuple[Quantiles, ...]
+    edges: tuple[float, ...] = ()
+    # None if it is steady.
+    spread: Spread | None = None
+
+    def scales(self, linear: Floats) -> Floats:
+        return self.spread.at(linear) if self.spread else np.ones(len(linear))
+
+    def margins(self, linear: Floats, level: float) -> Floats:
+        """For rows of unit weight."""
+        quantiles = np.array([band.at(level) for band in self.bands])
+        return quantiles[np.searchsorted(self.edges, linear)] * self.scales(linear)
+
+    @property
+    def is_sound(self) -> bool:
+        knots, scales = (self.spread.knots, self.spread.scales) if self.spread else ([0, 1], [1, 1])
+        has_curve = len(knots) == len(scales) > 1 and min(np.diff(knots)) > 0
+        has_bands = len(self.bands) == len(self.edges) + 1
+        return has_curve and has_bands and all(band.is_sound for band in self.bands)
+
+
+class Unknowns(Stored, frozen=True):
+    """What a prediction loses to a filled gap, or to a label that training never saw."""
+
+    # For each input, the variance of what it adds to the linear predictor.
+    variances: Floats
+    # Of a complete row's error.
+    variance: float
+    # The errors of training rows with gaps, over the deviations that those imply, if enough had.
+    filled: Quantiles | None = None
+
+    def added(self, design: Design, values: Values) -> Floats:
+        """To each row's variance."""
+        of_input, added = (
+            dict(zip(design.input_named, self.variances, strict=True)),
+            np.zeros(len(values)),
+        )
+        if values.filled is not None:
+            rows = {number.column: row for number, row in values.positions.items()}
+            added += np.array([of_input[name] for name in rows]) @ values.filled[[*rows.values()]]
+        for labels, codes in values.codes.items():
+            added += of_input[labels.column] * (codes == UNSEEN)
+        return added
+
+
+class Intervals(Stored, frozen=True):
+    """OLS has the first, and the second too if its spread changes. Others have the second."""
+
+    analytic: Analytic | None = None
+    conformal: Conformal | None = None
+    unknowns: Unknowns | None = None
+    # The least value that the target can take.
+    floor: float | None = None
+
     def reaches(self, level: float) -> bool:
-        return self._rank(level) <= self.rows
+        return bool(self.analytic) or _rank(self._rows, level) <= self._rows
 
-    def margins(
-        self, predictor: Predictor, values: Values, weights: Floats | None, level: float
+    def bounds(
+        self,
+        predictor: Predictor,
+        values: Values,
+        linear: Floats,
+        weights: Floats,
+        level: float,
+        kind: str = "prediction",
+    ) -> list[Floats]:
+        """Smearing corrects a mean. The ends of a prediction interval are quantiles."""
+        margins = self._margins(predictor, values, linear, weights, level, kind)
+        if self.unknowns and kind == "prediction":
+            margins = self._widened(margins, predictor.design, values, linear, weights, level)
+        in_units = predictor.in_units if kind == "mean" else predictor.link.inverse
+        ends = [in_units(linear - margins), in_units(linear + margins)]
+        if self.floor is None or kind == "classical":
+            return ends
+        return [np.maximum(end, self.floor) for end in ends]
+
+    def _margins(
+        self,
+        predictor: Predictor,
+        values: Values,
+        linear: Floats,
+        weights: Floats,
+        level: float,
+        kind: str,
     ) -> Floats:
-        assert weights is not None, "a mean has no conformal interval"
-        position = -(-self._rank(level) * len(self.errors) // self.rows) - 1
-        return self.errors[position] / np.sqrt(weights)
+        analytic, conformal = self.analytic, self.conformal
+        if not analytic:
+            assert conformal
+            return conformal.margins(linear, level) / np.sqrt(weights)
+        variances = analytic.variances(predictor, values)
+        if kind == "mean":
+            return t_quantile(level, analytic.df_of_mean) * np.sqrt(variances)
+        deviations = np.sqrt(variances + analytic.sigma**2 / weights)
+        if kind == "classical" or not conformal or _rank(self._rows, level) > self._rows:
+            return t_quantile(level, analytic.df) * deviations
+        return conformal.margins(linear, level) * deviations / analytic.sigma
 
-    def _rank(self, level: float) -> int:
-        return max(1, math.ceil((self.rows + 1) * level - 1e-9))
+    def _widened(
+        self,
+        margins: Floats,
+        design: Design,
+        values: Values,
+        linear: Floats,
+        weights: Floats,
+        level: float,
+    ) -> Floats:
+        unknowns = self.unknowns
+        assert unknowns
+        if not (added := unknowns.added(design, values)).any():
+            return margins
+        wider = np.hypot(margins, t_quantile(level, math.inf) * np.sqrt(added))
+        filled = unknowns.filled
+        if values.filled is None or not filled or _rank(filled.rows, level) > filled.rows:
+            return wider
+        scales = self.conformal.scales(linear) if self.conformal else 1.0
+        own = filled.at(level) * np.sqrt(unknowns.variance * scales**2 / weights + added)
+        return np.where(values.filled.any(axis=0), own, wider)
+
+    @property
+    def _rows(self) -> int:
+        return sum(band.rows for band in self.conformal.bands) if self.conformal else 0
+
+    def fit(self, design: Design) -> bool:
+        analytic, conformal, unknowns = self.analytic, self.conformal, self.unknowns
+        return (
+            bool(analytic or conformal)
+            and (not analytic or analytic.fits(design.width))
+            and (not conformal or conformal.is_sound)
+            and (not unknowns or len(unknowns.variances) == len(design.inputs))
+            and (not unknowns or not unknowns.filled or unknowns.filled.is_sound)
+        )
 
 
-Intervals = Analytic | Conformal
-
-
-def bounds(predictor: Predictor, linear: Floats, margins: Floats, of_mean: bool) -> list[Floats]:
-    """Smearing corrects a mean. The ends of a prediction interval are quantiles."""
-    in_units = predictor.in_units if of_mean else predictor.link.inverse
-    return [in_units(linear - margins), in_units(linear + margins)]
+def _rank(rows: int, level: float) -> int:
+    """Of the error that a new row's stays within, with at least this chance."""
+    return max(1, math.ceil((rows + 1) * level - 1e-9))
 
 
 def _upper(size: int) -> Floats:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.linear_model import ElasticNet, Lasso, Ridge
 from sklearn.pipeline import Pipeline
@@ -39,7 +40,12 @@ def build_pipeline(
     regressor.set_params(fit_intercept=design.intercept)
     if response.is_transformed:
         regressor = LogTarget(regressor, smear=kind.predicts_mean)
-    return Pipeline([*steps, ("regressor", regressor)])
+    steps.append(("regressor", regressor))
+    with config_context(enable_metadata_routing=True):  # for a user who has that on
+        for _, step in steps[1:]:
+            step.set_fit_request(sample_weight=True)
+        regressor.set_score_request(sample_weight=True)
+    return Pipeline(steps)
 
 
 def fitted_pipeline(model: Model) -> Pipeline:
@@ -48,7 +54,10 @@ def fitted_pipeline(model: Model) -> Pipeline:
     pipeline = build_pipeline(
         model.estimator, design.unlearned(), model.response, origin.missing, origin.na
     )
-    pipeline["features"].design_ = design
+    features = pipeline["features"]
+    names = sorted(design.input_named, key={n: i for i, n in enumerate(origin.columns)}.__getitem__)
+    features.design_, features.n_features_in_ = design, len(names)
+    features.feature_names_in_ = np.array(names, object)
     columns = design.fitted_columns(model.estimator.kind.penalised)
     scales = np.where(model.estimator.scaled & (model.sds > 0), model.sds, 1.0)
     figures = np.array([model.centre, scales, model.slopes])[:, columns]
@@ -61,7 +70,7 @@ def fitted_pipeline(model: Model) -> Pipeline:
     regressor = pipeline["regressor"]
     if isinstance(regressor, LogTarget):
         regressor.regressor_, regressor.smearing_ = clone(regressor.regressor), model.smearing
-        regressor = regressor.regressor_
+        regressor.n_features_in_, regressor = len(slopes), regressor.regressor_
     regressor.coef_, regressor.intercept_ = slopes * scales, intercept
     regressor.n_features_in_ = len(slopes)
     return pipeline

@@ -33,6 +33,8 @@ class Predictor(Record, frozen=True):
     solution: Solution
     family: str = "gaussian"
     smearing: Floats | float = 1.0
+    # The places of any training rows that were too wild to count in that.
+    not_smeared: tuple[int, ...] = ()
 
     @classmethod
     def constant(cls, response: Response, value: float) -> "Predictor":

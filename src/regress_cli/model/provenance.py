@@ -6,18 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
-import numpy as np
 from msgspec import Meta
 
 from regress_cli.linalg import Mask
+from regress_cli.model.seen_rows import SeenRows
 from regress_cli.read.containers import STANDARD_INPUT
 from regress_cli.read.profile import Reading
 from regress_cli.record import Stored
-from regress_cli.table.hashing import Digest, Hashes, row_hashes
+from regress_cli.table.hashing import Digest, row_hashes
 from regress_cli.table.scan import Scan, scan
 from regress_cli.table.split import Rows
 
-_LANDMARKS = 64
 _FIRST_BYTES, _MOST_FILES = 1 << 16, 1000
 
 
@@ -56,9 +55,10 @@ def training_files(paths: Sequence[Path]) -> tuple[TrainingFile, ...]:
 class Provenance(Stored, frozen=True):
     files: tuple[TrainingFile, ...]
     fingerprints: tuple[Fingerprint, ...]
-    # The columns that are hashed, and a few training rows' hashes, to notice them in other files.
+    # The columns of a fingerprint, beside any group or time.
     hashed: tuple[str, ...]
-    landmarks: tuple[Annotated[str, Meta(pattern="^[0-9a-f]{16}$")], ...]
+    # None for data so coarse that new rows equal old ones by chance.
+    seen: SeenRows | None
     seed: Annotated[int, Meta(ge=0, lt=2**32)]
     group: str | None
     time: str | None
@@ -78,6 +78,10 @@ class Provenance(Stored, frozen=True):
     def fingerprinted(self) -> list[str]:
         return [*self.hashed, *filter(None, [self.group, self.time])]
 
+    @property
+    def cluster(self) -> str | None:
+        return next((name for name in self.keys if name not in (self.group, self.time)), None)
+
 
 def fingerprinting(
     columns: Sequence[str], file: Rows | None, usable: Mask, test_share: float
@@ -87,23 +91,3 @@ def fingerprinting(
         file, lambda chunk, own: Digest.of(row_hashes(chunk, columns) + own), by_row=[usable]
     )
     return digest.then(lambda found: Fingerprint(found.rows, f"{found.value:016x}", test_share))
-
-
-def landmarks(columns: Sequence[str], training: Rows) -> Scan[tuple[str, ...]]:
-    """The smallest hashes are a fair sample. Data so coarse that rows repeat has none."""
-
-    def spelled(hashes: Hashes) -> tuple[str, ...]:
-        distinct = sorted(set(hashes.tolist()))
-        return tuple(f"{each:016x}" for each in distinct if len(distinct) >= 0.95 * len(hashes))
-
-    return scan(
-        training,
-        lambda chunk: _smallest(row_hashes(chunk, columns)),
-        lambda earlier, later: _smallest(np.concatenate([earlier, later])),
-    ).then(spelled)
-
-
-def _smallest(hashes: Hashes) -> Hashes:
-    if len(hashes) <= _LANDMARKS:
-        return hashes
-    return np.partition(hashes, _LANDMARKS)[:_LANDMARKS].copy()

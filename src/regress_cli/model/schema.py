@@ -1,7 +1,7 @@
 """Everything that a model file holds. No training row is among it."""
 
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
@@ -18,6 +18,7 @@ from regress_cli.record import Record, Stored
 from regress_cli.results.findings import Finding
 from regress_cli.results.records import Report
 from regress_cli.spec import limits
+from regress_cli.spec.advice import Adviser
 from regress_cli.spec.kinds import KINDS, Estimator
 from regress_cli.spec.metrics import METRICS
 
@@ -48,6 +49,21 @@ class Model(Stored, frozen=True):
         return Predictor(self.design, self.response, solution, family, self.smearing)
 
     @property
+    def adviser(self) -> Adviser:
+        """For a fit like this one."""
+        estimator, origin = self.estimator, self.provenance
+        errors: dict[str, Any] = {"cluster": {"cluster": "its"}, "hac": {"hac": 1}, "classical": {}}
+        options = {
+            "target": self.response.target,
+            "model": estimator.model,
+            "degree": estimator.degree if estimator.degree > 1 else None,
+            "log_target": self.response.is_transformed,
+            "group": origin.group,
+            "time": origin.time,
+        }
+        return Adviser("fit", options | errors.get(self.se or "classical", {"se": self.se}))
+
+    @property
     def strengths(self) -> Floats:
         """The size of each column's effect, per standard deviation."""
         return abs(self.slopes * self.sds)
@@ -68,10 +84,17 @@ def inconsistency(saved: Saved) -> str | None:
         return "its terms do not match its columns"
     if {len(model.centre), len(model.slopes), len(model.sds)} != {design.width}:
         return "its coefficients do not match its terms"
-    if model.intervals and not model.intervals.fits(design.width):
+    if model.intervals and not model.intervals.fit(design):
         return "its intervals do not match its terms"
-    if not {model.response.target, *design.input_named, *origin.keys} >= {*origin.fingerprinted}:
+    hashed = [*origin.seen.key.exact, *origin.seen.key.rounded] if origin.seen else []
+    if {*origin.fingerprinted, *hashed} - {
+        model.response.target,
+        *design.input_named,
+        *origin.keys,
+    }:
         return "its record of the training file is not valid"
+    if not design.input_named.keys() <= set(origin.columns):
+        return "its features are not among its columns"
     return None if _report_is_sound(saved.report) else "its report is not valid"
 
 
@@ -97,5 +120,5 @@ def _report_is_sound(report: Report) -> bool:
         and {report.model.kind, *(trial.model for trial in trials)} <= KINDS.keys()
         and (search is None or search.metric in METRICS)
         and "baseline" in metrics
-        and all(None not in (each.get("rows"), each.get("rmse")) for each in metrics.values())
+        and all(each.get("rows") is not None for each in metrics.values())
     )

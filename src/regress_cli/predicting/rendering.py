@@ -1,5 +1,7 @@
 """Predictions as delimited text or lines of JSON."""
 
+from typing import Protocol, TypeVar
+
 import msgspec
 
 from regress_cli.model.predictor import Status
@@ -9,10 +11,20 @@ from regress_cli.read.part import Part
 from regress_cli.record import Record
 from regress_cli.report.delimited_writer import Writer
 
+T = TypeVar("T", covariant=True)
+
 STATUS_NAMES = [status.name.lower() for status in Status]
 
 # Some rows' text, and the encoding that their input had.
 Written = tuple[bytes | memoryview, str | None]
+
+
+class Renderer(Protocol[T]):
+    @property
+    def sep(self) -> str | None:
+        """With one, it can take the input's cells as whole records that have this separator."""
+
+    def __call__(self, batch: Predicted) -> T: ...
 
 
 class DelimitedRows(Record, frozen=True):

@@ -1,17 +1,19 @@
 """Predicting as a file is parsed: one pass, and one output row for every input row."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
 from regress_cli.design.unseen import spell_unseen, unseen_in
 from regress_cli.linalg import Floats, Ints
-from regress_cli.model.intervals import bounds
 from regress_cli.model.predictor import Status
 from regress_cli.model.schema import Model
+from regress_cli.predicting.settling import Proposal
 from regress_cli.progress import track
 from regress_cli.read.dates import DAY_FIRST, MONTH_FIRST
+from regress_cli.read.evidence import Evidence, add_evidence
 from regress_cli.read.part import Cells, Part, Piece, Skipped
 from regress_cli.read.profile import Profile
 from regress_cli.record import Record
@@ -42,6 +44,7 @@ class Counts(Record, frozen=True):
     negative: int = 0
     # Some (column, label) pairs that training never saw.
     unseen: tuple[tuple[str, str], ...] = ()
+    evidence: Mapping[str, Evidence] = {}
 
     def __add__(self, later: "Counts") -> "Counts":
         return Counts(
@@ -50,24 +53,39 @@ class Counts(Record, frozen=True):
             self.skipped + later.skipped,
             self.negative + later.negative,
             tuple(sorted({*self.unseen, *later.unseen}))[:100],
+            add_evidence(dict(self.evidence), dict(later.evidence)),
         )
 
 
 class Predictions(Record, frozen=True):
-    """Everything that is settled before the first row is predicted."""
+    """All that it takes to predict a piece of the input."""
 
     model: Model
     options: PredictionSpec
+    # For every column, and what it rests on unless the whole file has settled it.
     plan: Plan
+    proposal: Proposal | None
+    # The input's columns that go into the output.
+    passing: tuple[str, ...]
     # The file's spelling of each column that the model needs.
     spellings: Mapping[str, str]
     places: Places
     # The new columns: those of numbers, then the status.
     added: tuple[str, ...]
-    decimal: str
+
+    @property
+    def decimal(self) -> str:
+        """For the new columns: the input's, so far as it has shown one."""
+        readings = self.plan.readings
+        marks = {readings[name].decimal for name in self.spellings.values()} - {None}
+        marks = marks or {reading.decimal for reading in readings.values()} - {None}
+        return "," if marks == {","} else "." if marks else self.model.provenance.decimal
 
     def notes(self, counts: Counts) -> Iterator[str]:
         design, target = self.model.design, self.model.response.target
+        needed = self.spellings.values()
+        if self.options.set and (idle := [n for n in self.plan.readings if n not in needed]):
+            yield f"--set: the model does not use {listing(idle)}."
         if counts.unseen:
             yield f"Labels that training never saw: {spell_unseen(design, counts.unseen)}."
         if counts.negative and self.model.provenance.target_never_negative:
@@ -84,33 +102,39 @@ class Predictions(Record, frozen=True):
             if {order, trained} == {DAY_FIRST, MONTH_FIRST}:
                 yield f"Dates in {name} are read {order}, though in training they were {trained}."
 
-    @property
-    def passing(self) -> tuple[str, ...]:
-        return self.plan.fetch.passing
-
     def stream(
         self,
         parts: Mapping[int, Part],
         runner: Runner,
         render: Callable[[Predicted], T],
         sep: str | None,
+        skip: int = 0,
     ) -> Iterator[tuple[T, Counts]]:
-        """With `sep`, cells may come as whole records that already have that separator."""
-        plan = self.plan.replace(fetch=self.plan.fetch.replace(passing_sep=sep))
-        calls = ((*call, render) for call in piece_calls(parts, plan))
-        return track(runner.map(self._piece, calls), "Predicting")
+        """A result for each piece after the first `skip`.
+
+        With `sep`, cells may come as whole records that already have that separator.
+        """
+        columns = list(dict.fromkeys(self.spellings.values())) or self.plan.fetch.columns[:1]
+        fetch = self.plan.fetch.only(columns).replace(
+            passing=self.passing, passing_sep=sep, keeps_blanks=True
+        )
+        pieces = islice(piece_calls(parts, self.plan.replace(fetch=fetch)), skip, None)
+        return track(runner.map(self._piece, ((*call, render) for call in pieces)), "Predicting")
 
     def _piece(
         self, piece: Piece, plan: Plan, origin: int, render: Callable[[Predicted], T]
     ) -> tuple[T, Counts]:
         parsed = parse_piece(piece, plan, origin)
+        if self.proposal:
+            self.proposal.check(parsed.evidence)
         for name, evidence in parsed.evidence.items():
             if problem := Profile(name, plan.readings[name], evidence).ambiguity():
                 raise self.places.fault(name, problem)
         numbers, statuses = np.empty((len(self.added) - 1, 0)), np.empty(0, np.int8)
         unseen: set[tuple[str, str]] = set()
         if len(parsed.chunk):
-            numbers, statuses = self._predict(chunk := parsed.chunk.aliased(self.spellings))
+            chunk = parsed.chunk.aliased(self.spellings)
+            numbers, statuses = self._predict(chunk, parsed.cells.blanks)
             unseen = unseen_in(self.model.design, chunk.take(statuses == Status.UNSEEN_LEVEL))[1]
         rows = np.bincount(statuses, minlength=len(Status)).tolist()
         first = (
@@ -123,16 +147,23 @@ class Predictions(Record, frozen=True):
             tuple(parsed.skipped),
             int((numbers[0] < 0).sum()),
             tuple(unseen),
+            parsed.evidence,
         )
 
-    def _predict(self, chunk: Chunk) -> tuple[Floats, Ints]:
+    def _predict(self, chunk: Chunk, blanks: tuple[int, ...]) -> tuple[Floats, Ints]:
         statuses = self.model.predictor.statuses(chunk)
+        statuses[list(blanks)] = Status.MISSING_INPUT
         known = statuses > Status.MISSING_INPUT
         numbers = np.full((len(self.added) - 1, len(chunk)), np.nan)
         with np.errstate(over="ignore", invalid="ignore"):
             numbers[:, known] = self._columns(chunk.take(known))
         statuses[known & ~np.isfinite(numbers[0])] = Status.INVALID_INPUT  # too large to compute
         numbers[~np.isfinite(numbers) | (statuses == Status.INVALID_INPUT)] = np.nan
+        if self.model.intervals and (floor := self.model.intervals.floor) is not None:
+            rounding = 1e-9 * self.model.provenance.target_mean
+            statuses[(statuses == Status.OK) & (numbers[0] < floor - rounding)] = (
+                Status.EXTRAPOLATED
+            )
         return numbers, statuses
 
     def _columns(self, chunk: Chunk) -> Floats:
@@ -143,12 +174,11 @@ class Predictions(Record, frozen=True):
             linear[rows] = predictor.linear(run)
         columns = [predictor.in_units(linear)]
         if level and model.intervals:
-            of_mean, weights = self.options.interval_kind == "mean", None
-            if not of_mean:
+            kind, weights = self.options.interval_kind, np.ones(len(chunk))
+            if kind != "mean":
                 weights = model.response.weights_of(chunk)
                 weights = np.where((weights > 0) & (weights < np.inf), weights, np.nan)
-            margins = model.intervals.margins(predictor, values, weights, level)
-            columns += bounds(predictor, linear, margins, of_mean)
+            columns += model.intervals.bounds(predictor, values, linear, weights, level, kind)
         if self.options.explain:
             columns += [np.full(len(chunk), predictor.at_means()), *predictor.contributions(values)]
         return np.array(columns)

@@ -1,6 +1,6 @@
 """What every file format provides: its column names, and its cells a piece at a time."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import pyarrow as pa
@@ -46,6 +46,12 @@ class Fetch(Record, frozen=True):
     # Columns to pass through to the output, between this separator.
     passing: tuple[str, ...] = ()
     passing_sep: str | None = None
+    # Whether a blank row among the data is a row, as it must be if outputs are to line up.
+    keeps_blanks: bool = False
+
+    def only(self, columns: Sequence[str]) -> "Fetch":
+        plain = {name: kind for name, kind in self.plain.items() if name in columns}
+        return self.replace(columns=tuple(columns), plain=plain)
 
 
 class Cells(Record, frozen=True):
@@ -59,6 +65,8 @@ class Cells(Record, frozen=True):
     # The passing columns: as whole records where those serve, else cell by cell.
     records: pa.Array | None = None
     passing: Mapping[str, pa.Array] = {}
+    # The positions of any blank rows that were kept.
+    blanks: tuple[int, ...] = ()
     encoding: str | None = None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from shlex import quote
 from typing import Literal
 
+from regress_cli.errors import Tip
 from regress_cli.read.dates import DAY_FIRST, MONTH_FIRST, NO_ORDER
 from regress_cli.read.evidence import Cell, Evidence
 from regress_cli.read.spelling import DATES, NUMBERS, Form
@@ -14,7 +15,7 @@ from regress_cli.wording import quoted, typed
 
 Kind = Literal["number", "text", "date", "empty"]
 
-_MARKS = {".": Form.DOT, ",": Form.COMMA}
+MARKS = {".": Form.DOT, ",": Form.COMMA}
 
 
 class Reading(Record, frozen=True):
@@ -22,6 +23,8 @@ class Reading(Record, frozen=True):
     # None while nothing has shown which mark it is.
     decimal: str | None = None
     date_order: str = NO_ORDER
+    # For text: whether NA and the like are gaps, as they are among ids, and not labels.
+    has_gaps: bool = False
 
 
 class TypeHints(Record, frozen=True):
@@ -33,12 +36,15 @@ class TypeHints(Record, frozen=True):
     known: Mapping[str, Reading] = {}
     # Other columns that are sure to be used. Dates in the rest are not worth converting.
     used: frozenset[str] = frozenset()
+    # Columns that name clusters.
+    ids: frozenset[str] = frozenset()
 
 
 class CellFault(Record, frozen=True):
     cell: Cell
     complaint: str
     hint: str
+    tips: tuple[Tip, ...] = ()
 
 
 class Profile(Record, frozen=True):
@@ -91,11 +97,14 @@ class Profile(Record, frozen=True):
             return CellFault(
                 cell,
                 f"holds numbers, but this cell is {quoted(cell.text)}",
-                f"Fix the cell, read it as missing with --na {quote(cell.text[:60])}, treat the "
-                f"column as labels with --categorical {name}, or leave it out with --drop {name}.",
+                f"Fix the cell, or read it as missing with --na {quote(cell.text[:60])}.",
+                (
+                    Tip(f"Or treat the column as labels with --categorical {name}.", {}),
+                    Tip(f"Or leave it out with --drop {name}.", {}),
+                ),
             )
         decimal = self.reading.decimal
-        others = [form for mark, form in _MARKS.items() if decimal and mark != decimal]
+        others = [form for mark, form in MARKS.items() if decimal and mark != decimal]
         if self.kind == "number" and (cell := evidence.earliest(*others)):
             return CellFault(
                 cell,
@@ -121,7 +130,8 @@ def decide(
             order = _date_order(evidence[name], options, hints.known.get(name))
             readings[name] = Reading(kind, date_order=order)
         else:
-            readings[name] = Reading(kind)
+            is_id = hints.known[name].has_gaps if name in hints.known else name in hints.ids
+            readings[name] = Reading(kind, has_gaps=is_id)
     return readings
 
 

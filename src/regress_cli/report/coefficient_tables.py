@@ -29,7 +29,8 @@ _ERRORS = {
 def coefficients(report: Report, most: int) -> Iterator[Block]:
     if not report.coefficients or not (model := report.model):
         return
-    yield Heading(f"Coefficients, for {model.response}" if model.log_target else "Coefficients")
+    scale = f" for {model.response}" if model.log_target else ""
+    yield Heading(f"Coefficients{scale}, from {count(model.rows, 'row')}")
     selects = bool(KINDS[model.kind].l1_ratio)
     removed = [each.term for each in report.coefficients if selects and each.estimate == 0]
     kept = [each for each in report.coefficients if not selects or each.estimate != 0]
@@ -104,7 +105,12 @@ def _statistics(inference: Inference | None, model: ModelInfo, is_tested: bool) 
         parts.append(f"{why} has no p-values.")
     else:
         if is_tested:
-            parts.append(f"Standard errors: {_ERRORS.get(inference.se, inference.se)}.")
+            kind = _ERRORS.get(inference.se or "", inference.se)
+            if inference.periods:
+                kind = f"Driscoll-Kraay, over {inference.periods:,} periods"
+            parts.append(f"Standard errors: {kind}.")
+        elif inference.se is None:
+            parts.append("Gaps were filled, so there are no p-values.")
         chance = p_value(inference.f_p_value).replace("<", "< ")
         chance = chance if "<" in chance else f"= {chance}"
         figures = {
@@ -115,6 +121,10 @@ def _statistics(inference: Inference | None, model: ModelInfo, is_tested: bool) 
         }
         known = ", ".join(f"{name} {value}" for name, value in figures.items() if value)
         parts += [f"{known}."] if known else []
+    if model.smearing is not None and model.quantile is None:
+        parts.append(
+            f"A prediction is exp(fit) times the smearing factor, {number(model.smearing)}."
+        )
     parts.append(f"Prediction at the feature means: {number(model.intercept_at_means)}.")
     return " ".join(parts)
 

@@ -88,12 +88,13 @@ def text_file(path: Path) -> Iterator[Any]:
 
 
 class Transcoder:
-    """UTF-8 back to the encoding that the input had."""
+    """UTF-8 back to the encoding that the input had, if it `keeps` that."""
 
-    def __init__(self) -> None:
+    def __init__(self, keeps: bool) -> None:
+        self.keeps = keeps
         self.encoder: codecs.IncrementalEncoder | None = None
 
     def __call__(self, data: bytes | memoryview, encoding: str | None) -> bytes | memoryview:
-        if encoding and self.encoder is None and codecs.lookup(encoding).name != "utf-8":
-            self.encoder = codecs.getincrementalencoder(encoding)("replace")
+        if self.keeps and encoding and not self.encoder and codecs.lookup(encoding).name != "utf-8":
+            self.encoder = codecs.getincrementalencoder(encoding)()
         return self.encoder.encode(str(data, "utf-8")) if self.encoder else data

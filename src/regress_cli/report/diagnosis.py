@@ -11,6 +11,7 @@ from regress_cli.wording import brief, count, number
 _CHECKS = {
     "reset": "Curvature (RESET)",
     "breusch_pagan": "Spread (Breusch-Pagan)",
+    "white": "Spread at the ends (White)",
     "jarque_bera": "Shape (Jarque-Bera)",
     "durbin_watson": "Order (Durbin-Watson)",
     "breusch_godfrey": "Order (Breusch-Godfrey)",

@@ -5,9 +5,17 @@ from collections.abc import Iterator
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed, percent
 from regress_cli.results.records import Metrics, Report
 from regress_cli.spec.metrics import METRICS
+from regress_cli.spec.options import CovarianceSpec
 from regress_cli.wording import number
 
-_NAMES = {"train": "Training", "cv": "Cross-validated", "test": "Test", "data": "New rows"}
+_NAMES = {
+    "train": "Training",
+    "cv": "Cross-validated",
+    "cv_unseen": "CV, no copies",
+    "test": "Test",
+    "test_unseen": "Test, no copies",
+    "data": "New rows",
+}
 _HEADERS = ["Rows", *(metric.title for metric in METRICS.values())]
 
 
@@ -29,7 +37,8 @@ def blocks(report: Report) -> Iterator[Block]:
     else:
         lines = [(label, metrics[name]) for name, label in _NAMES.items() if name in metrics]
         yield Heading("Scores")
-    covered = report.command == "evaluate"
+    is_chosen = report.model is not None and report.model.confidence != CovarianceSpec.confidence
+    covered = report.command == "evaluate" or is_chosen
     rows = [
         [label, *_cells(each, covered)]
         for label, each in (*lines, ("Mean baseline", metrics["baseline"]))
@@ -63,9 +72,13 @@ def _cells(metrics: Metrics, covered: bool) -> list[str]:
 
 def _verdict(metrics: dict[str, Metrics]) -> Iterator[Block]:
     name = next((name for name in ("data", "test", "cv") if name in metrics), None)
-    if name is None or not (baseline := metrics["baseline"]["rmse"]):
+    if (
+        name is None
+        or f"{name}_unseen" in metrics
+        or not (baseline := metrics["baseline"].get("rmse"))
+    ):
         return
-    change = (metrics[name]["rmse"] or 0) / baseline - 1
+    change = (metrics[name].get("rmse") or 0) / baseline - 1
     rows = {"data": "new", "test": "test", "cv": "held-out"}[name]
     size = f"{abs(change):.0%} {'below' if change < 0 else 'above'}" if change < 9 else "far above"
     yield Paragraph(f"On {rows} rows the RMSE is {size} that of always predicting the mean.")

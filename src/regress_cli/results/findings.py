@@ -1,7 +1,9 @@
 """Something that the analyst should know, and what to do about it."""
 
+from collections.abc import Sequence
 from typing import Literal
 
+from regress_cli.errors import Tip
 from regress_cli.record import Record
 
 Severity = Literal["note", "warning"]
@@ -16,6 +18,12 @@ class Finding(Record, frozen=True):
     advice: str = ""
     columns: tuple[str, ...] = ()
     lines: tuple[int, ...] = ()
+
+
+class Draft(Finding, frozen=True):
+    """A finding whose tips have yet to be tried against the command, and added to its advice."""
+
+    tips: Sequence[Tip] = ()
 
 
 def severity(matters: bool) -> Severity:

@@ -49,6 +49,10 @@ class ModelInfo(Record, frozen=True):
     solver: str = "exact"
     # Descent only: the RMS gap to the exact fit's predictions, in standard deviations of y.
     distance_from_exact: float | None = None
+    # That its coefficients were fitted on.
+    rows: int = 0
+    # Duan's factor, for a log target.
+    smearing: float | None = None
 
     @property
     def response(self) -> str:
@@ -75,7 +79,8 @@ class TermTest(Record, frozen=True):
 
 
 class Inference(Record, frozen=True):
-    se: str
+    # None where gaps were filled by default.
+    se: str | None
     df_resid: int
     r2: float | None = None
     adj_r2: float | None = None
@@ -85,6 +90,8 @@ class Inference(Record, frozen=True):
     aic: float | None = None
     bic: float | None = None
     terms: tuple[TermTest, ...] = ()
+    # For --hac, the number of distinct times, if they repeat.
+    periods: int | None = None
 
 
 # A value for each of spec/metrics.py's MEASURES.
@@ -187,6 +194,8 @@ class Report(Record, frozen=True):
     effects_at_means: tuple[Coefficient, ...] | None = None
     inference: Inference | None = None
     metrics: dict[str, Metrics] | None = None
+    # Of the rows scored as new, the share that are estimated to have trained a model.
+    seen_share: float | None = None
     vif: tuple[Vif, ...] | None = None
     condition_number: float | None = None
     search: Search | None = None

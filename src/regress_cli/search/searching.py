@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from regress_cli.design.design import Design
-from regress_cli.errors import DataError, UsageError
+from regress_cli.errors import DataError, Tip, UsageError
 from regress_cli.estimators.folds import Problem, Study, summarise_folds
 from regress_cli.estimators.methods import exact_method, fit_path
 from regress_cli.estimators.scoring import validating_mean
@@ -90,7 +90,8 @@ def _problems(study: Study, estimators: Sequence[Estimator]) -> dict[Estimator, 
     if not problems:
         raise DataError(
             "Every candidate has more terms than there are training rows.",
-            "Use --model ridge,lasso, or fewer features.",
+            "Use fewer features.",
+            [Tip("Or use --model ridge,lasso.", {"model": "ridge,lasso"})],
         )
     return problems
 

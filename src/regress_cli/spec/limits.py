@@ -13,3 +13,5 @@ SUMMARY_CELLS = 25_000_000
 WORKBOOK_BYTES = 1_000_000_000
 WORKBOOK_CELLS = 50_000_000
 MODEL_BYTES = 1_000_000_000
+# Of more training rows than this, a model keeps the hashes of a sample.
+ROWS_REMEMBERED = 65_536

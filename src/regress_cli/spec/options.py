@@ -60,7 +60,8 @@ class ColumnSpec:
         several(whole(1, limits.DEGREE)),
     )
     missing: str = choice(
-        "Gaps in numbers: {}. auto drops up to 5% of the rows, else fills with the mean.",
+        "Gaps in numbers: {}. auto drops up to half of the rows (5% with a penalty, and in tune), "
+        "else fills with the mean.",
         "HOW",
         *("auto", "drop", "mean", "median", "error"),
     )
@@ -117,7 +118,10 @@ class CovarianceSpec:
     se: str = choice("Standard errors: {}.", "KIND", "classical", "hc0", "hc1", "hc2", "hc3")
     cluster: str | None = option(None, "Standard errors clustered by this column.", "COL")
     hac: int | None = option(
-        None, "Newey-West standard errors with this many lags.", "LAGS", whole(0)
+        None,
+        "Newey-West standard errors with this many lags; Driscoll-Kraay if --time repeats.",
+        "LAGS",
+        whole(0),
     )
     confidence: float = option(0.95, "Level of the intervals. Default 0.95.", "P", LEVEL)
 
@@ -142,7 +146,10 @@ class SplitSpec:
     test_data: Any = option(None, "Score on this file instead of holding rows out.", "FILE", None)
     group: str | None = option(None, "Keep rows with the same value together.", "COL")
     time: str | None = option(None, "Hold out the latest rows; folds look forward only.", "COL")
-    refit: bool = switch("After scoring, save a model fitted on all rows.")
+    refit: bool = switch(
+        "After scoring, fit again on all rows. In fit, --se, --cluster and --hac imply it, "
+        "unless --test-size or --test-data is given."
+    )
 
 
 @dataclass(frozen=True)
@@ -155,7 +162,12 @@ class SearchSpec:
         "GRID",
         parsers.ALPHAS,
     )
-    cv: int | str = option(5, "Number of folds, or loo. Default 5.", "K", parsers.FOLDS)
+    cv: int | str = option(
+        5,
+        "Number of folds, or loo. Default 5, if there are rows or groups for so many.",
+        "K",
+        parsers.FOLDS,
+    )
     metric: str = option(
         "rmse",
         "What the search minimises: rmse or mae.",
@@ -188,7 +200,7 @@ class DiagnosisSpec:
         "X",
         Parser("a number of 1 or more", float, lambda vif: vif >= 1),
     )
-    uncentered_vif: bool = switch("Stata's uncentered VIF.")
+    uncentered_vif: bool = switch("VIF from regressions without a constant, on uncentred features.")
 
 
 @dataclass(frozen=True)
@@ -198,7 +210,9 @@ class PredictionSpec:
     set: tuple[str, ...] = repeated("Predict one row, with no file.", "COL=VALUE")
     keep: tuple[str, ...] = repeated("Input columns to pass through. Default: all.", "COLS")
     interval: float | None = option(None, "Add an interval at this level, such as 0.9.", "P", LEVEL)
-    interval_kind: str = choice("{} (OLS only).", "KIND", "prediction", "mean")
+    interval_kind: str = choice(
+        "{}. The last two are R's predict.lm, for OLS.", "KIND", "prediction", "mean", "classical"
+    )
     explain: bool = switch("Add each feature's contribution.")
     strict: bool = switch("Exit 4 if any input is invalid, missing or unseen.")
 

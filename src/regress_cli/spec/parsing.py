@@ -27,7 +27,7 @@ def parse_spec(command: str, values: Mapping[str, Any], *, has_models: bool = Fa
         is_off = parsed is False or (isinstance(parsed, tuple) and not parsed)
         if name in typed and not is_off:
             given.add(name)
-    spec = Spec(command, frozenset(given), **{g: GROUPS[g](**groups[g]) for g in groups})
+    spec = Spec(command, frozenset(given), typed, **{g: GROUPS[g](**groups[g]) for g in groups})
     refuse_conflicts(spec, fits="model" in known and not has_models and not spec.rules.equation)
     return spec
 

@@ -32,8 +32,8 @@ def _without_a_fit(spec: Spec) -> Iterator[Rule]:
     idle = _flags(spec, *{each.name for each in OPTIONS if each.group in _OF_A_FIT} - useful)
     advice = "Leave out the MODEL or --equation, and add --target."
     yield idle, f"{listing(idle)} shapes a new fit. {advice}"
-    of_mean = spec.prediction.interval_kind == "mean"
-    yield of_mean and not spec.prediction.interval, "--interval-kind needs --interval."
+    has_kind = "interval_kind" in spec.given
+    yield has_kind and not spec.prediction.interval, "--interval-kind needs --interval."
 
 
 def _of_a_fit(spec: Spec) -> Iterator[Rule]:
@@ -123,3 +123,18 @@ def _on_a_cluster(spec: Spec) -> Iterator[Rule]:
             given and spec.scale.scheduler,
             f"{option} needs all the rows in one place or in order, so not --scheduler.",
         )
+
+
+def idle_options(spec: Spec) -> Iterator[str]:
+    """Options that are already met, or have nothing to act on. They do no harm, so are noted."""
+    if "memory" in spec.given and spec.scale.scheduler:
+        yield "--memory has no effect on a cluster, whose workers have limits of their own."
+    elif "memory" in spec.given and spec.command == "predict":
+        yield "--memory has no effect on predict, which keeps no rows."
+    if spec.split.refit and spec.split.test_size == 0 and spec.split.test_data is None:
+        yield "--refit has no effect with --test-size 0: every row trains already."
+    has_folds = spec.cross_validates or not spec.estimators[0].kind.is_ols or spec.solver.descends
+    holds_none_out = spec.split.test_size == 0 or spec.split.test_data is not None
+    in_order = spec.split.time or (holds_none_out and not has_folds)
+    if "seed" in spec.given and in_order and spec.solver.solver != "sgd":
+        yield "--seed has no effect on the fit, since no rows are drawn at random."

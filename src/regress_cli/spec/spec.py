@@ -1,5 +1,6 @@
 """A command's options, parsed once into one frozen value."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,9 @@ from regress_cli.spec.usage import COMMANDS, Usage
 class Spec:
     command: str
     # The options that the user set, even if to their defaults.
-    given: frozenset[str] = frozenset()
+    given: frozenset[str] = field(default=frozenset(), compare=False)
+    # Their values before they were parsed.
+    typed: Mapping[str, Any] = field(default_factory=dict, compare=False)
     columns: groups.ColumnSpec = field(default_factory=groups.ColumnSpec)
     model: groups.ModelSpec = field(default_factory=groups.ModelSpec)
     solver: groups.SolverSpec = field(default_factory=groups.SolverSpec)
@@ -57,13 +60,34 @@ class Spec:
         return self.usage.compares or (first.kind.penalised and first.alpha is None)
 
     @property
+    def asks_for_inference(self) -> bool:
+        return not self.given.isdisjoint(["se", "cluster", "hac"])
+
+    @property
+    def refits(self) -> bool:
+        """Coefficients that are to be read should come from every row."""
+        chose_rows = not self.given.isdisjoint(["test_size", "test_data"])
+        implied = self.command == "fit" and self.asks_for_inference and not chose_rows
+        return self.split.refit or implied
+
+    @property
+    def droppable_share(self) -> float:
+        """Of the rows, before --missing auto fills gaps. Filling costs a fit its tests."""
+        only_predicts = self.usage.compares or self.estimators[0].kind.penalised
+        return 0.05 if only_predicts else 0.5
+
+    @property
     def cross_validates(self) -> bool:
         """Whether the report has a cross-validated score."""
-        gated = any(gate.set == "cv" for gate in self.gates.require)
+        gated = any(gate.set in ("cv", "cv_unseen") for gate in self.gates.require)
         return self.searches or self.usage.cross_validates or "cv" in self.given or gated
 
 
-GROUPS: dict[str, Any] = {group.name: group.type for group in fields(Spec)[2:]}
+GROUPS: dict[str, Any] = {group.name: group.type for group in fields(Spec)[3:]}
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 @dataclass(frozen=True)
@@ -74,7 +98,7 @@ class Option:
 
     @property
     def flag(self) -> str:
-        return "--" + self.name.replace("_", "-")
+        return flag_of(self.name)
 
     @property
     def heading(self) -> str:

@@ -1,7 +1,7 @@
 """Cells become a typed chunk, and leave evidence of whether the readings were right."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from typing import cast
 
@@ -42,6 +42,10 @@ class Plan(Record, frozen=True):
     labelled: frozenset[str] = frozenset()
     # The columns that are sure to be used. Only their dates are converted.
     used: frozenset[str] = frozenset()
+
+    def corrected(self, readings: Mapping[str, Reading], wrong: Container[str]) -> "Plan":
+        plain = {name: kind for name, kind in self.fetch.plain.items() if name not in wrong}
+        return self.replace(fetch=self.fetch.replace(plain=plain), readings=readings)
 
 
 def type_cells(cells: Cells, plan: Plan, origin: int) -> tuple[Chunk, dict[str, Evidence]]:
@@ -149,10 +153,12 @@ def _as_labels(
     cells, indices = array.dictionary, to_numpy(array.indices)
     if plan.options.date_format and name not in plan.labelled:
         forms[np.isfinite(dates.as_told(cells, plan.options.date_format))] = Form.AS_TOLD
-    evidence = _evidence(array, forms, places, name in plan.labelled)
-    if plan.options.na:
-        cells = pc.if_else(from_numpy(forms == Form.BLANK), scalar(""), cells)
     reading = plan.readings.get(name)
+    if has_gaps := reading and reading.has_gaps:
+        forms[forms == Form.GAP] = Form.BLANK
+    evidence = _evidence(array, forms, places, name in plan.labelled)
+    if plan.options.na or has_gaps:
+        cells = pc.if_else(from_numpy(forms == Form.BLANK), scalar(""), cells)
     if reading and reading.kind == "date" and name in plan.used:
         return dates.to_days(cells, reading.date_order)[indices], evidence
     vocabulary = RawVocabulary(cells)

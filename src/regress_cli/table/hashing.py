@@ -4,7 +4,7 @@ Saved models hold these hashes, so they cannot change.
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from regress_cli.table.chunk import Chunk
 Hashes = NDArray[np.uint64]
 
 _WORD = 2**64
+_BITS_DROPPED, _CACHED_CELLS = 20, 60_000
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -29,6 +30,21 @@ def row_hashes(chunk: Chunk, names: Iterable[str]) -> Hashes:
             hashes += _bits(chunk.numbers(name))
         _stir(hashes)
     return hashes
+
+
+def rounded_hashes(chunk: Chunk, names: Sequence[str]) -> Hashes:
+    """Of numbers to about nine digits, since a file that is saved again may lose the last few."""
+    hashes, step = np.zeros(len(chunk), np.uint64), max(1, _CACHED_CELLS // max(1, len(chunk)))
+    multipliers = number_hashes(np.arange(1.0, len(names) + 1))[:, None] | np.uint64(1)
+    for start in range(0, len(names), step):
+        values = chunk.block(names[start : start + step]) + 0.0
+        bits = np.fmin(values, np.inf, out=values).view(np.uint64)
+        bits += np.uint64(1 << _BITS_DROPPED - 1)
+        bits >>= np.uint64(_BITS_DROPPED)
+        bits ^= bits >> np.uint64(25)  # a product keeps little of a difference in high bits
+        bits *= multipliers[start : start + step]
+        hashes += bits.sum(axis=0)
+    return _stir(_stir(hashes))
 
 
 def number_hashes(values: Floats) -> Hashes:

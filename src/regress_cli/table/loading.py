@@ -104,12 +104,13 @@ def read_table(
     loaded = executor.load(parts, plan)
     if not loaded.segments:
         raise no_rows(source)
+    if mixed := with_both_marks(plan, loaded.evidence):
+        del loaded
+        loaded = executor.load(parts, plan := plan.corrected(plan.readings, mixed))
     readings = decide(loaded.evidence, source.first.dialect.sep, source.options, hints)
-    if wrong := {n for n in readings if _misread(plan, n, readings[n], loaded.evidence[n])}:
-        plain = {name: kind for name, kind in plan.fetch.plain.items() if name not in wrong}
+    if wrong := {n for n in readings if is_misread(plan, n, readings[n], loaded.evidence[n])}:
         del loaded  # before its memory is needed again
-        plan = plan.replace(fetch=plan.fetch.replace(plain=plain), readings=readings)
-        loaded = executor.load(parts, plan)
+        loaded = executor.load(parts, plan.corrected(readings, wrong))
     return Table(
         source,
         Places(earlier + Places.of(source).parts),
@@ -120,18 +121,29 @@ def read_table(
     )
 
 
+def with_both_marks(plan: Plan, evidence: Mapping[str, Evidence]) -> list[str]:
+    """These need parsing again: the quick parse took 1.234 for proof of a dot."""
+    plain = {name: evidence[name] for name in plan.fetch.plain if name in evidence}
+    return [name for name, own in plain.items() if own.count(Form.DOT) and own.count(Form.COMMA)]
+
+
 def no_rows(source: Source) -> DataError:
     return DataError(f"{source.name} has a header but no rows.")
 
 
-def propose(source: Source, hints: TypeHints) -> Plan:
-    """A plan from the first rows."""
+def first_rows(source: Source) -> Cells:
     samples = (part.sample() for part in source.parts)
     sample = next((each for each in samples if len(each.lines)), None)
     if sample is None:
         for piece in source.first.pieces():  # rows that are all ragged get their own message
             piece(Fetch(source.first.names))
         raise no_rows(source)
+    return sample
+
+
+def propose(source: Source, hints: TypeHints) -> Plan:
+    """A plan from the first rows."""
+    sample = first_rows(source)
     blind = Plan(Fetch(source.first.names), {}, source.options, hints.labelled)
     _, evidence = type_cells(sample, blind, 0)
     readings = decide(evidence, source.first.dialect.sep, source.options, hints)
@@ -165,11 +177,13 @@ def _has_marks(evidence: Evidence) -> bool:
     return evidence.count(Form.DOT, Form.COMMA, Form.DOT_OR_COMMA) > 0
 
 
-def _misread(plan: Plan, name: str, decided: Reading, evidence: Evidence) -> bool:
+def is_misread(plan: Plan, name: str, decided: Reading, evidence: Evidence) -> bool:
     proposed = plan.readings[name]
     if name in plan.used and "date" in (proposed.kind, decided.kind):
         return proposed != decided
     if (proposed.kind == "number") != (decided.kind == "number"):
+        return True
+    if proposed.has_gaps != decided.has_gaps:
         return True
     if proposed.decimal is None:  # clear cells were read rightly whichever mark they had
         return decided.decimal is not None and evidence.count(Form.DOT_OR_COMMA) > 0

@@ -42,4 +42,5 @@ class Places(Record, frozen=True):
 
     def fault(self, name: str, problem: CellFault) -> DataError:
         where = self.where(problem.cell.place)
-        return DataError(f"{where}: column {quoted(name)} {problem.complaint}.", problem.hint)
+        message = f"{where}: column {quoted(name)} {problem.complaint}."
+        return DataError(message, problem.hint, problem.tips)

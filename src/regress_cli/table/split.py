@@ -47,6 +47,16 @@ class Rows(Record, frozen=True):
     def count(self) -> int:
         return int(np.count_nonzero(self.mask))
 
+    def sample(self, most: int) -> "Rows":
+        """All of them, or about `most`, which follow no rhythm of the rows."""
+        if self.count <= most:
+            return self
+        mask = np.zeros(len(self.roles), bool)
+        mask[np.random.default_rng(0).choice(len(mask), most * len(mask) // self.count, False)] = (
+            True
+        )
+        return Rows.where(mask & self.mask)
+
 
 class Split(Record, frozen=True):
     """A fold holds out one block. It trains on the others or, going `forward`, the earlier ones."""

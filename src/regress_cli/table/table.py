@@ -1,6 +1,6 @@
 """A parsed table. Its one operation is a pass: run a scan over the chunks, and merge in order."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
@@ -69,11 +69,17 @@ class Table(Record, frozen=True):
         numbers = scan(None, lambda chunk: copies(chunk.numbers(name)))
         return numbers.then(lambda pieces: joined(pieces)[0])
 
-    def check_cells(self, names: Iterable[str]) -> None:
-        """Refuse the first cell of these columns that cannot be read as its column is."""
-        problems = [(name, problem) for name in names if (problem := self.profiles[name].problem())]
+    def check_cells(self, names: Collection[str], features: Collection[str] = ()) -> None:
+        """Refuse the first cell of these columns that cannot be read as its column is.
+
+        `features` are more columns, which a fit could also do without, or take as labels.
+        """
+        profiles = (self.profiles[name] for name in (*names, *features))
+        problems = [(each.name, problem) for each in profiles if (problem := each.problem())]
         if problems:
-            raise self.places.fault(*min(problems, key=lambda each: each[1].cell))
+            name, problem = min(problems, key=lambda each: each[1].cell)
+            is_optional = name in features and name not in names
+            raise self.places.fault(name, problem if is_optional else problem.replace(tips=()))
 
     def aliased(self, spellings: Mapping[str, str]) -> "Table":
         """With each key as another name for the column that is its value."""

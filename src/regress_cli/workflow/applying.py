@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from regress_cli.checks.duplicates import Repeats, finding_repeats
 from regress_cli.checks.registry import examine
 from regress_cli.checks.subjects import HeldOut, NewRows, Scores, Screened, Verdict
 from regress_cli.design.equation import parse_equation
@@ -12,26 +13,31 @@ from regress_cli.design.number_columns import check_numbers
 from regress_cli.design.screening import screening
 from regress_cli.errors import DataError, UsageError
 from regress_cli.estimators.scoring import scoring_mean, scoring_sets
+from regress_cli.estimators.tally import Tally
 from regress_cli.linalg import Mask
 from regress_cli.model.intervals import Intervals
 from regress_cli.model.predictor import Predictor
 from regress_cli.model.provenance import fingerprinting
 from regress_cli.model.schema import Model
+from regress_cli.model.seen_rows import Recognised
 from regress_cli.read.expected import open_like
 from regress_cli.read.names import Names, loose
 from regress_cli.read.profile import Reading
+from regress_cli.read.source import refuse_ignored
 from regress_cli.record import Record
+from regress_cli.report.data_info import data_info
 from regress_cli.results.findings import Finding
-from regress_cli.results.records import Metrics
+from regress_cli.results.records import DataInfo
 from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor, read_table
 from regress_cli.table.scan import by_name, together
 from regress_cli.table.split import Role, Rows, Split, Splitter
 from regress_cli.table.table import Table
 from regress_cli.wording import listing, quoted
+from regress_cli.workflow.unseen_scores import scoring_unseen
 
 # What `examine_applied` hands to the checks.
-SUBJECTS = (Screened, HeldOut, NewRows, Scores)
+SUBJECTS = (Screened, HeldOut, NewRows, Repeats, Scores)
 
 
 class Applied(Record, frozen=True):
@@ -43,6 +49,9 @@ class Applied(Record, frozen=True):
     intervals: Intervals | None = None
     confidence: float = 0.95
     notes: tuple[str, ...] = ()
+    recognised: Recognised = Recognised(np.empty(0, bool))
+    # None for a rule, which trained on nothing.
+    repeats: Repeats | None = None
 
     def unweighted(self) -> "Applied":
         """Its intervals were for rows of known weight, so they go too."""
@@ -67,6 +76,7 @@ def read_for(spec: Spec, models: Sequence[Model], data: Any, executor: Executor)
     na = (*spec.file.na, *(text for model in models for text in model.provenance.na))
     options = spec.file.replace(na=tuple(dict.fromkeys(na)))
     source, spelled, hints = open_like(data, optional | needed, options, optional.keys() - needed)
+    refuse_ignored(source)
     hints = hints.replace(used=columns_named(spec, source.names))
     table = read_table(source, hints, executor).aliased(spelled)
     table.check_cells([*spelled, *hints.used])
@@ -75,16 +85,19 @@ def read_for(spec: Spec, models: Sequence[Model], data: Any, executor: Executor)
 
 def columns_named(spec: Spec, names: Names) -> frozenset[str]:
     """Those of --equation, --weights and --time, beside a saved model's own."""
-    summands = [each for text in spec.rules.equation for each in parse_equation(text, names)]
+    equations = (parse_equation(text, names) for text in spec.rules.equation)
+    summands = [each for equation in equations for each in equation.summands]
     options = {"--weights": spec.columns.weights, "--time": spec.split.time}
     named = (names.one(name, option) for option, name in options.items() if name)
     return frozenset([*named, *(factor.column for each in summands for factor in each.factors)])
 
 
-def apply_model(spec: Spec, table: Table, name: str, model: Model) -> Applied:
-    weights, confidence = model.response.weights, model.confidence
-    if "confidence" in spec.given:
-        confidence = spec.covariance.confidence
+def confidence_of(spec: Spec, model: Model) -> float:
+    return spec.covariance.confidence if "confidence" in spec.given else model.confidence
+
+
+def apply_model(table: Table, name: str, model: Model, confidence: float) -> Applied:
+    weights = model.response.weights
     applied = Applied(name, model.predictor, Split(np.empty(0)), (), model.intervals, confidence)
     if weights and weights not in table.profiles:
         note = f"There is no {weights} column, so the scores are unweighted."
@@ -100,7 +113,15 @@ def apply_model(spec: Spec, table: Table, name: str, model: Model) -> Applied:
     split = Split.of_new(usable.rows)
     if set(origin.fingerprinted) <= set(table.profiles):
         _mark_known_rows(split, table, model, as_in_training.rows)
-    return applied.replace(split=split, noticed=usable.findings)
+    if origin.seen and (new := split.having(Role.NEW)).count:
+        recognised = table.reduce("Recognising rows", origin.seen.recognising(new))
+        split.roles[np.flatnonzero(new.mask)[recognised.seen]] = Role.TRAIN
+        applied = applied.replace(recognised=recognised)
+    repeating = finding_repeats(
+        model.design, response.target, split, table.places, bool(origin.group)
+    )
+    repeats = table.reduce("Finding copies", repeating)
+    return applied.replace(split=split, noticed=usable.findings, repeats=repeats)
 
 
 def as_applied(model: Model, applied: Applied) -> Model:
@@ -129,7 +150,7 @@ def splitter_of(table: Table, model: Model) -> Splitter:
     return Splitter.of(origin.seed, table.reduce("Reading keys", by_name(keys)))
 
 
-def score(table: Table, applied: Applied, mean: float | None) -> dict[str, Metrics]:
+def score(table: Table, applied: Applied, mean: float | None) -> dict[str, Tally]:
     """Without a training `mean`, the baseline is the mean of these very rows."""
     predictor, split = applied.predictor, applied.split
     if not split.sets:
@@ -140,23 +161,29 @@ def score(table: Table, applied: Applied, mean: float | None) -> dict[str, Metri
     tallies, baseline = table.reduce(
         "Scoring", together(sets, scoring_mean(predictor, split, mean))
     )
-    return {name: tally.metrics() for name, tally in {**tallies, "baseline": baseline}.items()}
+    if applied.repeats and applied.repeats.flatter_scores:
+        tallies |= table.reduce("Scoring", scoring_unseen(predictor, split, (), applied.repeats))
+    return tallies | {"baseline": baseline}
 
 
 def examine_applied(
-    table: Table, applied: Applied, model: Model, metrics: Mapping[str, Metrics]
+    table: Table, applied: Applied, model: Model, tallies: Mapping[str, Tally]
 ) -> Verdict:
     numbers = [model.response.target, *(each.name for each in model.design.numeric_inputs)]
     return examine(
         table,
         Screened(table, numbers, noticed=applied.noticed),
         HeldOut(model.design, applied.split),
-        NewRows(applied.name, model, applied.split),
-        Scores(model, metrics),
+        NewRows(applied.name, model, applied.split, applied.recognised),
+        applied.repeats,
+        Scores(model, tallies, table.places),
     )
 
 
-def roles_of(table: Table, applied: Sequence[Applied]) -> dict[str, str]:
+def applied_data(table: Table, applied: Sequence[Applied]) -> DataInfo:
+    """Split as it is for the first of them."""
     roles = {name: "feature" for each in applied for name in each.predictor.design.input_named}
     roles[applied[0].predictor.response.target] = "target"
-    return {table.source.names.get(name) or name: role for name, role in roles.items()}
+    roles = {table.source.names.get(name) or name: role for name, role in roles.items()}
+    how = "known by their values" if applied[0].recognised.seen.any() else None
+    return data_info(table, roles, applied[0].split, how)

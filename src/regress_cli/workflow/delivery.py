@@ -15,6 +15,7 @@ from regress_cli.record import Record
 from regress_cli.report.delimited_writer import check_text_output, text_file
 from regress_cli.results.records import Report
 from regress_cli.spec.options import OutputSpec
+from regress_cli.spec.refusals import idle_options
 from regress_cli.spec.spec import Spec
 
 
@@ -54,6 +55,8 @@ def check_before_work(
 
 def deliver(spec: Spec, outcome: Outcome) -> Outcome:
     """Write the pages and the rows' statistics and, unless a gate fails, the model."""
+    notes = (*outcome.report.notes, *idle_options(spec))
+    outcome = outcome.replace(report=outcome.report.replace(notes=notes))
     failures, out = failed_gates(spec.gates, outcome.report), spec.output.out
     if spec.output.draws_images:
         _write_images(outcome.report, spec.output)

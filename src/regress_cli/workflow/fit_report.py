@@ -18,6 +18,8 @@ from regress_cli.wording import listing
 from regress_cli.workflow.preparing import Prepared
 from regress_cli.workflow.splitting import describe_split
 
+_ENOUGH_PERIODS = 20
+
 
 def fit_report(
     spec: Spec,
@@ -51,6 +53,8 @@ def fit_report(
         confidence=model.confidence,
         solver=spec.solver.solver,
         distance_from_exact=estimate.distance_from_exact,
+        rows=model.provenance.train_rows,
+        smearing=model.smearing if model.response.is_transformed else None,
     )
     return Report(
         command=spec.command,
@@ -70,7 +74,7 @@ def fit_report(
 
 def _with_folds_kept(table: tuple[Coefficient, ...], scored: Fitted) -> tuple[Coefficient, ...]:
     """By name, since a refit may have labels that the folds had not."""
-    kept = np.count_nonzero([fold.solution.slopes for fold in scored.folds], axis=0)
+    kept = np.count_nonzero([fit.solution.slopes for fit, _ in scored.folds], axis=0)
     by_name = dict(zip(scored.whole.design.names, kept.tolist(), strict=True))
     return tuple(each.replace(folds_kept=by_name.get(each.term)) for each in table)
 
@@ -82,7 +86,10 @@ def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[st
         yield f"Left out for having more terms than training rows: {names}."
     if kind.needs_rows_in_memory:
         yield f"A {kind.title} fit holds all its rows in memory."
-    if kind.family == "huber" and fitted.estimate.solution.root is None:
+    if kind.family == "huber":
+        yield _what_huber_estimates(fitted)
+    is_untested = fitted.problem.task.untested
+    if kind.family == "huber" and fitted.estimate.solution.root is None and not is_untested:
         yield (
             "Most rows are fitted exactly, so Huber gives the others no weight, and has no "
             "standard errors. Use --model ols if those rows matter."
@@ -91,3 +98,23 @@ def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[st
         yield f"The {se} standard errors are for OLS, which was not chosen."
     if fitted.whole.training.spread_only:
         yield "There are too many terms for VIF, or to compare with the exact fit."
+    if spec.columns.reference and kind.penalised:
+        yield "--reference has no effect: a penalised model was chosen, which keeps every label."
+    periods = fitted.estimate.inference and fitted.estimate.inference.periods
+    if periods and periods < _ENOUGH_PERIODS:
+        yield f"With only {periods} distinct times, these standard errors tend to be too small."
+
+
+def _what_huber_estimates(fitted: Fitted) -> str:
+    text = "Huber fits the typical row. Where the errors are skewed, that is not the mean."
+    summary, solution = fitted.whole.training, fitted.predictor.solution
+    if fitted.predictor.response.is_transformed or summary.low[-1] < 0:
+        return text
+    shortfall = (
+        1
+        - (solution.level + summary.mean_from(solution.centre) @ solution.slopes) / summary.mean[-1]
+    )
+    if abs(shortfall) < 0.02:
+        return text
+    side = "less" if shortfall > 0 else "more"
+    return f"{text} Here its predictions add up to {abs(shortfall):.0%} {side} than the targets do."

@@ -18,7 +18,7 @@ from regress_cli.linalg import Floats
 from regress_cli.read.expected import open_like
 from regress_cli.read.names import Names
 from regress_cli.read.profile import Reading, TypeHints
-from regress_cli.read.source import open_source
+from regress_cli.read.source import open_source, refuse_ignored
 from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.spec.spec import Spec
@@ -43,9 +43,12 @@ class Named(Record, frozen=True):
     special: dict[str, str]
 
     @property
+    def in_formula(self) -> frozenset[str]:
+        return frozenset(factor.column for factor in (self.formula.factors if self.formula else []))
+
+    @property
     def in_use(self) -> frozenset[str]:
-        factors = self.formula.factors if self.formula else []
-        return frozenset([*self.features, *self.special.values(), *(f.column for f in factors)])
+        return self.in_formula.union(self.features, self.special.values())
 
     @property
     def keys(self) -> list[str]:
@@ -63,6 +66,8 @@ class Prepared(Record, frozen=True):
     # A key for each row, by option: group, time and cluster.
     keys: dict[str, Floats]
     set_aside: list[Finding]
+    # Whether rows that are fitted have gaps that --missing auto chose to fill.
+    fills_by_default: bool
 
     @property
     def own_rows(self) -> int:
@@ -91,12 +96,7 @@ class Prepared(Record, frozen=True):
         return Screened(self.table, numbers, self.files[0], self.usable.findings)
 
     def chosen_columns(self, learned: Design) -> ChosenColumns:
-        """With the labels of training and, if they were counted, of the whole file."""
-        labels = {
-            each.column: {*each.levels, *(self.table.profiles[each.column].evidence.labels or ())}
-            for each in learned.labels
-            if not each.part
-        }
+        labels = {each.column: each.levels for each in learned.labels if not each.part}
         return ChosenColumns(labels, self.set_aside)
 
 
@@ -107,20 +107,26 @@ def prepare(spec: Spec, data: Any, executor: Executor) -> Prepared:
     source = open_source(data, spec.file, wanted)
     named = _name_columns(spec, formula, source.names)
     grouping = {name for role, name in named.special.items() if role in ("group", "cluster")}
-    table = read_table(source, TypeHints(named.labelled | grouping, used=named.in_use), executor)
+    ids = frozenset(name for role, name in named.special.items() if role == "cluster")
+    hints = TypeHints(named.labelled | grouping, used=named.in_use, ids=ids)
+    if spec.split.test_data is None:
+        refuse_ignored(source)
+    table, asked = read_table(source, hints, executor), named
 
     named = named.replace(labelled=named.labelled | source.first.labelled)
     is_log = spec.model.log_target or bool(formula and formula.target.function)
     response = Response(named.target, "log" if is_log else "identity", named.special.get("weights"))
     design, set_aside = _choose_terms(table, named, not spec.model.no_intercept)
-    table.check_cells([named.target, *design.input_named, *named.special.values()])
+    _refuse_unused(spec, asked, design)
+    table.check_cells([named.target, *named.special.values()], features=design.input_named)
     check_numbers(table, response, design, named.special.get("time"))
 
     totals = refusing_a_total(table, named.target) if spec.file.skip_footer is None else ready(None)
-    screened = screening(table, design, response, named.keys, options.missing)
+    screened = screening(table, design, response, named.keys, options.missing, spec.droppable_share)
     _, usable, keys = table.reduce("Screening", together(totals, screened, _keys(table, named)))
     _check_some_rows(table, usable)
-    prepared = Prepared(table, None, named, design, response, usable, keys, set_aside)
+    fills = options.missing == "auto" and usable.policy != "drop"
+    prepared = Prepared(table, None, named, design, response, usable, keys, set_aside, fills)
     return prepared if spec.split.test_data is None else _with_test_data(spec, prepared, executor)
 
 
@@ -128,12 +134,13 @@ def _with_test_data(spec: Spec, prepared: Prepared, executor: Executor) -> Prepa
     own, train, design, named = prepared.table, prepared.usable, prepared.design, prepared.named
     readings = {name: own.profiles[name].reading for name in [named.target, *prepared.roles]}
     source, spelled, hints = open_like(spec.split.test_data, readings, spec.file)
+    refuse_ignored(own.source, source)
     table = read_table(source, hints, executor, after=own.places).aliased(spelled)
     table.check_cells(spelled)
     check_numbers(table, prepared.response, design, None)
     policy = "error" if spec.columns.missing == "error" else train.policy
     has_gaps = any(table.profiles[each.name].gaps for each in design.numeric_inputs)
-    if spec.columns.missing == "auto" and has_gaps and not train.gappy:
+    if spec.columns.missing == "auto" and has_gaps and not train.gappy and not spec.refits:
         policy = "mean"  # filling cannot change the fit
     test = table.reduce(
         "Screening", screening(table, design, prepared.response, named.keys, policy)
@@ -144,6 +151,26 @@ def _with_test_data(spec: Spec, prepared: Prepared, executor: Executor) -> Prepa
     usable = Usable(rows, test.policy, train.gappy | test.gappy, (*train.findings, *theirs))
     keys = both.reduce("Reading keys", _keys(both, named))
     return prepared.replace(table=both, test_data=table, usable=usable, keys=keys)
+
+
+def _refuse_unused(spec: Spec, named: Named, design: Design) -> None:
+    """Options about features that the model turns out not to have."""
+    if unused := named.labelled - {*design.input_named, *named.dropped} - named.in_formula:
+        raise UsageError(
+            f"--categorical: {quoted(min(unused))} is not a feature of this model.",
+            f"Name it in {'--formula' if named.formula else '--features'} too.",
+        )
+    if max(spec.columns.degree) > 1 and not design.numbers:
+        raise UsageError("--degree takes powers of numbers, and every feature here holds labels.")
+    contrasted = (
+        {f.column for e in design.effects for f in e.labels if f.name not in e.full}
+        if named.references
+        else set()
+    )
+    if idle := named.references.keys() - contrasted - set(named.dropped):
+        raise UsageError(
+            f"--reference: this model has a term for every label of {quoted(min(idle))}."
+        )
 
 
 def _keys(table: Table, named: Named) -> Scan[dict[str, Floats]]:

@@ -9,7 +9,7 @@ from regress_cli.estimators.task import Task
 from regress_cli.linalg import Ints
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
-from regress_cli.spec.options import SearchSpec
+from regress_cli.spec.options import CovarianceSpec, SearchSpec
 from regress_cli.spec.spec import Spec
 from regress_cli.table.split import SMALL_FILE, Split, Splitter
 from regress_cli.table.threads import thread_count
@@ -54,17 +54,20 @@ def task_on_split(spec: Spec, prepared: Prepared) -> Task:
     elif spec.search.leaves_one_out:
         folds = len(train)
     elif spec.cross_validates:
-        folds = int(spec.search.cv)
+        most = spec.search.cv if "cv" in spec.given else max(2, splitter.most_folds(train))
+        folds = min(int(spec.search.cv), int(most))
     else:
-        folds = _unscored_folds(spec, spec.estimators, splitter, train)
+        folds = _unscored_folds(spec, prepared, spec.estimators, train)
     task = _task(spec, prepared, splitter.assign(len(usable), train, test, folds))
+    if spec.refits and len(test):  # this fit is only scored, so its standard errors go unread
+        task = task.replace(covariance=CovarianceSpec())
     return task.replace(test_share=share, by_leverage=by_leverage)
 
 
 def task_on_all_rows(spec: Spec, prepared: Prepared, estimator: Estimator) -> Task:
     splitter, usable = Splitter.of(spec.split.seed, prepared.keys), prepared.usable.rows
     train, test = splitter.hold_out(usable, 0)
-    folds = _unscored_folds(spec, [estimator], splitter, train)
+    folds = _unscored_folds(spec, prepared, [estimator], train)
     return _task(spec, prepared, splitter.assign(len(usable), train, test, folds))
 
 
@@ -81,6 +84,7 @@ def _task(spec: Spec, prepared: Prepared, split: Split) -> Task:
         solver=spec.solver,
         covariance=spec.covariance,
         keys=prepared.keys,
+        untested=prepared.fills_by_default,
     )
 
 
@@ -89,11 +93,12 @@ def _is_exact_ols(spec: Spec, estimators: Sequence[Estimator]) -> bool:
 
 
 def _unscored_folds(
-    spec: Spec, estimators: Sequence[Estimator], splitter: Splitter, train: Ints
+    spec: Spec, prepared: Prepared, estimators: Sequence[Estimator], train: Ints
 ) -> int:
     """Where no score is wanted, folds serve only to size intervals, and exact OLS needs none."""
-    if _is_exact_ols(spec, estimators):
+    if _is_exact_ols(spec, estimators) and not prepared.fills_by_default:
         return 0
+    splitter = Splitter.of(spec.split.seed, prepared.keys)
     folds = min(int(SearchSpec.cv), splitter.most_folds(train))
     return folds if folds > 1 else 0
 

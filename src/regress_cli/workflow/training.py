@@ -3,26 +3,27 @@
 from typing import Any
 
 from regress_cli.checks.collinearity import Collinearity, measure_collinearity
+from regress_cli.checks.duplicates import Repeats, finding_repeats
+from regress_cli.checks.filled_gaps import with_consequence
 from regress_cli.checks.registry import examine, examining, lasting, with_verdict
-from regress_cli.checks.subjects import ChosenColumns, Fit, HeldOut, Scores, Screened
-from regress_cli.errors import DataError
+from regress_cli.checks.subjects import ChosenColumns, Fit, FittedRows, HeldOut, Scores, Screened
+from regress_cli.errors import DataError, Tip
 from regress_cli.estimators.fitting import Fitted, fit_estimator
 from regress_cli.estimators.folds import Fold, Problem, Study, learn_columns, summarise_folds
 from regress_cli.estimators.scoring import scoring_mean, scoring_sets, validating_mean
-from regress_cli.estimators.tally import Tally, pooled
+from regress_cli.estimators.tally import Tally, metrics_of, pooled
 from regress_cli.model.provenance import (
     Fingerprint,
     Provenance,
     fingerprinting,
-    landmarks,
     training_files,
 )
 from regress_cli.model.schema import Model
 from regress_cli.read.containers import input_paths
 from regress_cli.record import Record
-from regress_cli.results.findings import Finding
-from regress_cli.results.records import Metrics, Report
+from regress_cli.results.records import Report
 from regress_cli.search.searching import Searched, search
+from regress_cli.spec.advice import Adviser
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor
@@ -32,9 +33,10 @@ from regress_cli.table.table import Table
 from regress_cli.workflow.fit_report import fit_report
 from regress_cli.workflow.preparing import Prepared, prepare
 from regress_cli.workflow.splitting import task_on_all_rows, task_on_split
+from regress_cli.workflow.unseen_scores import scoring_unseen
 
 # What `train` hands to the checks.
-SUBJECTS = (Screened, ChosenColumns, Fit, HeldOut, Collinearity, Scores)
+SUBJECTS = (Screened, ChosenColumns, Fit, FittedRows, HeldOut, Collinearity, Repeats, Scores)
 
 _FEATURES_HASHED = 4
 
@@ -47,9 +49,15 @@ class Trained(Record, frozen=True):
     # The rows that the model was fitted on, as the solver saw them.
     whole: Fold
     searched: Searched | None
+    tallies: dict[str, Tally]
 
 
 def train(spec: Spec, data: Any, executor: Executor) -> Trained:
+    with Adviser.of(spec).on_errors():
+        return _train(spec, data, executor)
+
+
+def _train(spec: Spec, data: Any, executor: Executor) -> Trained:
     prepared = prepare(spec, data, executor)
     study = learn_columns(task_on_split(spec, prepared))
     table, split = prepared.table, study.task.split
@@ -61,29 +69,41 @@ def train(spec: Spec, data: Any, executor: Executor) -> Trained:
     scored = fit_estimator(problem, estimator, cross_validate=spec.cross_validates, known=known)
 
     final = scored
-    if spec.split.refit and "test" in split.sets:
+    if spec.refits and "test" in split.sets:
         everything = _problem(learn_columns(task_on_all_rows(spec, prepared, estimator)), estimator)
         final = fit_estimator(everything, estimator, cross_validate=False)
 
     # The scores, the record of the training file and the checks share the last pass.
     design, penalised = final.whole.design, estimator.kind.penalised
-    collinearity = measure_collinearity(design, final.whole.training, penalised, spec.diagnosis)
+    se, summary = spec.covariance.name, final.whole.training
+    collinearity = measure_collinearity(design, summary, penalised, se, spec.diagnosis)
+    screened, training = prepared.screened, final.problem.task.split.training()
     checking = examining(
-        prepared.screened,
+        screened.replace(noticed=[with_consequence(each, final) for each in screened.noticed]),
         prepared.chosen_columns(design),
         Fit(final, searched),
+        FittedRows(table, final.predictor, training),
         HeldOut(scored.whole.design, split),
         collinearity,
     )
+    is_grouped = "group" in prepared.keys
+    repeating = finding_repeats(design, prepared.response.target, split, table.places, is_grouped)
+    recording = together(_recording(spec, data, prepared, final.problem.study), repeating)
     scoring = _scoring(scored, searched, spec.covariance.confidence)
-    recording = _recording(spec, data, prepared, final.problem.study)
-    metrics, provenance, verdict = table.reduce("Scoring", together(scoring, recording, checking))
+    tallies, (provenance, repeats), verdict = table.reduce(
+        "Scoring", together(scoring, recording, checking)
+    )
+    if repeats.flatter_scores:
+        folds = scored.folds if scored.cross_validated else ()
+        tallies |= table.reduce("Scoring", scoring_unseen(scored.predictor, split, folds, repeats))
 
-    model = _model(spec, final, provenance, lasting(verdict))
+    model = _model(spec, final, provenance.replace(seen=repeats.seen_rows(training)))
+    model = model.replace(findings=lasting(verdict, model.adviser))
+    metrics = metrics_of(tallies)
     report = fit_report(spec, prepared, model, scored, final, searched, metrics, collinearity)
-    verdict += examine(table, Scores(model, metrics))
-    report = with_verdict(report, verdict)
-    return Trained(model, report, table, final.problem.task.split, final.whole, searched)
+    verdict += examine(table, Scores(model, tallies, table.places), repeats)
+    report = with_verdict(report, verdict, Adviser.of(spec))
+    return Trained(model, report, table, final.problem.task.split, final.whole, searched, tallies)
 
 
 def _problem(study: Study, estimator: Estimator) -> Problem:
@@ -92,14 +112,15 @@ def _problem(study: Study, estimator: Estimator) -> Problem:
         raise DataError(
             f"{estimator.kind.title} cannot fit {len(design.contrasts):,} terms to "
             f"{task.split.training().count:,} training rows.",
-            "Use --model ridge or --model lasso, or fewer features.",
+            "Use fewer features.",
+            [Tip("Or use --model ridge or --model lasso.", {"model": "ridge"})],
         )
     return summarise_folds(study, design, streamed=task.solver.solver == "sgd")
 
 
 def _scoring(
     fitted: Fitted, searched: Searched | None, confidence: float
-) -> Scan[dict[str, Metrics]]:
+) -> Scan[dict[str, Tally]]:
     """The baseline is on the rows that the model is judged by: test, else held out in folds."""
     study, split, predictor = fitted.problem.study, fitted.problem.task.split, fitted.predictor
     if "test" in split.sets or not fitted.cross_validated:
@@ -109,12 +130,12 @@ def _scoring(
     else:
         baseline = validating_mean(study).then(pooled)
 
-    def as_metrics(sets: dict[str, Tally], mean: Tally) -> dict[str, Metrics]:
+    def all_sets(sets: dict[str, Tally], mean: Tally) -> dict[str, Tally]:
         tallies = {**sets, "cv": fitted.cross_validated, "baseline": mean}
-        return {name: tally.metrics() for name, tally in tallies.items() if tally}
+        return {name: tally for name, tally in tallies.items() if tally}
 
     sets = scoring_sets(predictor, split, fitted.intervals, confidence)
-    return combined(as_metrics, sets, baseline)
+    return combined(all_sets, sets, baseline)
 
 
 def _recording(spec: Spec, data: Any, prepared: Prepared, study: Study) -> Scan[Provenance]:
@@ -126,19 +147,21 @@ def _recording(spec: Spec, data: Any, prepared: Prepared, study: Study) -> Scan[
     columns, target = [*hashed, *filter(None, [group, time])], study.targets[None]
     accounted = {*prepared.roles, *(name for f in prepared.set_aside for name in f.columns)}
 
-    def provenance(fingerprints: list[Fingerprint], hashes: tuple[str, ...]) -> Provenance:
+    def provenance(fingerprints: list[Fingerprint]) -> Provenance:
         return Provenance(
             files=training_files(input_paths(data, spec.split.test_data)),
             fingerprints=tuple(fingerprints),
             hashed=hashed,
-            landmarks=hashes,
+            seen=None,
             seed=spec.split.seed,
             group=group,
             time=time,
             keys={name: table.profiles[name].reading for name in named.keys},
             missing=prepared.usable.policy,
             na=spec.file.na,
-            decimal="," if any(table.profiles[n].reading.decimal == "," for n in hashed) else ".",
+            decimal=","
+            if any(table.profiles[n].reading.decimal == "," for n in prepared.roles)
+            else ".",
             columns=table.source.first.names,
             uses_all_features=accounted.issuperset(table.source.first.names),
             train_rows=target.rows,
@@ -147,13 +170,10 @@ def _recording(spec: Spec, data: Any, prepared: Prepared, study: Study) -> Scan[
         )
 
     usable, share = prepared.usable.rows, study.task.test_share
-    of_files = each(fingerprinting(columns, file, usable, share) for file in files)
-    return combined(provenance, of_files, landmarks(hashed, training))
+    return each(fingerprinting(columns, file, usable, share) for file in files).then(provenance)
 
 
-def _model(
-    spec: Spec, fitted: Fitted, provenance: Provenance, findings: tuple[Finding, ...]
-) -> Model:
+def _model(spec: Spec, fitted: Fitted, provenance: Provenance) -> Model:
     predictor, inference = fitted.predictor, fitted.estimate.inference
     return Model(
         estimator=fitted.estimator,
@@ -168,5 +188,5 @@ def _model(
         confidence=spec.covariance.confidence,
         se=inference.se if inference and fitted.estimator.kind.is_ols else None,
         provenance=provenance,
-        findings=findings,
+        findings=(),
     )

@@ -83,7 +83,15 @@ class Delimited(Record, frozen=True):
         if held:
             told = self.options.skip_footer
             held, footer = without_footer(held, self.layout, self.name, told, self._add_up)
-            yield partial(self._parse, held, (*skipped, *footer))
+            yield partial(self._parse, self._trimmed(held), (*skipped, *footer))
+
+    def _trimmed(self, block: Block) -> Block:
+        """Without blank rows at its end. In a lone column, "" is a gap and not a blank row."""
+        filler = b" \t\r\n" + (f'{self.layout.sep}"'.encode() if len(self.names) > 1 else b"")
+        end = len(block.data.rstrip(filler))
+        if len(ends := line_ends(block.data[end:])) <= bool(end):
+            return block
+        return block.replace(data=block.data[: end + ends[0]] if end else b"")
 
     def _blocks(self) -> Iterator[Block]:
         layout = self.layout
@@ -115,6 +123,8 @@ class Delimited(Record, frozen=True):
         return np.array([sums, sums / np.maximum(counts, 1)])
 
     def _parse(self, block: Block, skipped: tuple[Skipped, ...], fetch: Fetch) -> Cells:
+        if self.layout.is_double_spaced:
+            fetch = fetch.replace(keeps_blanks=False)
         cells = parse_regular(self.layout, block, fetch) or parse_irregular(
             self.layout, block, fetch
         )

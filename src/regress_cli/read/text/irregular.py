@@ -15,7 +15,8 @@ from regress_cli.wording import count
 
 
 def parse_irregular(layout: Layout, block: Block, fetch: Fetch) -> Cells:
-    rows, skipped, width = [], [], len(layout.names)
+    rows: list[Row] = []
+    skipped, blanks, width = [], [], len(layout.names)
     ends = [0, *line_ends(block.data).tolist()]
     for row in read_rows(block.data, layout.sep, block.line):
         if row.last_line > row.line:
@@ -23,6 +24,9 @@ def parse_irregular(layout: Layout, block: Block, fetch: Fetch) -> Cells:
             _check_quotes(layout, block.data[ends[first] : ends[last]], row)
         extent = row.extent
         if not extent and (width > 1 or row.cells != [""]):
+            if fetch.keeps_blanks:
+                blanks.append(len(rows))
+                rows.append(row._replace(cells=[""] * width))
             continue
         if is_header(layout, row):
             skipped.append(Skipped(row.line, "repeated header"))
@@ -32,7 +36,7 @@ def parse_irregular(layout: Layout, block: Block, fetch: Fetch) -> Cells:
             raise _ragged(layout, row)
         else:
             rows.append(row)
-    return transposed(layout, rows, fetch).replace(skipped=tuple(skipped))
+    return transposed(layout, rows, fetch).replace(skipped=tuple(skipped), blanks=tuple(blanks))
 
 
 def is_header(layout: Layout, row: Row) -> bool:

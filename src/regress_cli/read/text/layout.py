@@ -36,6 +36,8 @@ class Layout(Record, frozen=True):
     first_line: int
     skipped: tuple[Skipped, ...]
     sample: tuple[Row, ...]
+    # As csv.writer leaves a file on Windows. Its blank lines are no rows.
+    is_double_spaced: bool
 
 
 def find_layout(data: bytes, name: str, options: FileSpec, wanted: Sequence[str]) -> Layout:
@@ -65,6 +67,9 @@ def find_layout(data: bytes, name: str, options: FileSpec, wanted: Sequence[str]
     if has_header:
         cells = header.name_cells(top, body, fields, quoted=b'"' in lines[top.line - 1])
     names, unnamed = header_names(cells, f"{name}, line {top.line}")
+    while len(names) > 1 and first_line <= len(lines) and not lines[first_line - 1].strip(b" \r\n"):
+        first_line += 1
+    steps = (later.line - row.last_line for row, later in pairwise(rows[index:]))
     return Layout(
         source=name,
         na=options.na,
@@ -77,6 +82,7 @@ def find_layout(data: bytes, name: str, options: FileSpec, wanted: Sequence[str]
         first_line=first_line,
         skipped=tuple(skipped),
         sample=tuple(body),
+        is_double_spaced=all(step == 2 for step in steps),
     )
 
 

@@ -1,5 +1,6 @@
 """A block of well-formed records of the usual length, parsed by Arrow."""
 
+import re
 from contextlib import suppress
 
 import numpy as np
@@ -13,6 +14,8 @@ from regress_cli.read.part import Cells, Fetch
 from regress_cli.read.text.blocks import Block, line_ends
 from regress_cli.read.text.layout import Layout
 from regress_cli.read.text.lines import quotes_follow_spaces
+
+_EMPTY_LINE = re.compile(rb"\A[\r\n]|\n[\r\n]|\r\r")
 
 
 def parse_regular(layout: Layout, block: Block, fetch: Fetch) -> Cells | None:
@@ -33,13 +36,17 @@ def parse_regular(layout: Layout, block: Block, fetch: Fetch) -> Cells | None:
     records, lines = found
     # In a lone column, "" is how a gap is told from a blank line.
     bare = rf'^[\s"{_escaped(layout.sep)}]*$' if len(layout.names) > 1 else r"^\s*$"
-    if len(blank := suspects[spelling.matches(spelling.pick(records, suspects), bare)]):
+    blank = suspects[spelling.matches(spelling.pick(records, suspects), bare)]
+    if fetch.keeps_blanks and parsed < block.lines and _EMPTY_LINE.search(block.data):
+        return None  # Arrow has left it out
+    if len(blank) and not fetch.keeps_blanks:
         filled = np.delete(np.arange(parsed), blank)
         columns = {name: spelling.pick(array, filled) for name, array in columns.items()}
         records, lines = spelling.pick(records, filled), lines[filled]
     passed = {name: columns[name] for name in passing}
     whole = _without_ends(records) if verbatim else None
-    return Cells(lines + block.line, columns, (), fetch.decimal, whole, passed)
+    kept = tuple(blank.tolist()) if fetch.keeps_blanks else ()
+    return Cells(lines + block.line, columns, (), fetch.decimal, whole, passed, kept)
 
 
 def _records(layout: Layout, data: bytes, parsed: int) -> tuple[pa.Array, Ints] | None:
