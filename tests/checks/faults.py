@@ -28,6 +28,9 @@ FAULTS = {
     )[["a", "y"]],
     "aliased_term": lambda f, r: f.assign(c=f.a - f.b),
     "similar_labels": lambda f, r: f.assign(g=f.g.where(f.index % 9 > 0, "P")),
+    "mixed_units": lambda f, r: f.assign(
+        c=[f"{n % 30} {'kg' if n % 7 else 'lb'}" for n in f.index]
+    ),
     "rows_dropped": lambda f, r: f.assign(b=f.b.where(f.index % 3 > 0)),
 }
 OTHERS = {

@@ -56,11 +56,11 @@ def test_auto_drops_more_where_there_are_standard_errors(model, gaps, used, code
         regress.fit(frame, "y", features="x0,x1", missing="error")
 
 
-def test_labels_are_trimmed_and_normalised_but_keep_their_case():
+def test_exact_labels_are_trimmed_and_normalised_but_keep_their_case():
     frame = linear_data(60, 1).assign(g=["café", " cafe\u0301", "NA", "", "Café", "None"] * 10)
-    result = regress.fit(frame, "y", reference={"G": "NA"})
+    result = regress.fit(frame, "y", reference={"G": "NA"}, exact_labels="g")
     assert list(result.coefficients.index[2:]) == ["g[(blank)]", "g[Café]", "g[None]", "g[café]"]
-    assert "similar_labels" in codes(result)
+    assert "similar_labels" not in codes(result)
 
 
 def test_numbers_as_labels_sort_as_numbers_and_codes_keep_their_zeros():

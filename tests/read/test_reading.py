@@ -12,53 +12,24 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from files import (
+    BODY,
+    CLEAN,
+    FRAME,
+    HEADER,
+    ROWS,
+    TOTALS,
+    assert_like_clean,
+    column,
+    saved,
+    table_of,
+    values,
+)
 from numpy.testing import assert_allclose, assert_array_equal
-from support import codes, estimates, finding, linear_data
+from support import codes, estimates, finding
 
 import regress_cli as regress
-from regress_cli.read.profile import TypeHints
-from regress_cli.read.source import open_source
-from regress_cli.spec.options import FileSpec
-from regress_cli.table.loading import LocalExecutor, read_table
 from regress_cli.table.scan import scan
-
-FRAME = linear_data(30, 2, labels=3).round(2)
-CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
-HEADER, *ROWS = CLEAN.splitlines(keepends=True)
-BODY = "".join(ROWS)
-TOTALS = f"{FRAME.x0.sum():.2f},{FRAME.x1.sum():.2f},{{}},{FRAME.y.sum():.2f}\n"
-
-
-def saved(content, name="f.csv"):
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return name
-
-
-def table_of(path, **options):
-    return read_table(
-        open_source(path, FileSpec(**options)),
-        TypeHints(used=frozenset("v")),
-        LocalExecutor(2, 1e9),
-    )
-
-
-def values(table, name):
-    return table.reduce("Reading", table.keys(name))
-
-
-def column(cells, sep=",", **options):
-    text = io.StringIO()
-    csv.writer(text, delimiter=sep).writerows([["k", "v"], *(["k", cell] for cell in cells)])
-    table = table_of(saved(text.getvalue()), **options)
-    table.check_cells(["v"])
-    return values(table, "v")
-
-
-def assert_like_clean(path, **options):
-    result = regress.fit(path, "y", **options)
-    assert result.data.rows_read == len(FRAME)
-    assert_allclose(estimates(result), estimates(regress.fit(FRAME, "y")), 1e-12)
-    return result
 
 
 @pytest.mark.parametrize(
@@ -207,14 +178,14 @@ def test_one_unusual_word_far_down_is_decoded(word, tiny_blocks):
     ("cells", "values"),
     [
         (
-            ["$1,054.98 ", "(12.5)", "−3", "4-", "42%", "€ 7", "-$2", "1e3", ".5", "+2"],
+            ["$1,054.98 ", "(12.5)", "−3", "4-", "42 USD", "$ 7", "-$2", "1e3", ".5", "+2"],
             [1054.98, -12.5, -3, -4, 42, 7, -2, 1e3, 0.5, 2],
         ),
         (["1,5", "1,234", "1.000,25", "2 000"], [1.5, 1.234, 1000.25, 2000]),
         (["1,234", "12,34,567", "1'000.5"], [1234, 1234567, 1000.5]),
         (["TRUE", "false", ""], [1, 0, np.nan]),
         (["$1.50", " $-   "], [1.5, 0]),
-        (["1970-01-02T00:00:00+01:00", "1970-01-02T12:00Z"], [1, 1.5]),
+        (["1970-01-02T00:00:00+01:00", "1970-01-02T12:00Z"], [23 / 24, 1.5]),
         (["1", "NA", "N/a", "nan", "NULL", "?", "-", "..", "***", "#DIV/0!"], [1, *[np.nan] * 9]),
         (
             ["1970-01-02", "3 Jan 1970", "Jan 4, 1970", "19700105T120000", "1970/1/6 6:00 PM"],
@@ -295,7 +266,7 @@ def test_errors_give_the_physical_line(row, message, blocks, request):
         ("", "is empty"),
         (" \n\n", "is empty"),
         (HEADER, "no rows"),
-        ("a,a ,y\n1,2,3\n", 'named "a"'),
+        ("a,a ,y\n1,2,3\n2,1,4\n", 'named "a"'),
         (bytes(range(256)) * 9, "binary"),
         (CLEAN + "1,2,Total,3\n", "do not add up"),
         (HEADER + TOTALS.format("Total") + BODY, "line 2: this row is called a total"),

@@ -49,14 +49,14 @@ def passes(command, *arguments, **options):
 
 
 def test_the_text_is_parsed_once(path, tiny_blocks, monkeypatch):
-    parse, lines = delimited.Delimited._parse, []
+    parse, lines = delimited.Delimited.parse, []
 
     def counting(*arguments):
         cells = parse(*arguments)
         lines.extend(cells.lines)
         return cells
 
-    monkeypatch.setattr(delimited.Delimited, "_parse", counting)
+    monkeypatch.setattr(delimited.Delimited, "parse", counting)
     model = regress.tune(path, "y", memory="1KB")
     assert sorted(lines) == list(range(2, 1202))
     assert passes(regress.predict, model, path) == {"Predicting": 1}
@@ -102,13 +102,13 @@ def test_spilled_dates_and_labels_are_converted_once(path, tiny_blocks, monkeypa
             lambda *given: converted.update({name: size(given[0])}) or function(*given),
         )
 
-    counting(dates, "to_days", len)
+    counting(dates, "to_moments", len)
     counting(chunk, "tidy", lambda cell: 1)
     options = {"formula": "y ~ x0 + day + g", "memory": "1KB"}
     regress.fit(path, **options)
     by_fit = converted.copy()
     regress.tune(path, metric="mae", log_target=True, **options)
-    assert 0 < by_fit["to_days"] <= 1200
+    assert 0 < by_fit["to_moments"] <= 1200
     assert converted == by_fit + by_fit  # though the search made more passes
 
 

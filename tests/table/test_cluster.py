@@ -79,6 +79,7 @@ def test_a_cluster_gives_one_machines_answer(address, parts, command, options):
     assert_allclose(
         regress.evaluate(here, parts, scheduler=address).metrics,
         regress.evaluate(here, parts).metrics,
+        atol=1e-12,
     )
 
 

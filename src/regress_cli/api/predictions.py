@@ -29,7 +29,8 @@ def predictions_frame(job: Predicting, given: pd.DataFrame | None) -> pd.DataFra
     job.judge(results[-1][2])
     batches = [batch for _, batch, _ in results]
     if given is not None:
-        frame = given.iloc[:, [job.source.first.names.index(name) for name in passing]]
+        positions = map(job.source.first.names.index, passing)  # those of its index come last
+        frame = given.iloc[:, [at for at in positions if at < given.shape[1]]]
     else:
         cells = {
             name: pa.chunked_array([b.cells.passing[name] for b in batches]) for name in passing

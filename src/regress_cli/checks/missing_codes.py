@@ -1,6 +1,7 @@
 """Numbers such as -999 that stand for "missing"."""
 
 import re
+from shlex import quote
 
 import numpy as np
 
@@ -51,7 +52,8 @@ def _judge(suspects: list[tuple[str, float]], sums: Floats) -> Verdict:
 def _finding(code: str, piles: dict[str, int]) -> Finding:
     where = listing(f"{name} ({count(rows, 'row')})" for name, rows in piles.items())
     message = f"{code} stands far from the other values in {where}."
-    advice = f"If it means missing, add --na {code}."
+    flags = " ".join(f"--na {quote(f'{name}={code}')}" for name in piles)
+    advice = f"If it means missing, add {flags}."
     return Finding("suspected_missing_code", "warning", message, advice, tuple(piles))
 
 

@@ -15,6 +15,7 @@ from regress_cli.checks import (
     influence,
     leaks,
     missing_codes,
+    mixed_units,
     normality,
     numeric_labels,
     optimum,
@@ -98,6 +99,8 @@ CHECKS = (
     Check("rows_skipped", "Skipped", _SCREENED, skipped_lines.unread_tables),
     Check("gaps_filled", "Gaps filled", _SCREENED, None),
     Check("suspected_missing_code", "Code for missing", _SCREENED, missing_codes.check),
+    Check("mixed_units", "Units", _CHOSEN, mixed_units.left_as_text),
+    Check("mixed_units", "Units", _SCREENED, mixed_units.taken_for_gaps, partial=True),
     Check("similar_labels", "Similar labels", _CHOSEN, similar_labels.check, lasting=True),
     Check("numeric_labels", "Numbers that are labels", _FITTED_ROWS, numeric_labels.check),
     Check("duplicate_rows", "Duplicate rows", _RECOGNISED, duplicates.training_rows),
@@ -123,7 +126,7 @@ CHECKS = (
     Check("extrapolation", "Extrapolation", _NEW, extrapolation.check),
 )
 TITLES = {check.code: check.title for check in CHECKS}
-NEEDS = {check.code: check.when.needs for check in CHECKS}
+NEEDS = {check.code: check.when.needs for check in CHECKS if not check.partial}
 LASTING = frozenset(check.code for check in CHECKS if check.lasting)
 
 

@@ -68,7 +68,7 @@ class Remedies(Record, frozen=True):
         """Without references, which these rows may lack."""
         design = self.fits.model.design.unlearned()
         return design.with_factors(
-            lambda f: Labels(f.column, f.part) if isinstance(f, Labels) else f
+            lambda f: f.replace(reference=None) if isinstance(f, Labels) else f
         )
 
     @cached_property

@@ -1,31 +1,53 @@
-"""Labels that are probably one label, typed two ways."""
+"""Labels that were typed in several ways: taken for one, or kept apart if they may be codes."""
 
-import unicodedata
+from collections.abc import Callable, Iterable
 
-from regress_cli.checks.subjects import ChosenColumns
-from regress_cli.read.names import loose
-from regress_cli.results.findings import Finding
-from regress_cli.wording import listing, quoted
+from regress_cli.checks.subjects import ChosenColumns, Verdict
+from regress_cli.design.factors import Labels
+from regress_cli.errors import Tip
+from regress_cli.read.labels import label_key, plain
+from regress_cli.results.findings import Draft, Finding
+from regress_cli.wording import listing, quoted, typed
 
 
-def check(chosen: ChosenColumns) -> Finding | None:
-    pairs: dict[str, list[str]] = {}
-    for name, labels in chosen.labels.items():
-        spellings: dict[str, list[str]] = {}
-        for label in sorted(labels):
-            plain = loose(unicodedata.normalize("NFKC", label)).rstrip(".")
-            spellings.setdefault(plain or label, []).append(quoted(label))
-        if alike := [" / ".join(group) for group in spellings.values() if len(group) > 1]:
-            pairs[name] = alike
-    if not pairs:
-        return None
-    cases = listing(
-        (f"{pair} in {name}" for name, alike in pairs.items() for pair in alike), most=4
+def check(chosen: ChosenColumns) -> Verdict:
+    loose = [each for each in chosen.labels if not each.is_exact]
+    findings: list[Finding] = []
+    if apart := _alike(loose, lambda each: each.levels, plain):
+        message = f"These may be codes, so they are kept apart: {_spelled(apart)}."
+        advice = "If they mean the same, spell them alike in the file."
+        names = list(apart)
+        tip = Tip(
+            f"If they differ, say so with --exact-labels {typed(*names)}.", {"exact_labels": names}
+        )
+        findings.append(
+            Draft("similar_labels", "warning", message, advice, tuple(apart), tips=[tip])
+        )
+    if merged := _alike(loose, lambda each: (*each.levels, *each.variants), label_key):
+        message, names = f"Each of these is taken for one label: {_spelled(merged)}.", list(merged)
+        tip = Tip(
+            f"To keep them apart, add --exact-labels {typed(*names)}.", {"exact_labels": names}
+        )
+        findings.append(Draft("similar_labels", "note", message, "", tuple(merged), tips=[tip]))
+    return Verdict(tuple(findings))
+
+
+def _alike(
+    factors: list[Labels], spellings: Callable[[Labels], Iterable[str]], key: Callable[[str], str]
+) -> dict[str, list[list[str]]]:
+    """By column, the groups of spellings that have one key."""
+    found = {}
+    for labels in factors:
+        groups: dict[str, list[str]] = {}
+        for spelling in spellings(labels):
+            groups.setdefault(key(spelling), []).append(spelling)
+        if several := [group for group in groups.values() if len(group) > 1]:
+            found[labels.column] = several
+    return found
+
+
+def _spelled(found: dict[str, list[list[str]]]) -> str:
+    cases = (
+        f"{' / '.join(map(quoted, each[:4]))} in {name}" for name in found for each in found[name]
     )
-    return Finding(
-        "similar_labels",
-        "warning",
-        f"These are kept apart, though they differ only in case or punctuation: {cases}.",
-        "If they mean the same, spell them alike in the file.",
-        tuple(pairs),
-    )
+    return listing(cases, most=4)

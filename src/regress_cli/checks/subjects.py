@@ -1,13 +1,15 @@
 """What a command can hand to the checks. Each check applies to one of these kinds."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from regress_cli.design.design import Design
+from regress_cli.design.factors import Labels
 from regress_cli.estimators.fitting import Fitted
 from regress_cli.estimators.tally import Tally
 from regress_cli.model.predictor import Predictor
 from regress_cli.model.schema import Model
 from regress_cli.model.seen_rows import Recognised
+from regress_cli.read.profile import Profile
 from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.results.records import Statistic
@@ -34,7 +36,9 @@ class Screened(Record, frozen=True):
 class ChosenColumns(Record, frozen=True):
     """The columns that were chosen from a file."""
 
-    labels: Mapping[str, Iterable[str]]
+    labels: Sequence[Labels]
+    # Those that are features, or were set aside, but for any that are labels by request.
+    candidates: Sequence[Profile]
     # Those that were set aside.
     noticed: Sequence[Finding]
 

@@ -1,6 +1,8 @@
 """`describe`: how the file and each column were read."""
 
-from collections.abc import Mapping
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,14 +11,19 @@ import numpy as np
 from regress_cli.checks.registry import examine, with_verdict
 from regress_cli.checks.subjects import ChosenColumns, Screened
 from regress_cli.design.default_features import default_features
+from regress_cli.design.factors import Labels
 from regress_cli.design.number_columns import LARGEST
 from regress_cli.linalg import Floats, finite
 from regress_cli.linalg.summary import Summary, merge, summarise
 from regress_cli.linalg.vif import correlation_matrix
 from regress_cli.model.schema import Saved
+from regress_cli.read.dates import NO_ORDER, in_century
 from regress_cli.read.evidence import extent_of
-from regress_cli.read.profile import TypeHints
+from regress_cli.read.labels import label_key
+from regress_cli.read.missing import check_columns
+from regress_cli.read.profile import Profile, TypeHints
 from regress_cli.read.source import open_source, refuse_ignored
+from regress_cli.read.spelling import ORDERED, Form
 from regress_cli.report.data_info import data_info
 from regress_cli.results.records import ColumnInfo, Report
 from regress_cli.spec.advice import ANY_FIT
@@ -26,6 +33,7 @@ from regress_cli.table.executors import open_executor
 from regress_cli.table.loading import Executor, propose, read_table
 from regress_cli.table.scan import by_name, ready, scan, together
 from regress_cli.table.table import Table
+from regress_cli.wording import count
 from regress_cli.workflow.delivery import Outcome, check_before_work
 
 _LABELS_SHOWN = 10
@@ -42,6 +50,7 @@ def _describe(spec: Spec, data: Any, executor: Executor) -> Report:
     asked = spec.columns.target
     source = open_source(data, spec.file, [asked] if asked else [])
     refuse_ignored(source)
+    check_columns(spec.file.na, source.names)
     target = source.names.one(asked, "--target") if asked else None
     proposed = propose(source, TypeHints()).readings
     dated = frozenset(name for name, reading in proposed.items() if reading.kind == "date")
@@ -49,7 +58,7 @@ def _describe(spec: Spec, data: Any, executor: Executor) -> Report:
     profiles = table.profiles
     problems = {name: problem for name in profiles if (problem := profiles[name].problem())}
     features, set_aside = default_features(
-        table, (n for n in profiles if n != target), source.first.labelled
+        table, (n for n in profiles if n != target), source.first.header.labelled
     )
     dates = [name for name in dated - problems.keys() if profiles[name].kind == "date"]
     numbers = [name for name in profiles if profiles[name].kind == "number"]
@@ -65,24 +74,66 @@ def _describe(spec: Spec, data: Any, executor: Executor) -> Report:
     columns = tuple(
         _detailed(table, c, days.get(c.name), related.get(c.name)) for c in info.columns
     )
-    notes = tuple(str(table.places.fault(name, problem)) for name, problem in problems.items())
-    labels = {name: profiles[name].evidence.labels or () for name in features}
-    verdict = examine(table, Screened(table, numbers), ChosenColumns(labels, set_aside))
+    faults = (
+        table.explain(p.cell.place) or table.places.fault(name, p) for name, p in problems.items()
+    )
+    notes = tuple(dict.fromkeys(map(str, faults)))
+    labels = [_as_labels(profiles[name]) for name in features if profiles[name].kind == "text"]
+    chosen = ChosenColumns(labels, list(profiles.values()), set_aside)
+    verdict = examine(table, Screened(table, numbers), chosen)
     return with_verdict(
         Report("describe", info.replace(columns=columns), notes=notes), verdict, ANY_FIT
     )
 
 
+def _as_labels(profile: Profile) -> Labels:
+    """Each in its commonest spelling, commonest first."""
+    spellings = [spelling for spelling, _ in (profile.evidence.labels or Counter()).most_common()]
+    levels = {label_key(spelling): spelling for spelling in reversed(spellings)}.values()
+    kept = set(levels)
+    return Labels(
+        profile.name,
+        levels=tuple(each for each in spellings if each in kept),
+        variants=tuple(each for each in spellings if each not in kept),
+    )
+
+
+def _decisions(profile: Profile) -> Iterator[str]:
+    """Whatever could have been read another way."""
+    reading, evidence = profile.reading, profile.evidence
+    if reading.kind == "number":
+        if reading.decimal == "," and evidence.count(Form.COMMA, Form.DOT_OR_COMMA):
+            yield "decimal comma"
+        if evidence.units.multiplied and not reading.clock:
+            yield "K, M and B multiply"
+        if reading.clock and evidence.count(Form.TWO_PARTS):
+            yield f"two parts are {reading.clock}"
+        if reading.is_lenient:
+            yield f"{count(evidence.odd, 'other cell')} as gaps"
+    elif reading.kind == "date":
+        if evidence.count(*ORDERED, Form.AS_TOLD) and reading.date_order != NO_ORDER:
+            yield reading.date_order
+        if reading.century and (years := evidence.years.years(reading.date_order)):
+            full = in_century(np.array([*years]), reading.century)
+            yield f"two-digit years are {full.min()} to {full.max()}"
+        if any(re.search(r":.*(Z|[-+][0-9:]+)$", cell.text) for cell in evidence.first.values()):
+            yield "offsets applied"
+    elif variants := _as_labels(profile).variants:
+        yield f"{count(len(variants), 'other spelling')} merged"
+
+
 def _detailed(
     table: Table, info: ColumnInfo, days: Floats | None, correlation: float | None
 ) -> ColumnInfo:
-    evidence = table.profiles[info.name].evidence
+    profile = table.profiles[info.name]
+    evidence = profile.evidence
     extent = evidence.extent if days is None else extent_of(days)[0]
     info = info.replace(low=finite(extent.low), high=finite(extent.high), correlation=correlation)
+    info = info.replace(decisions=tuple(_decisions(profile)))
     if info.kind != "text" or evidence.labels is None:
         return info
-    commonest = tuple(label for label, _ in evidence.labels.most_common(_LABELS_SHOWN))
-    return info.replace(distinct=len(evidence.labels), labels=commonest)
+    levels = _as_labels(profile).levels
+    return info.replace(distinct=len(levels), labels=levels[:_LABELS_SHOWN])
 
 
 def _pairs(names: list[str], target: str, chunk: Chunk) -> dict[str, Summary]:

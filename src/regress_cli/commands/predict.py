@@ -13,9 +13,9 @@ from regress_cli.read.columnar import Columnar, open_row
 from regress_cli.read.containers import input_paths
 from regress_cli.read.expected import find_like, like_options, open_like
 from regress_cli.read.names import Names, free_name
-from regress_cli.read.profile import Reading
 from regress_cli.read.source import refuse_ignored, source_of
-from regress_cli.read.spelling import Form, classify
+from regress_cli.read.spelling import Form
+from regress_cli.read.units import quantities
 from regress_cli.read.watch import Watch
 from regress_cli.spec.options import PredictionSpec
 from regress_cli.spec.spec import Spec
@@ -43,7 +43,7 @@ def _open(spec: Spec, model: Model, data: Any) -> tuple[Settler, Predictions]:
     weights = (
         model.response.weights if options.interval and options.interval_kind != "mean" else None
     )
-    readings |= {weights: Reading("number")} if weights else {}
+    readings |= {weights: model.provenance.weights} if weights else {}
     why = "which the model needs" + (
         f" (--interval needs the weights, {weights})" if weights else ""
     )
@@ -71,6 +71,7 @@ def _open(spec: Spec, model: Model, data: Any) -> tuple[Settler, Predictions]:
         spellings=spelled,
         places=Places.of(source),
         added=_new_names(model, options, set(passing)),
+        hides_percents=any(part.dialect.hides_percents for part in source.parts),
     )
 
 
@@ -81,7 +82,7 @@ def _row(model: Model, options: PredictionSpec, mark: str) -> Columnar:
     for name, value in (names.assignment(text, "--set") for text in options.set):
         if name in cells:
             raise UsageError(f"--set gives {quoted(name)} twice, and predicts one row.")
-        form = classify(strings([value]))[0] if name in numbers else None
+        form = quantities(strings([value])).forms[0] if name in numbers else None
         if form == Form.COMMA and mark == ".":
             raise UsageError(
                 f"--set: {quoted(value)} is not one number, since the decimal mark is a dot.",

@@ -18,10 +18,13 @@ def build_design(
     products: Iterable[Sequence[Factor]],
     readings: Mapping[str, Reading],
     labelled: frozenset[str],
-    references: Mapping[str, str],
+    settings: Mapping[str, Labels],
     intercept: bool,
 ) -> Design:
-    """A column that is only named comes as a Number, whatever it turns out to hold."""
+    """A column that is only named comes as a Number, whatever it turns out to hold.
+
+    `settings` say how some columns' labels are to be told apart and compared.
+    """
     order: dict[Factor, int] = {}
     effects = []
     for factors in products:
@@ -29,12 +32,13 @@ def build_design(
         for written in factors:
             factor = _typed(written, readings[written.column].kind, written.column in labelled)
             if isinstance(factor, Labels):
-                variables.append(factor.replace(reference=references.get(factor.column)))
+                variables.append(settings.get(factor.column, factor).replace(part=factor.part))
             else:
                 variables += [factor.variable] * factor.power  # type: ignore[list-item]
             order.setdefault(variables[-1], len(order))
         effects.append(_product_of(sorted(variables, key=order.__getitem__)))
-    if stray := references.keys() - {each.column for each in order if isinstance(each, Labels)}:
+    referenced = {name for name, labels in settings.items() if labels.reference is not None}
+    if stray := referenced - {each.column for each in order if isinstance(each, Labels)}:
         raise UsageError(f"--reference: {quoted(min(stray))} is not a feature made of labels.")
     inputs = dict.fromkeys(Input(each.column, readings[each.column]) for each in order)
     return Design(tuple(inputs), coded(dict.fromkeys(effects), intercept), intercept)

@@ -1,8 +1,11 @@
 """Which columns are features by default, and why the others are set aside."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from regress_cli.errors import Tip
+from regress_cli.read.deciding import looks_like_quantities
+from regress_cli.read.labels import label_key
 from regress_cli.read.profile import Profile
 from regress_cli.results.findings import Draft, Finding
 from regress_cli.table.table import Table
@@ -37,13 +40,14 @@ def _reason(table: Table, profile: Profile, labelled: bool) -> str:
         return "is empty"
     if labelled:
         return ""
-    if profile.name in table.source.first.unnamed:
+    if profile.name in table.source.first.header.unnamed:
         return "has no name, as row names do"
     if profile.kind == "date":
         return "holds dates"
     if profile.kind == "text":
         if labels is None:
             return _TOO_MANY
+        labels = _merged(labels)
         if 2 * sum(times == 1 for times in labels.values()) > profile.rows:
             return _ONE_EACH
         if len(labels) > max(_FEW_LABELS, (profile.rows - profile.gaps) / 3):
@@ -60,10 +64,18 @@ def _reason(table: Table, profile: Profile, labelled: bool) -> str:
     return ""
 
 
+def _merged(spellings: Counter[str]) -> Counter[str]:
+    labels: Counter[str] = Counter()
+    for spelling, rows in spellings.items():
+        labels[label_key(spelling)] += rows
+    return labels
+
+
 def _set_aside(table: Table, names: list[str], reason: str) -> Finding:
     """With a way to bring it back only where that could help."""
     first, tips = names[0], []
-    if reason == _TOO_MANY and table.profiles[first].evidence.labels:
+    evidence = table.profiles[first].evidence
+    if reason == _TOO_MANY and evidence.labels and not looks_like_quantities(evidence):
         tips = [Tip(f"To use it, add --categorical {typed(first)}.", {"categorical": first})]
     elif reason == "holds dates":
         tips = [Tip(f"To hold out the latest rows, add --time {typed(first)}.", {"time": first})]

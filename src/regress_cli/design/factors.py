@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from regress_cli.linalg import Floats, Ints
 from regress_cli.read import dates
+from regress_cli.read.labels import answers, label_key, plain
 from regress_cli.read.profile import Reading
 from regress_cli.record import Record, Stored
 from regress_cli.spec import limits
@@ -17,8 +18,8 @@ from regress_cli.wording import exact
 
 UNSEEN = -1
 
-# For each (column, part) of labels: its training labels in order, and how many rows have each.
-LabelCounts = Mapping[tuple[str, str | None], Mapping[str, int]]
+# For each (column, part) of labels: its levels, counts and variants in some training rows.
+LabelCounts = Mapping[tuple[str, str | None], "Labels"]
 
 
 class Function(Record, frozen=True):
@@ -106,6 +107,12 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
     levels: tuple[str, ...] = ()
     counts: tuple[int, ...] = ()
     reference: str | None = None
+    # The reference unless another is asked for, if it is not simply the first in sorted order.
+    first: str | None = None
+    # Whether labels that differ only in their spelling are kept apart.
+    is_exact: bool = False
+    # The other spellings that training saw.
+    variants: tuple[str, ...] = ()
 
     @property
     def variable(self) -> "Labels":
@@ -125,20 +132,33 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
 
     @property
     def reference_level(self) -> int:
-        asked = UNSEEN if self.reference is None else self.level_of(self.reference)
+        label = self.first if self.reference is None else self.reference
+        asked = UNSEEN if label is None else self.level_of(label)
         return asked if asked != UNSEEN and self.counts[asked] else int(np.argmax(self.shares > 0))
 
     def learn(self, counts: LabelCounts) -> "Labels":
         own = counts[self.column, self.part]
-        return self.replace(levels=tuple(own), counts=tuple(own.values()))
+        return self.replace(levels=own.levels, counts=own.counts, variants=own.variants)
 
     def unlearned(self) -> "Labels":
-        return self.replace(levels=(), counts=())
+        return self.replace(levels=(), counts=(), variants=())
 
     def level_of(self, label: str) -> int:
         """A label that is a number also matches as one: spreadsheets turn 020 into 20."""
-        level = self._levels.get(label)
-        return self._levels.get(as_number(label), UNSEEN) if level is None else level
+        if label in self._levels:
+            return self._levels[label]
+        level = self._levels.get(as_number(label), UNSEEN)
+        if level != UNSEEN or self.is_exact:
+            return level
+        return self._by_key.get(label_key(label), self._by_answer.get(plain(label), UNSEEN))
+
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        return {label_key(label): level for level, label in enumerate(self.levels)}
+
+    @cached_property
+    def _by_answer(self) -> dict[str, int]:
+        return {answer: self._levels[label] for answer, label in answers(self.levels).items()}
 
     @cached_property
     def _levels(self) -> dict[str | float, int]:
@@ -148,7 +168,7 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
     def text(self, chunk: Chunk) -> Text:
         if not self.part:
             return chunk.text(self.column)
-        (part_of, names), days = CALENDAR[self.part], chunk.numbers(self.column)
+        (part_of, names), days = CALENDAR[self.part], chunk.clock(self.column)
         known = np.isfinite(days)
         codes = np.where(known, part_of(np.where(known, days, 0)), len(names))
         return Text(codes, Vocabulary([*names, BLANK]))
@@ -156,7 +176,9 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
     def codes(self, chunk: Chunk) -> Ints:
         """Each row's level, or UNSEEN."""
         text = self.text(chunk)
-        return text.vocabulary.lookup(self.levels, self.level_of, np.intp)[text.codes]
+        return text.vocabulary.lookup((self.levels, self.is_exact), self.level_of, np.intp)[
+            text.codes
+        ]
 
     def indicators(self, codes: Ints, out: Floats | None = None) -> Floats:
         """A row for each level. An unseen label is the average of the training labels."""

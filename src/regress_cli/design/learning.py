@@ -12,6 +12,7 @@ from regress_cli.design.number_columns import check_magnitudes
 from regress_cli.design.shifting import with_shifts
 from regress_cli.errors import DataError, UsageError
 from regress_cli.linalg import Floats, Ints
+from regress_cli.read.labels import label_key
 from regress_cli.record import Record
 from regress_cli.spec import limits
 from regress_cli.table.chunk import BLANK, Chunk
@@ -30,8 +31,8 @@ Fills = dict[int | None, dict[str, float]]
 class Learned(Record, frozen=True):
     split: Split
     inputs: tuple[Input, ...]
-    # For each (column, part) of labels, each label's rows in each block.
-    labels: Mapping[tuple[str, str | None], Mapping[str, Ints]]
+    # Each factor of labels, with each level's rows in each block.
+    labels: Mapping[Labels, Ints]
     # Of the folds, only for the columns that have gaps.
     fills: Fills
 
@@ -53,8 +54,8 @@ class Learned(Record, frozen=True):
         if not self.labels and not fills:
             return design
         counts = {
-            key: dict(zip(rows, (np.array([*rows.values()]) @ blocks).tolist(), strict=True))
-            for key, rows in self.labels.items()
+            (each.column, each.part): each.replace(counts=tuple((rows @ blocks).tolist()))
+            for each, rows in self.labels.items()
         }
         inputs = (i.replace(fill=fills[i.name]) if i.name in fills else i for i in design.inputs)
         terms = (term.learn(counts) for term in design.terms)
@@ -70,10 +71,9 @@ def learning(
 
     def conclude(seen: _Observed) -> Learned:
         fills = _fill_values(table, split, names, seen, missing)
-        labels = {
-            (each.column, each.part): _in_order(each, counts, design)
-            for each, counts in zip(design.labels, seen.labels, strict=True)
-        }
+        labels = dict(
+            _levels(*pair, design) for pair in zip(design.labels, seen.labels, strict=True)
+        )
         return Learned(split, _inputs(design, seen, fills[None]), labels, fills)
 
     observe = partial(_observe, names, gappy, design.labels, split.blocks)
@@ -135,15 +135,22 @@ def _count(labels: Labels, chunk: Chunk, of: Ints, blocks: int) -> dict[str, Int
     return counts
 
 
-def _in_order(labels: Labels, counts: dict[str, Ints], design: Design) -> dict[str, Ints]:
-    _check_labels(labels, len(counts))
+def _levels(labels: Labels, spelled: dict[str, Ints], design: Design) -> tuple[Labels, Ints]:
+    """In order, each in its commonest spelling."""
+    _check_labels(labels, len(spelled))
+    commonest: dict[str, str] = {}
+    counts: dict[str, Ints] = {}
+    for spelling in sorted(spelled, key=lambda each: (-spelled[each].sum(), each)):
+        label = spelling if labels.is_exact else commonest.setdefault(label_key(spelling), spelling)
+        counts[label] = counts.get(label, 0) + spelled[spelling]
     if labels.part:
         order = [name for name in [*CALENDAR[labels.part][1], BLANK] if name in counts]
     elif design.input_named[labels.column].reading.kind == "number":
         order = sorted(counts, key=lambda label: np.inf if label == BLANK else float(label))
     else:
         order = sorted(counts)
-    return {label: counts[label] for label in order}
+    learned = labels.replace(levels=tuple(order), variants=tuple(sorted(spelled.keys() - counts)))
+    return learned, np.array([counts[label] for label in order])
 
 
 def _fill_values(

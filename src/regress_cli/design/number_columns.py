@@ -5,9 +5,11 @@ import math
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.errors import DataError
+from regress_cli.read.deciding import looks_like_quantities
+from regress_cli.read.profile import Profile
 from regress_cli.read.spelling import Form
 from regress_cli.table.table import Table
-from regress_cli.wording import quoted
+from regress_cli.wording import quoted, typed
 
 # Squares of these, summed over any number of rows, are still ordinary floats.
 LARGEST, SMALLEST = 1e100, 1e-100
@@ -30,12 +32,18 @@ def check_numbers(table: Table, response: Response, design: Design, time: str | 
                 f"{where}: {role} must be numbers{' or dates' if name == time else ''}, but "
                 f"{quoted(name)} holds {'dates' if profile.kind == 'date' else 'text'}"
                 + (f" such as {quoted(cell.text)}." if cell else "."),
-                "If they are dates, give their --date-format." if name == time else "",
+                _advice(profile, is_time=name == time),
             )
     for name in (response.target, response.weights, *(each.name for each in design.numeric_inputs)):
         extent = table.profiles[name].evidence.extent if name else None
         if name and extent and (size := max(abs(extent.low), abs(extent.high))):
             _check_magnitude(name, math.log10(size))
+
+
+def _advice(profile: Profile, is_time: bool) -> str:
+    if looks_like_quantities(profile.evidence):
+        return f"To read those in its commonest unit, add --numeric {typed(profile.name)}."
+    return "If they are dates, give their --date-format." if is_time else ""
 
 
 def _check_magnitude(name: str, size: float) -> None:

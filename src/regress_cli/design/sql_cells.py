@@ -7,13 +7,12 @@ from collections.abc import Mapping, Sequence
 
 from regress_cli.design.factors import CALENDAR, FUNCTIONS, UNSEEN, Input, Labels, Number, as_number
 from regress_cli.linalg import Floats
+from regress_cli.read.missing import gaps_in, missing_codes
+from regress_cli.read.spelling import NO, YES
 from regress_cli.record import Record
 from regress_cli.table.chunk import BLANK
-from regress_cli.table.conversion import missing_codes
 
 ALIAS = "source"
-_BOOLEANS = {word: ["true"] for word in ("yes", "y", "t", "true")}
-_BOOLEANS |= {word: ["false"] for word in ("no", "n", "f", "false")}
 
 
 class SqlCells(Record, frozen=True):
@@ -45,15 +44,8 @@ class SqlCells(Record, frozen=True):
     def _test(self, labels: Labels, label: str) -> str:
         source = self.inputs[labels.column]
         if source.reading.kind == "text":
-            text = f"TRIM(CAST({_column(source)} AS TEXT))"
-            if label == BLANK:
-                return f"COALESCE({text}, '') IN ({', '.join(map(_string, ['', *self.na]))})"
-            bare = as_number(label)  # a loader may have turned 020 into 20, or yes into true
-            also = [f"{bare:.15g}"] if isinstance(bare, float) else []
-            also += _BOOLEANS.get(label.lower(), [])
-            spellings = [label, *(each for each in also if each not in labels.levels)]
-            return f"{text} IN ({', '.join(map(_string, spellings))})"
-        value = self._raw(source)
+            return self._text_test(labels, label)
+        value = self._raw(source, as_written=bool(labels.part))
         if label == BLANK:
             return f"{value} IS NULL"
         if not labels.part:
@@ -63,17 +55,37 @@ class SqlCells(Record, frozen=True):
             return f"{_date_part(source, 6, 2)} = {position + 1}"
         return f"({_whole_days(source)} + 700003) % 7 = {position}"
 
-    def _raw(self, source: Input) -> str:
+    def _text_test(self, labels: Labels, label: str) -> str:
+        text = f"TRIM(CAST({_column(self.inputs[labels.column])} AS TEXT))"
+        if label == BLANK:
+            gaps = ["", *gaps_in(labels.column, self.na)]
+            return f"COALESCE({text}, '') IN ({', '.join(map(_string, gaps))})"
+        level = labels.level_of(label)
+        spellings = [label, *(each for each in labels.variants if labels.level_of(each) == level)]
+        bare = as_number(label)  # a loader may have turned 020 into 20, or yes into true
+        also = [f"{bare:.15g}"] if isinstance(bare, float) else []
+        also += [words[2] for words in (YES, NO) if label.lower() in words[:-1]]
+        also += [word for word in (*YES, *NO) if labels.level_of(word) == level]
+        spellings += [each for each in also if each not in labels.levels]
+        test = f"{text} IN ({', '.join(map(_string, dict.fromkeys(spellings)))})"
+        if labels.is_exact or labels.level_of(label.swapcase()) != level:
+            return test
+        # Both sides, since SQLite lowers only ASCII letters, and DuckDB all.
+        lowered = (f"LOWER({_string(each)})" for each in dict.fromkeys(spellings))
+        return f"LOWER({text}) IN ({', '.join(lowered)})"
+
+    def _raw(self, source: Input, as_written: bool = False) -> str:
         if source.reading.kind == "date":
             clock = " + ".join(
-                f"COALESCE({_date_part(source, start, 2)}, 0) / {literal(per_day)}"
+                f"{_clock_part(source, start)} / {literal(per_day)}"
                 for start, per_day in ((12, 24), (15, 1440), (18, 86400))
             )
-            return f"({_whole_days(source)} + {clock})"
+            offset = "" if as_written or source.reading.ignores_offsets else f" - {_offset(source)}"
+            return f"({_whole_days(source)} + {clock}{offset})"
         # SQLite keeps an imported gap as text, and would count it as zero.
         cell = _column(source)
         value = f"CASE WHEN {cell} = CAST({cell} AS DOUBLE) THEN CAST({cell} AS DOUBLE) END"
-        for code in missing_codes(self.na):
+        for code in missing_codes(gaps_in(source.name, self.na)):
             value = f"NULLIF({value}, {literal(code)})"
         return value
 
@@ -92,6 +104,23 @@ def _whole_days(source: Input) -> str:
 def _divided(whole: str, by: int) -> str:
     """Whole division, which the two engines spell differently."""
     return f"CAST(({whole} - {whole} % {by}) / {by} AS INTEGER)"
+
+
+def _clock_part(source: Input, start: int) -> str:
+    """Seconds may be left out, and an offset stand in their place."""
+    before = f"SUBSTR(CAST({_column(source)} AS TEXT), {start - 1}, 1)"
+    return f"CASE WHEN {before} IN ('T', ' ', ':') THEN {_date_part(source, start, 2)} ELSE 0 END"
+
+
+def _offset(source: Input) -> str:
+    """In days, from a date that ends as +09:30, +0930 or +09 do."""
+    text, cases = f"CAST({_column(source)} AS TEXT)", [""]
+    for length in (6, 5, 3):
+        sign = f"SUBSTR({text}, -{length}, 1)"
+        minutes = f"CAST(SUBSTR({text}, -2) AS INTEGER)" if length > 3 else "0"
+        size = f"(60 * CAST(SUBSTR({text}, -{length - 1}, 2) AS INTEGER) + {minutes}) / 1440e0"
+        cases += [f"WHEN {sign} = '+' THEN {size}", f"WHEN {sign} = '-' THEN -{size}"]
+    return f"CASE WHEN LENGTH({text}) < 19 THEN 0{' '.join(cases)} ELSE 0 END"
 
 
 def _date_part(source: Input, start: int, length: int) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from regress_cli.design.design import Design
 from regress_cli.design.factors import UNSEEN
 from regress_cli.linalg import Ints
-from regress_cli.read.names import loose
+from regress_cli.read.labels import plain
 from regress_cli.table.chunk import Chunk
 from regress_cli.wording import listing, quoted
 
@@ -26,10 +26,10 @@ def unseen_in(design: Design, chunk: Chunk) -> tuple[Ints, set[tuple[str, str]]]
 
 def spell_unseen(design: Design, pairs: Iterable[tuple[str, str]]) -> str:
     """Each (column, label), with the known label that it may be a slip for."""
-    known = {(each.column, loose(label)): label for each in design.labels for label in each.levels}
+    known = {(each.column, plain(label)): label for each in design.labels for label in each.levels}
     examples = []
     for name, label in sorted(pairs):
-        meant = known.get((name, loose(label)))
+        meant = known.get((name, plain(label)))
         hint = f" (training has {quoted(meant)})" if meant else ""
         examples.append(f"{name} {quoted(label)}{hint}")
     return listing(examples, most=4)

@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from regress_cli.design.design import Design
 from regress_cli.design.factors import CALENDAR, Input
@@ -24,7 +25,8 @@ def migrate(document: bytes | msgspec.Raw) -> Saved:
     old = msgspec.json.decode(document)
     report = msgspec.convert(old["report"], Report)
     settings, response, predictor = old["settings"], old["response"], old["predictor"]
-    design = _design(predictor["blueprint"])
+    from_workbook = report.data.format.startswith("workbook")
+    design = _design(predictor["blueprint"], from_workbook)
     is_exact_ols = old["candidate"]["model"] == "ols" and report.inference is not None
     model = {
         "estimator": old["candidate"]
@@ -40,7 +42,7 @@ def migrate(document: bytes | msgspec.Raw) -> Saved:
         "intervals": _intervals(old["analytic"], old["conformal"]),
         "confidence": old["report"]["model"]["confidence"],
         "se": old["report"]["inference"]["se"] if is_exact_ols else None,
-        "provenance": _with_seen_rows(old["provenance"]) | _training_file(report),
+        "provenance": _provenance(old["provenance"], from_workbook) | _training_file(report),
         "findings": [each for each in report.findings if each.code in _LASTING],
     }
     migrated = msgspec.convert(model, Model, dec_hook=to_array)
@@ -49,14 +51,26 @@ def migrate(document: bytes | msgspec.Raw) -> Saved:
     return Saved(migrated, report.replace(model=report.model and report.model.replace(**figures)))
 
 
-def _with_seen_rows(provenance: dict[str, Any]) -> dict[str, Any]:
+def _provenance(provenance: dict[str, Any], from_workbook: bool) -> dict[str, Any]:
     """It kept the least few hashes of the training rows, in the fingerprint's columns."""
     packed = b"".join(int(each, 16).to_bytes(8, "little") for each in provenance.pop("landmarks"))
     seen = {"key": {"exact": provenance["hashed"]}, "packed": packed, "is_sample": True}
-    return provenance | {"seen": seen if packed else None}
+    keys = {name: _reading(each, np.inf, False) for name, each in provenance["keys"].items()}
+    target = _reading({"kind": "number"}, abs(provenance["target_mean"]), from_workbook)
+    return provenance | {"seen": seen if packed else None, "keys": keys, "target": target}
 
 
-def _design(blueprint: dict[str, Any]) -> Design:
+def _reading(old: dict[str, Any], size: float, from_workbook: bool) -> dict[str, Any]:
+    """Offsets were dropped, 69 was 1969 and 68 was 2068, and a workbook's 43% was 0.43.
+
+    Which columns had percents was not kept. Their values, of at most `size`, are small.
+    """
+    if old["kind"] == "date":
+        return old | {"century": 1969, "ignores_offsets": True}
+    return old | {"percent": -2} if from_workbook and size <= 10 else dict(old)
+
+
+def _design(blueprint: dict[str, Any], from_workbook: bool = False) -> Design:
     """It had a list of variables, and effects made of (variable's index, power) pairs."""
     variables = dict(enumerate(blueprint["variables"]))
     effects = [
@@ -64,6 +78,9 @@ def _design(blueprint: dict[str, Any]) -> Design:
         for pairs in blueprint["effects"]
     ]
     inputs = [{k: v for k, v in each.items() if v is not None} for each in blueprint["inputs"]]
+    for each in inputs:
+        size = max(-each.get("low", -np.inf), each.get("high", np.inf))
+        each["reading"] = _reading(each["reading"], size, from_workbook)
     return Design(
         msgspec.convert(inputs, tuple[Input, ...]),
         terms_of(_coded(msgspec.convert(effects, list[Product]), blueprint["intercept"])),
@@ -84,7 +101,12 @@ def _factor(variable: dict[str, Any], power: int) -> dict[str, Any]:
     transform = variable["transform"]
     if transform == "labels" or transform in CALENDAR:
         kept = {name: variable[name] for name in ("column", "levels", "counts", "reference")}
-        return {"type": "labels", "part": None if transform == "labels" else transform, **kept}
+        return {
+            "type": "labels",
+            "part": None if transform == "labels" else transform,
+            "is_exact": True,
+            **kept,
+        }
     kept = {"column": variable["column"], "shift": variable["shift"], "power": power}
     return {"type": "number", "function": None if transform == "none" else transform, **kept}
 

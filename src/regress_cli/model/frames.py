@@ -11,13 +11,17 @@ from regress_cli.design.factors import Input
 from regress_cli.errors import DataError
 from regress_cli.linalg import Floats
 from regress_cli.read.arrow import strings
-from regress_cli.read.columnar import open_frame
+from regress_cli.read.columnar import open_frame, with_index
+from regress_cli.read.deciding import decide
+from regress_cli.read.expected import like_options
+from regress_cli.read.missing import blank_out, gaps_in
 from regress_cli.read.names import Names
 from regress_cli.read.part import Fetch
-from regress_cli.read.profile import TypeHints, decide
+from regress_cli.read.profile import TypeHints
+from regress_cli.read.units import PERCENT
 from regress_cli.spec.options import FileSpec
 from regress_cli.table.chunk import BLANK, Chunk, RawVocabulary, Text
-from regress_cli.table.conversion import Plan, blank_out, missing_codes, type_cells
+from regress_cli.table.conversion import Plan, type_cells
 from regress_cli.wording import quoted
 
 # Labels that pandas.read_csv turns into NaN.
@@ -27,22 +31,22 @@ _LOST_LABELS = (BLANK, "NA", "None", "N/A", "n/a", "NULL", "null", "NaN", "nan")
 def chunk_of(frame: Any, design: Design, na: tuple[str, ...]) -> Chunk:
     if not isinstance(frame, pd.DataFrame):
         raise DataError("This model takes a DataFrame, since it finds its columns by name.")
-    frame = with_lost_labels(frame, design)
+    frame = with_lost_labels(with_index(frame), design)
     position = {str(name): index for index, name in enumerate(frame.columns)}
     found = Names(position, "The DataFrame").required(design.input_named, "which the model needs")
     columns: dict[str, Floats | Text] = {}
     for source in design.inputs:
         series = frame.iloc[:, position[found[source.name]]]
-        if source.reading.kind == "text":
-            columns[source.name] = _labels(series, na)
-        elif series.dtype.kind == "f" or (
-            series.dtype.kind in "iub" and source.reading.kind == "number"
-        ):
+        own, reading = gaps_in(source.name, na), source.reading
+        is_plain = series.dtype.kind in "iub" and reading.kind == "number"
+        if reading.kind == "text":
+            columns[source.name] = _labels(series, own)
+        elif is_plain or (series.dtype == np.float64 and reading.unit != PERCENT):
             columns[source.name] = blank_out(
-                missing_codes(na), series.to_numpy(float, copy=True, na_value=np.nan)
+                own, series.to_numpy(float, copy=True, na_value=np.nan)
             )
         else:
-            columns[source.name] = _spelled(series, source, na)
+            columns |= _spelled(series, source, na)
     return Chunk.of(np.arange(1, len(frame) + 1), columns)
 
 
@@ -78,21 +82,24 @@ def _labels(series: "pd.Series[Any]", na: tuple[str, ...]) -> Text:
     return Text(np.where(codes < 0, len(labels), codes), RawVocabulary(strings([*labels, BLANK])))
 
 
-def _spelled(series: "pd.Series[Any]", source: Input, na: tuple[str, ...]) -> Floats:
-    """Numbers or dates that pandas left as text, read as they would be from a file."""
-    name, options = source.name, FileSpec(na=na)
-    cells = open_frame(series.to_frame(name)).sample(max(1, len(series)))
+def _spelled(series: "pd.Series[Any]", source: Input, na: tuple[str, ...]) -> dict[str, Floats]:
+    """Numbers or dates read as they would be from a file, with the clock if they have offsets."""
+    name = source.name
+    options = like_options({name: source.reading}, FileSpec(na=na))
+    cells = open_frame(series.reset_index(drop=True).to_frame(name)).sample(max(1, len(series)))
     _, evidence = type_cells(cells, Plan(Fetch((name,)), {}, options), 0)
     if not evidence:
-        return np.empty(0)
+        return {name: np.empty(0)}
     reading = source.reading
     if reading.kind == "date":  # their order may differ from training's
         reading = decide(evidence, ",", options, TypeHints(known={name: reading}))[name]
     plan = Plan(Fetch((name,)), {name: reading}, options, used=frozenset([name]))
-    column = type_cells(cells, plan, 0)[0].numbers(name)
+    chunk = type_cells(cells, plan, 0)[0]
+    column = chunk.numbers(name)
     if np.isinf(column).any():
         cell = series.iloc[int(np.argmax(np.isinf(column)))]
         raise DataError(
-            f"Column {quoted(name)}: {quoted(str(cell))} is not a {source.reading.kind}."
+            f"Column {quoted(name)}: {quoted(str(cell))} is not a {reading.kind}"
+            + (f" in {reading.unit}." if reading.unit else ".")
         )
-    return column
+    return {each: chunk.numbers(each) for each in chunk.positions}

@@ -17,7 +17,8 @@ from regress_cli.table.hashing import Digest, row_hashes
 from regress_cli.table.scan import Scan, scan
 from regress_cli.table.split import Rows
 
-_FIRST_BYTES, _MOST_FILES = 1 << 16, 1000
+_FIRST_BYTES, _MOST_FILES = 1 << 16, 100
+_PLAIN = Reading("number")
 
 
 class Fingerprint(Stored, frozen=True):
@@ -62,7 +63,8 @@ class Provenance(Stored, frozen=True):
     seed: Annotated[int, Meta(ge=0, lt=2**32)]
     group: str | None
     time: str | None
-    # How the columns of --group, --time and --cluster were read.
+    # How the target, the weights, and the columns of --group, --time and --cluster were read.
+    target: Reading
     keys: dict[str, Reading]
     missing: Literal["drop", "mean", "median"]
     na: tuple[str, ...]
@@ -73,6 +75,7 @@ class Provenance(Stored, frozen=True):
     train_rows: int
     target_mean: float
     target_never_negative: bool
+    weights: Reading = _PLAIN
 
     @property
     def fingerprinted(self) -> list[str]:

@@ -40,8 +40,9 @@ class DelimitedRows(Record, frozen=True):
         writer = Writer(
             dialect.sep, predictions.decimal if dialect.is_text else ".", dialect.newline
         )
-        made_up = {name for name in part.unnamed if not name.startswith(("Unnamed", "__"))}
-        names = ["" if name in made_up else name for name in predictions.passing]
+        made_up = (name for name in part.header.unnamed if not name.startswith(("Unnamed", "__")))
+        as_written = dict.fromkeys(made_up, "") | dict(part.header.copies)
+        names = [as_written.get(name, name) for name in predictions.passing]
         header = writer.header([*names, *predictions.added], len(names) * dialect.is_text)
         return cls(writer, dialect.is_text, header)
 

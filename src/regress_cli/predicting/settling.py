@@ -9,11 +9,12 @@ from functools import reduce
 
 from regress_cli.errors import DataError
 from regress_cli.progress import track
+from regress_cli.read.deciding import decide
 from regress_cli.read.evidence import Evidence, add_evidence
 from regress_cli.read.part import Fetch, Piece
-from regress_cli.read.profile import MARKS, Reading, TypeHints, decide
+from regress_cli.read.profile import MARKS, Reading, TypeHints
 from regress_cli.read.source import Source
-from regress_cli.read.spelling import Form
+from regress_cli.read.spelling import ORDERED, Form
 from regress_cli.record import Record
 from regress_cli.table.conversion import Plan, type_cells
 from regress_cli.table.loading import (
@@ -25,8 +26,6 @@ from regress_cli.table.loading import (
 )
 from regress_cli.table.threads import Runner
 from regress_cli.wording import quoted
-
-_ORDERED = (Form.DAY_FIRST, Form.MONTH_FIRST, Form.DAY_OR_MONTH)
 
 
 class Unsettled(Exception):
@@ -46,7 +45,7 @@ class Proposal(Record, frozen=True):
     def _is_in_doubt(self, name: str, evidence: Evidence) -> bool:
         reading = self.readings[name]
         if reading.kind != "number":
-            return reading.kind == "date" and evidence.count(*_ORDERED) > 0
+            return reading.kind == "date" and evidence.count(*ORDERED) > 0
         is_shown = self.first_rows[name].count(Form.DOT, Form.COMMA) > 0
         others = [form for mark, form in MARKS.items() if mark != reading.decimal]
         return evidence.count(*others) > 0 or (

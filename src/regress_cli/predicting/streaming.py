@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from regress_cli.design.unseen import spell_unseen, unseen_in
+from regress_cli.errors import DataError
 from regress_cli.linalg import Floats, Ints
 from regress_cli.model.predictor import Status
 from regress_cli.model.schema import Model
@@ -16,6 +17,7 @@ from regress_cli.read.dates import DAY_FIRST, MONTH_FIRST
 from regress_cli.read.evidence import Evidence, add_evidence
 from regress_cli.read.part import Cells, Part, Piece, Skipped
 from regress_cli.read.profile import Profile
+from regress_cli.read.units import PERCENT
 from regress_cli.record import Record
 from regress_cli.spec.options import PredictionSpec
 from regress_cli.table.chunk import Chunk
@@ -23,7 +25,7 @@ from regress_cli.table.conversion import Plan
 from regress_cli.table.loading import parse_piece, piece_calls
 from regress_cli.table.places import Places
 from regress_cli.table.threads import Runner
-from regress_cli.wording import count, listing
+from regress_cli.wording import count, listing, quoted
 
 T = TypeVar("T")
 
@@ -72,6 +74,7 @@ class Predictions(Record, frozen=True):
     places: Places
     # The new columns: those of numbers, then the status.
     added: tuple[str, ...]
+    hides_percents: bool
 
     @property
     def decimal(self) -> str:
@@ -88,6 +91,9 @@ class Predictions(Record, frozen=True):
             yield f"--set: the model does not use {listing(idle)}."
         if counts.unseen:
             yield f"Labels that training never saw: {spell_unseen(design, counts.unseen)}."
+        for name, evidence in counts.evidence.items():
+            if (cell := evidence.first_odd) and (unit := self.plan.readings[name].unit):
+                yield f"{name} is in {unit}, which {quoted(cell.text)} is not known to be."
         if counts.negative and self.model.provenance.target_never_negative:
             some = count(counts.negative, "prediction")
             yield f"{some} below zero, which {target} never was in training."
@@ -130,6 +136,12 @@ class Predictions(Record, frozen=True):
         for name, evidence in parsed.evidence.items():
             if problem := Profile(name, plan.readings[name], evidence).ambiguity():
                 raise self.places.fault(name, problem)
+            if self.hides_percents and plan.readings[name].unit == PERCENT and evidence.first_odd:
+                raise DataError(
+                    f"{self.places.where(evidence.first_odd.place)}: the model has {quoted(name)} "
+                    "in %, and this kind of workbook does not say which cells are percents.",
+                    "Save it as xlsx or CSV.",
+                )
         numbers, statuses = np.empty((len(self.added) - 1, 0)), np.empty(0, np.int8)
         unseen: set[tuple[str, str]] = set()
         if len(parsed.chunk):

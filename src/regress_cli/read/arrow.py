@@ -55,9 +55,21 @@ def scalar(text: str) -> pa.Scalar:
     return strings([text])[0]
 
 
+def lengths(array: pa.Array) -> NDArray[Any]:
+    """In bytes."""
+    return to_numpy(pc.binary_length(array))
+
+
+def as_doubles(array: pa.Array) -> pa.Array:
+    """A narrower float is the number that it prints as: 0.1, and not 0.10000000149."""
+    if array.type in (pa.float16(), pa.float32()):
+        array = array.cast(pa.float32()).cast(pa.string())
+    return array.cast(pa.float64(), safe=False)
+
+
 def as_text(array: pa.Array) -> pa.Array:
     if pa.types.is_floating(array.type):
-        array = from_numpy(to_numpy(pc.cast(array, pa.float64())), nulls=True)
+        array = from_numpy(to_numpy(as_doubles(array)), nulls=True)
     return pc.coalesce(pc.cast(array, pa.string()), scalar(""))
 
 
@@ -68,6 +80,12 @@ def end_to_end(array: pa.Array) -> memoryview:
     _, offsets, data = array.buffers()
     bounds = np.frombuffer(offsets, np.int32, array.offset + len(array) + 1)
     return memoryview(data)[bounds[array.offset] : bounds[-1]]
+
+
+def may_be_hex(text: bytes | memoryview) -> bool:
+    """Arrow would take 0x1F for a whole number."""
+    text = bytes(text)
+    return (b"x" in text and b"0x" in text) or (b"X" in text and b"0X" in text)
 
 
 def _bits(buffer: pa.Buffer) -> NDArray[np.bool_]:

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from lzma import LZMAError
 from pathlib import Path
+from stat import S_ISDIR, S_ISREG
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
@@ -64,11 +65,6 @@ class Origin(Record, frozen=True, weakref=True):
         if isinstance(self.content, bytes):
             return io.BytesIO(self.content)
         return os.fdopen(os.dup(self.content.fileno()), "rb")
-
-    def starts_with(self, signature: bytes) -> bool:
-        """Formats are known by content, since extensions lie."""
-        with self.raw() as stream:
-            return bool(re.match(signature, stream.read(12)))
 
     def container(self) -> str | None:
         with self.raw() as stream:
@@ -125,10 +121,10 @@ def passed_over(data: str) -> list[str]:
     """The tables in a folder that are not taken for its parts."""
     if not os.path.isdir(folder := _path(data)):  # noqa: PTH112
         return []
-    others = (each for each in sorted(folder.iterdir()) if _NOT_PARTS.search(each.name))
+    others = (each for each in _contents(folder) if _NOT_PARTS.search(each.name))
     readable = (each for each in others if each.is_file() and os.access(each, os.R_OK))
     tables = (each for each in readable if _is_table(each.name, each.open("rb")))
-    return [str(each) for each in tables if not _BOOKKEEPING.search(each.name)]
+    return sorted(str(each) for each in tables if not _BOOKKEEPING.search(each.name))
 
 
 def _path(data: str) -> Path:
@@ -141,20 +137,29 @@ def data_paths(data: str) -> list[Path]:
     if data == "-":
         return []
     if os.path.isdir(path):  # noqa: PTH112 - unlike Path, this does not raise on a long name
-        found = [each for each in path.iterdir() if not _NOT_PARTS.search(each.name)]
+        found = [each for each in _contents(path) if not _NOT_PARTS.search(each.name)]
     elif os.path.exists(path) or not re.search(r"[*?[]", data):  # noqa: PTH110
         return [path]
     else:
         found = [Path(each) for each in glob.glob(str(path), recursive=True)]  # noqa: PTH207
-    if folders := [each for each in found if each.is_dir() and path.is_dir()]:
+    statuses = {each: each.stat() for each in found if os.path.exists(each)}  # noqa: PTH110
+    if (
+        folders := [each for each in statuses if S_ISDIR(statuses[each].st_mode)]
+    ) and path.is_dir():
         raise DataError(
             f"{data} holds folders, such as {folders[0].name}.",
             f"Name the parts with a quoted glob, such as '{path}/*.csv' or '{path}/**/*.csv'.",
         )
-    if not (files := [each for each in found if each.is_file()]):
+    if not (files := [each for each in statuses if S_ISREG(statuses[each].st_mode)]):
         raise DataError(f"No file matches {data}.")
-    files = [each for each in files if each.stat().st_size] or files  # jobs leave empty parts
+    files = [each for each in files if statuses[each].st_size] or files  # jobs leave empty parts
     return sorted(files, key=lambda each: re.sub("[0-9]+", lambda n: n[0].zfill(20), str(each)))
+
+
+def _contents(folder: Path) -> Iterator[Path]:
+    """With those of its partitions, such as region=north."""
+    for each in folder.iterdir():
+        yield from _contents(each) if "=" in each.name and each.is_dir() else [each]
 
 
 def input_paths(*inputs: Any) -> list[Path]:

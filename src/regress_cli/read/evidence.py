@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from regress_cli.linalg import Floats, Ints
+from regress_cli.read.short_years import NO_SHORT_YEARS, ShortYears
 from regress_cli.read.spelling import Form
+from regress_cli.read.units import NO_UNITS, UnitCounts
 from regress_cli.record import Record
 
-LABELS_COUNTED = 1000
+LABELS_COUNTED, FEW_CELLS = 1000, 48
 # Distinct numbers are counted exactly up to this many, and to within about 1% beyond.
 HASHES_KEPT = 20_000
 
@@ -47,6 +49,13 @@ class Evidence(Record, frozen=True):
     has_codes: bool = False
     # The smallest hashes of its distinct numbers, for a column that is named like an id.
     hashes: Ints | None = None
+    units: UnitCounts = NO_UNITS
+    years: ShortYears = NO_SHORT_YEARS
+    # Its distinct filled cells, if they are few enough that it may be labels however they look.
+    few: frozenset[str] | None = None
+    # The cells that its reading could not take, and the first of them.
+    odd: int = 0
+    first_odd: Cell | None = None
 
     @property
     def distinct(self) -> float:
@@ -68,6 +77,7 @@ class Evidence(Record, frozen=True):
             hashes = smallest_distinct(np.concatenate([self.hashes, later.hashes]))
         if self.labels is not None and later.labels is not None:
             labels = self.labels + later.labels
+        few = None if self.few is None or later.few is None else self.few | later.few
         return Evidence(
             self.forms + later.forms,
             later.first | self.first,
@@ -75,6 +85,11 @@ class Evidence(Record, frozen=True):
             labels if labels is not None and len(labels) <= LABELS_COUNTED else None,
             self.has_codes or later.has_codes,
             hashes,
+            self.units + later.units,
+            self.years if later.years is NO_SHORT_YEARS else self.years + later.years,
+            few if few is not None and len(few) <= FEW_CELLS else None,
+            self.odd + later.odd,
+            self.first_odd or later.first_odd,
         )
 
 

@@ -18,9 +18,9 @@ def open_like(
     why: str = _NEEDED,
 ) -> tuple[Source, dict[str, str], TypeHints]:
     """Data that should have these columns, its spelling of each, and how to read them."""
-    return find_like(
-        open_source(data, like_options(readings, options), list(readings)), readings, optional, why
-    )
+    wanted = [name for name in readings if name not in optional]
+    source = open_source(data, like_options(readings, options), wanted)
+    return find_like(source, readings, optional, why)
 
 
 def like_options(readings: Mapping[str, Reading], options: FileSpec) -> FileSpec:
@@ -36,4 +36,5 @@ def find_like(
 ) -> tuple[Source, dict[str, str], TypeHints]:
     absent = {name for name in optional if source.names.get(name) is None}
     spelled = source.names.required((n for n in readings if n not in absent), why)
+    source.refuse_copies(spelled.values())
     return source, spelled, TypeHints(known={own: readings[name] for name, own in spelled.items()})

@@ -3,13 +3,20 @@
 import difflib
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from regress_cli.errors import DataError, UsageError
+from regress_cli.record import Record
 from regress_cli.spec import limits
 from regress_cli.wording import listing, quoted
 
+_OTHER_ENCODINGS = (
+    *(
+        f"cp{page}"
+        for page in (1250, 1251, 1253, 1254, 1255, 1256, 1257, 874, 850, 866, 932, 949, 950)
+    ),
+    *("gbk", "euc_jp", "koi8_r", "iso8859_2", "mac_roman"),
+)
 # Whitespace, and what exports leave behind that cannot be seen.
 PADDING = " \t\r\n\x00\xa0\u2009\u202f\u3000\u200b\ufeff"
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|pid|uuid|guid)$|^id[\W_]|^(index|idx|key)$)|[a-z]I[dD]$")
@@ -24,25 +31,34 @@ def loose(name: str) -> str:
     return " ".join(tidy(name).removeprefix("# ").casefold().split())
 
 
-def header_names(cells: Sequence[str], where: str) -> tuple[tuple[str, ...], frozenset[str]]:
-    """Tidy names, and which of them we made up for a column that had none."""
+class Header(Record, frozen=True):
+    """A table's columns, each under a name of its own."""
+
+    names: tuple[str, ...]
+    # Those that had no name.
+    unnamed: frozenset[str] = frozenset()
+    # Those that had an earlier column's name, with that name.
+    copies: Mapping[str, str] = {}
+    # Those that the format itself marks as labels, and the first label of any that is ordered.
+    labelled: frozenset[str] = frozenset()
+    firsts: Mapping[str, str] = {}
+
+
+def read_header(cells: Sequence[str], where: str) -> Header:
     if len(cells) > limits.COLUMNS:
         raise DataError(f"{where}: {len(cells):,} columns; the limit is {limits.COLUMNS:,}.")
     names = [" ".join(tidy(cell).splitlines()) for cell in cells]
-    repeated = [name for name, times in Counter(names).items() if name and times > 1]
-    if repeated:
-        raise DataError(
-            f"{where}: more than one column is named {listing(map(quoted, repeated))}.",
-            "Give each column its own name.",
-        )
-    taken, unnamed = set(names), set()
+    taken, earlier, unnamed = set(names), set(), set()
+    copies: dict[str, str] = {}
     for index, name in enumerate(names):
-        if not name:
-            name = names[index] = free_name(f"c{index + 1}", taken)
-            unnamed.add(name)
-        elif name.startswith(("Unnamed: ", "__index_level_")):  # pandas' words for "no name"
-            unnamed.add(name)
-    return tuple(names), frozenset(unnamed)
+        if not name or name in earlier:
+            names[index] = free_name(name or f"c{index + 1}", taken)
+            taken.add(names[index])
+            copies |= {names[index]: name} if name else {}
+        if not name or name.startswith(("Unnamed: ", "__index_level_")):  # pandas' for "no name"
+            unnamed.add(names[index])
+        earlier.add(name)
+    return Header(tuple(names), frozenset(unnamed), copies)
 
 
 def free_name(name: str, taken: set[str]) -> str:
@@ -103,6 +119,8 @@ class Names:
         return self.one(text[:cut], option), text[cut + 1 :]
 
     def suggestion(self, name: str, besides: Iterable[str | None] = ()) -> str:
+        if encoding := self._encoding_that_has(name):
+            return f"It would have, in another encoding: add --encoding {encoding}."
         taken = set(besides)
         free = [key for key, names in self.loose.items() if names[0] not in taken]
         nearest = difflib.get_close_matches(loose(name), free, n=1)
@@ -110,3 +128,10 @@ class Names:
         if nearest:
             return f"Did you mean {' or '.join(map(quoted, self.loose[nearest[0]]))}?"
         return f"The columns there are {listing(map(quoted, self.exact), most=12)}."
+
+    def _encoding_that_has(self, name: str) -> str | None:
+        """Nearly any bytes pass for Windows-1252, so another encoding shows only as odd names."""
+        as_read = {each.encode("cp1252", "replace") for each in self.exact}
+        encodings = () if name.isascii() else _OTHER_ENCODINGS
+        spellings = ((each, name.encode(each, "xmlcharrefreplace")) for each in encodings)
+        return next((each for each, spelled in spellings if spelled in as_read), None)

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import pyarrow as pa
 
 from regress_cli.linalg import Ints
+from regress_cli.read.names import Header
 from regress_cli.record import Record
 
 
@@ -34,6 +35,8 @@ class Dialect(Record, frozen=True):
     # The options for files that do not apply to this format.
     ignores: tuple[str, ...] = ()
     unread: tuple[Unread, ...] = ()
+    # Whether a cell that is shown as 43% comes as a bare 0.43.
+    hides_percents: bool = False
 
 
 class Fetch(Record, frozen=True):
@@ -67,6 +70,8 @@ class Cells(Record, frozen=True):
     passing: Mapping[str, pa.Array] = {}
     # The positions of any blank rows that were kept.
     blanks: tuple[int, ...] = ()
+    # The columns whose floats are seconds.
+    durations: frozenset[str] = frozenset()
     encoding: str | None = None
 
 
@@ -77,13 +82,9 @@ class Part(Protocol):
     @property
     def name(self) -> str: ...
     @property
+    def header(self) -> Header: ...
+    @property
     def names(self) -> tuple[str, ...]: ...
-    @property
-    def unnamed(self) -> frozenset[str]: ...
-    @property
-    def labelled(self) -> frozenset[str]:
-        """Columns that the format itself marks as labels."""
-
     @property
     def dialect(self) -> Dialect: ...
     def renamed(self, names: tuple[str, ...]) -> "Part": ...

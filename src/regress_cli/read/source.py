@@ -1,26 +1,21 @@
 """DATA, opened: one or more parts with the same columns."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 from regress_cli.errors import DataError, UsageError
-from regress_cli.read.columnar import is_parquet, open_frame, open_parquet
-from regress_cli.read.containers import Origin, origins, passed_over
+from regress_cli.read.columnar import open_frame
+from regress_cli.read.containers import origins, passed_over
+from regress_cli.read.formats import open_part
 from regress_cli.read.names import Names
 from regress_cli.read.part import Part, Unread
-from regress_cli.read.text.delimited import open_delimited
-from regress_cli.read.workbook import is_workbook, open_workbook
+from regress_cli.read.partitions import with_partitions
+from regress_cli.read.text.small_parts import plain_siblings
 from regress_cli.record import Record
 from regress_cli.spec.options import FileSpec
 from regress_cli.wording import listing, quoted
-
-# How to know a format, and how to open it. Anything else is delimited text.
-FORMATS: dict[Callable[[Origin], bool], Callable[[Origin, FileSpec, Sequence[str]], Part]] = {
-    is_parquet: open_parquet,
-    is_workbook: open_workbook,
-}
 
 
 class Source(Record, frozen=True):
@@ -46,6 +41,20 @@ class Source(Record, frozen=True):
     def names(self) -> Names:
         return Names(self.first.names, self.name)
 
+    def with_copies(self, names: list[str]) -> list[str]:
+        """And any other columns that the file calls by these names."""
+        return [*names, *(own for own, name in self.first.header.copies.items() if name in names)]
+
+    def refuse_copies(self, names: Iterable[str]) -> None:
+        """A name that several columns have is a fault only once it is in use."""
+        copies = self.first.header.copies
+        for name in (self.names.get(each) or each for each in names if copies):
+            if name in copies or name in copies.values():
+                raise DataError(
+                    f"{self.name}: more than one column is named {quoted(copies.get(name, name))}.",
+                    "Give each column its own name.",
+                )
+
     @property
     def description(self) -> str:
         several = f", {len(self.parts):,} parts" if len(self.parts) > 1 else ""
@@ -58,7 +67,12 @@ def open_source(data: Any, options: FileSpec, wanted: Sequence[str] = ()) -> Sou
         if not hasattr(data, "iloc") or data.ndim != 2:
             raise UsageError(f"Data must be a path or a DataFrame, not {type(data).__name__}.")
         return source_of(open_frame(data), options)
-    parts = [_open(origin, options, wanted) for origin in origins(os.fspath(data))]
+    files = origins(os.fspath(data))
+    first = open_part(files[0], options, wanted)
+    plain = plain_siblings(first, files[1:])
+    parts = [first, *(plain.get(f.name) or open_part(f, options, wanted) for f in files[1:])]
+    if files[0].name != os.fspath(data):
+        parts = list(map(with_partitions, parts))
     name = parts[0].name if len(parts) == 1 else os.fspath(data)
     alike = (parts[0], *(_like(parts[0], part) for part in parts[1:]))
     return Source(name, alike, options, tuple(passed_over(os.fspath(data))))
@@ -78,13 +92,10 @@ def source_of(part: Part, options: FileSpec) -> Source:
     return Source(part.name, (part,), options)
 
 
-def _open(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> Part:
-    reader = next((each for knows, each in FORMATS.items() if knows(origin)), open_delimited)
-    return reader(origin, options, wanted)
-
-
 def _like(first: Part, part: Part) -> Part:
     """The part, with its columns named as the first part spells them."""
+    if part.names == first.names:
+        return part
     known = Names(first.names, first.name)
     names = tuple(known.get(name) or name for name in part.names)
     if sorted(names) != sorted(first.names):

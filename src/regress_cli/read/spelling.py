@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from enum import IntEnum
 from functools import cache
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regress_cli.linalg import Floats, Ints, Mask
-from regress_cli.read.arrow import from_numpy, strings, to_numpy
+from regress_cli.read.arrow import from_numpy, scalar, strings, to_numpy
 from regress_cli.read.names import PADDING
 
 
@@ -25,18 +26,28 @@ class Form(IntEnum):
     DAY_FIRST = 7
     MONTH_FIRST = 8
     DAY_OR_MONTH = 9  # such as 01/02/2024
-    AS_TOLD = 10  # a date in the --date-format
-    WORD = 11
+    YEAR_FIRST = 10  # such as 98-01-31
+    AS_TOLD = 11  # a date in the --date-format
+    TWO_PARTS = 12  # 58:40, which is hours and minutes, or minutes and seconds
+    THREE_PARTS = 13  # 1:14:12, and 1:23.4, whose last part can only be seconds
+    TIME = 14  # 9:30 PM
+    SPAN = 15  # 2h 50m
+    WORD = 16
 
 
 NUMBERS = (Form.WHOLE, Form.DOT, Form.COMMA, Form.DOT_OR_COMMA)
-DATES = (Form.DATE, Form.DAY_FIRST, Form.MONTH_FIRST, Form.DAY_OR_MONTH, Form.AS_TOLD)
+# Dates that are all digits, and whose order one cell may not show.
+ORDERED = (Form.DAY_FIRST, Form.MONTH_FIRST, Form.DAY_OR_MONTH, Form.YEAR_FIRST)
+DATES = (Form.DATE, *ORDERED, Form.AS_TOLD)
+CLOCKS = (Form.TWO_PARTS, Form.THREE_PARTS, Form.TIME)
+DURATIONS = (*CLOCKS, Form.SPAN)
 
 GAPS = (
     *("NA", "n/a", "NaN", "null", "<NA>", "NaT", "?", "-", "–", "—", ".", "..", "***"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
     "#ERROR!",
 )
+YES, NO = ("yes", "y", "true", "t", "1"), ("no", "n", "false", "f", "0")
 _LOWER_GAPS = [gap.lower() for gap in GAPS]
 # The usual letter cases, for a parser that matches exactly.
 NULLS = sorted({"", *GAPS, *_LOWER_GAPS, *map(str.upper, GAPS)})
@@ -48,13 +59,13 @@ _READABLE: dict[str | None, dict[str, tuple[Form, ...]]] = {
     None: {".": (Form.WHOLE, Form.DOT), ",": (Form.COMMA,)},
 }
 
-_SPACES = " \xa0\u2009\u202f"
-_CURRENCY = "(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿¢])"
+SPACES = " \xa0\u2009\u202f"
+CURRENCY = "(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿¢]|USD|EUR|GBP|CHF|JPY|INR|CNY|CAD|AUD)"
 _MINUS = "[-−–]"
 
 
 def _number(mark: str, thousands: str) -> str:
-    group = f"[{thousands}'’{_SPACES}]"
+    group = f"[{thousands}'’{SPACES}]"
     grouped = f"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+"
     if thousands == ",":
         grouped += "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"  # lakhs and crores
@@ -62,8 +73,8 @@ def _number(mark: str, thousands: str) -> str:
         f"(?:(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+−]?[0-9]+)?"
         f"|(?:{grouped})(?:[{mark}][0-9]*)?)"
     )
-    space, sign = f"[{_SPACES}]*", f"(?:[+]|{_MINUS})"
-    before, after = f"(?:{_CURRENCY}{space})?", f"(?:{space}(?:{_CURRENCY}|%))?"
+    space, sign = f"[{SPACES}]*", f"(?:[+]|{_MINUS})"
+    before, after = f"(?:{CURRENCY}{space})?", f"(?:{space}(?:{CURRENCY}|%))?"
     return (
         f"^(?:(?:{sign}{before}|{before}{sign}?){digits}{after}"
         f"|{before}{digits}{after}{_MINUS}"
@@ -73,7 +84,7 @@ def _number(mark: str, thousands: str) -> str:
 
 _WITH_DOT, _WITH_COMMA = _number(".", ","), _number(",", ".")
 _PLAIN = "^[-+]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]+)?$"
-_ACCOUNTING_ZERO = f"^(?:{_CURRENCY} *-|- *{_CURRENCY})$"
+_ACCOUNTING_ZERO = f"^(?:{CURRENCY}[\t{SPACES}]*-|-[\t{SPACES}]*{CURRENCY})$"
 _THOUSANDS_OR_DOT = "^[-+]?[1-9][0-9]{0,2}[.][0-9]{3}$"
 
 _TIME = "(?:(?:T|,? +)[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.][0-9]+)?)? ?(?i:[ap]m)?"
@@ -85,10 +96,28 @@ _MONTH += "(?i:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?[.]?"
 _DATE_PATTERNS = {
     Form.DATE: f"^(?:(?:[12][0-9]{{3}}[-/.]{_TO_12}[-/.]{_DAY}"
     f"|{_DAY}[- /]?{_MONTH},?[- /]?{_YEAR}|{_MONTH} {_DAY},? [12][0-9]{{3}}){_TIME}"
-    f"|[0-9]{{8}}T[0-9]{{6}}Z?|[12][0-9]{{3}}-(?:0[1-9]|1[0-2])|{_MONTH}[- ][12][0-9]{{3}})$",
+    f"|[0-9]{{8}}T[0-9]{{6}}Z?|[12][0-9]{{3}}-(?:0[1-9]|1[0-2])|{_MONTH}[- ][12][0-9]{{3}}"
+    f"|[12][0-9]{{3}}(?:[- ]{_MONTH}|[- ]?[Qq][1-4]|[- ]?W[0-5][0-9])|Q[1-4][- ][12][0-9]{{3}})$",
     Form.DAY_FIRST: f"^{_PAST_12}[-/.]{_TO_12}[-/.]{_YEAR}{_TIME}$",
     Form.MONTH_FIRST: f"^{_TO_12}[-/.]{_PAST_12}[-/.]{_YEAR}{_TIME}$",
     Form.DAY_OR_MONTH: f"^{_TO_12}[-/.]{_TO_12}[-/.]{_YEAR}{_TIME}$",
+    Form.YEAR_FIRST: f"^[0-9]{{2}}[-/.](?:0[1-9]|1[0-2])[-/.][0-3][0-9]{_TIME}$",
+}
+
+# The seconds in each part of a span, and its spellings.
+SPAN_PARTS = {
+    86_400: "d|days?",
+    3600: "h|hrs?|hours?",
+    60: "m|mins?|minutes?",
+    1: "s|secs?|seconds?",
+}
+_SPAN_PART = f"[0-9]+(?:[.][0-9]+)? ?(?i:{'|'.join(SPAN_PARTS.values())})"
+_UNDER_60, _FRACTION = "[0-5][0-9]", "(?:[.,][0-9]+)"
+_DURATION_PATTERNS = {
+    Form.TWO_PARTS: f"^-?[0-9]+:{_UNDER_60}$",
+    Form.THREE_PARTS: f"^-?[0-9]+:{_UNDER_60}(?::{_UNDER_60}{_FRACTION}?|{_FRACTION})$",
+    Form.TIME: f"^{_TO_12}:{_UNDER_60}(?::{_UNDER_60})? ?(?i:[ap]m)$",
+    Form.SPAN: f"^-?{_SPAN_PART}(?:,? ?{_SPAN_PART})+$|^[0-9]+ days?,? [0-9]+:[0-9:.]+$",
 }
 
 
@@ -117,8 +146,13 @@ def classify(cells: pa.Array, na: Sequence[str] = ()) -> Ints:
     if len(rows := np.flatnonzero(~plain)):
         forms[rows] = _classify_unusual(pick(cells, rows))
     if na:
-        forms[is_in(pc.utf8_lower(cells), [text.strip().lower() for text in na])] = Form.BLANK
+        forms[is_named(cells, na)] = Form.BLANK
     return forms
+
+
+def is_named(cells: pa.Array, texts: Sequence[str]) -> Mask:
+    """In any case."""
+    return is_in(pc.utf8_lower(trimmed(cells)), [text.strip().lower() for text in texts])
 
 
 def _classify_unusual(cells: pa.Array) -> Ints:
@@ -137,7 +171,7 @@ def _classify_unusual(cells: pa.Array) -> Ints:
             [Form.DOT_OR_COMMA, Form.WHOLE, Form.DOT, Form.COMMA],
             Form.WORD,
         )
-    for form, pattern in _DATE_PATTERNS.items():
+    for form, pattern in (_DATE_PATTERNS | _DURATION_PATTERNS).items():
         if len(rows := rows[forms[rows] == Form.WORD]):
             forms[rows[matches(pick(cells, rows), pattern)]] = form
     return forms
@@ -147,12 +181,33 @@ def is_in(cells: pa.Array, texts: Sequence[str]) -> Mask:
     return to_numpy(pc.is_in(cells, value_set=strings(texts)))
 
 
-def to_numbers(cells: pa.Array, forms: Ints, decimal: str | None) -> Floats:
-    """NaN for a gap, and infinity for what is no number."""
+def fields(cells: pa.Array, pattern: str) -> tuple[Ints, dict[str, pa.Array]]:
+    """The rows that match, and for those rows the text of each named group."""
+    found = pc.extract_regex(cells, pattern)
+    rows = np.flatnonzero(to_numpy(pc.is_valid(found)))
+    found = pick(found, rows)
+    return rows, {each.name: found.field(each.name) for each in found.type}
+
+
+def digits(cells: pa.Array, absent: float = 0.0) -> Floats:
+    """Plain numbers, any of which may be empty."""
+    return to_numpy(pc.if_else(pc.equal(cells, scalar("")), scalar(str(absent)), cells).cast("f8"))
+
+
+def to_numbers(
+    cells: pa.Array, forms: Ints, decimal: str | None, powers: Ints | None = None
+) -> Floats:
+    """NaN for a gap, and infinity for what is no number. Each is times 10 to any power given."""
     values = np.where(forms <= Form.GAP, np.nan, np.inf)
     for mark, accepted in _READABLE[decimal].items():
         if len(rows := np.flatnonzero(np.isin(forms, accepted))):
             values[rows] = _read(trimmed(pick(cells, rows)), mark)
+    if powers is not None and len(rows := np.flatnonzero((powers != 0) & np.isfinite(values))):
+        # Through decimal digits, since 25.3 / 100 is not the float that 0.253 is.
+        shown = (Decimal(repr(value)) for value in values[rows].tolist())
+        values[rows] = [
+            float(x.scaleb(n)) for x, n in zip(shown, powers[rows].tolist(), strict=True)
+        ]
     return values
 
 
@@ -166,7 +221,7 @@ def _read(cells: pa.Array, mark: str) -> Floats:
         return to_numpy(pc.cast(cells, pa.float64()))
     negative = matches(cells, f"^[^0-9]*(?:[(]|{_MINUS})|{_MINUS}$")
     cells = pc.utf8_lower(pc.replace_substring_regex(cells, _ACCOUNTING_ZERO, "0"))
-    for old, new in (("true", "1"), ("false", "0"), ("−", "-"), *((s, "") for s in f"'’{_SPACES}")):
+    for old, new in (("true", "1"), ("false", "0"), ("−", "-"), *((s, "") for s in f"'’{SPACES}")):
         if pc.any(pc.match_substring(cells, old)).as_py():
             cells = pc.replace_substring(cells, old, new)
     cells = pc.utf8_trim(cells, "abcdefghijklmnopqrstuvwxyz$€£¥₹₩₽₺₪₫฿¢%()+-–")
@@ -189,8 +244,8 @@ def is_number(cell: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    """A number or a date: what a header or a footnote would not hold."""
-    return is_number(cell) or _fits(cell, tuple(_DATE_PATTERNS.values()))
+    """A number, a date or a duration: what a header or a footnote would not hold."""
+    return is_number(cell) or _fits(cell, (*_DATE_PATTERNS.values(), *_DURATION_PATTERNS.values()))
 
 
 def _fits(cell: str, patterns: tuple[str, ...]) -> bool:

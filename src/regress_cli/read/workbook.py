@@ -2,27 +2,31 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
-from datetime import date, time
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, time, timedelta
+from decimal import Decimal
+from html import escape
 from typing import Any
+from xml.etree.ElementTree import ParseError
 from zipfile import ZipFile, is_zipfile
 
 from regress_cli.errors import DataError, UsageError
 from regress_cli.read.containers import Origin
 from regress_cli.read.names import loose
 from regress_cli.read.part import Dialect, Unread
-from regress_cli.read.spelling import is_number
+from regress_cli.read.percent_cells import percent_cells
 from regress_cli.read.text.delimited import Delimited, open_delimited
 from regress_cli.spec import limits
 from regress_cli.spec.options import FileSpec
-from regress_cli.wording import exact, listing, quoted
+from regress_cli.wording import exact, listing, quoted, typed
 
 _MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
-def is_workbook(origin: Origin) -> bool:
+def is_zipped_workbook(origin: Origin) -> bool:
     if origin.container() != "zip":
-        return origin.starts_with(rb"\xd0\xcf\x11\xe0")
+        return False
     with origin.raw() as stream:
         return not _MEMBERS.isdisjoint(ZipFile(stream).namelist())
 
@@ -31,34 +35,86 @@ def open_workbook(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> D
     from python_calamine import CalamineError, CalamineWorkbook
 
     with origin.raw() as stream:
-        if is_zipfile(stream):
-            _check_size(origin, sum(member.file_size for member in ZipFile(stream).infolist()))
+        archive = ZipFile(stream) if is_zipfile(stream) else None
+        members = archive.namelist() if archive else []
+        _check_size(origin, sum(each.file_size for each in archive.infolist()) if archive else 0)
+        is_xlsx, mark = "xl/workbook.xml" in members, options.decimal or "."
         stream.seek(0)
         try:
             book = CalamineWorkbook.from_filelike(stream)
-            title, rows = _sheet(book, origin.name, options.sheet, wanted)
+            sheet = _sheet(book, origin.name, options.sheet, wanted)
+            title, rows = sheet.name, sheet.to_python(skip_empty_area=False)
             unread = () if options.sheet else tuple(_other_tables(book, title, wanted))
-        except CalamineError as error:
+            if archive and is_xlsx:
+                _show_percents(rows, percent_cells(archive, title), mark)
+        except (CalamineError, ParseError) as error:
             raise DataError(f"{origin.name} is not a readable workbook ({error}).") from error
+        if archive and "content.xml" in members:
+            _refuse_spans(origin, archive.read("content.xml"), title)
+        elif is_xlsx or not archive:
+            _fill_merged(rows, sheet.merged_cell_ranges)
     text = io.StringIO()
-    mark = options.decimal or "."
     csv.writer(text, lineterminator="\n").writerows([_text(c, mark) for c in row] for row in rows)
     part = open_delimited(
         Origin(origin.name, text.getvalue().encode(errors="replace")),
-        options.replace(sep=",", encoding="utf-8"),
+        options.replace(sep=",", encoding="utf-8", quote=None),
         wanted,
     )
     among = f" of {len(book.sheet_names)}" if len(book.sheet_names) > 1 else ""
     description = f"workbook, sheet {quoted(title)}{among}"
-    dialect = Dialect(description, unit="line", ignores=("sep", "encoding"), unread=unread)
+    ignores = ("sep", "encoding", "quote")
+    dialect = Dialect(
+        description, unit="line", ignores=ignores, unread=unread, hides_percents=not is_xlsx
+    )
     return part.replace(dialect=dialect)
+
+
+def _show_percents(rows: list[list[Any]], cells: Iterable[tuple[int, int]], mark: str) -> None:
+    """In place, and at full precision."""
+    for row, column in cells:
+        if row < len(rows) and column < len(rows[row]) and type(rows[row][column]) in (int, float):
+            shown = Decimal(repr(rows[row][column])).scaleb(2).normalize()
+            # A fourth decimal keeps 12.345% from being taken for thousands.
+            rows[row][column] = (
+                re.sub(r"(\.\d{3})$", r"\g<1>0", f"{shown:f}").replace(".", mark) + "%"
+            )
+
+
+def _fill_merged(rows: list[list[Any]], ranges: Iterable[Any]) -> None:
+    """In place. A title or a footnote, which has its rows to itself, stays in one cell."""
+    for (top, left), (bottom, right) in ranges:
+        own = rows[top : bottom + 1]
+        if own and left < len(own[0]) and sum(cell != "" for row in own for cell in row) > 1:
+            for row in own:
+                row[left : right + 1] = [own[0][left]] * len(row[left : right + 1])
+
+
+def _refuse_spans(origin: Origin, content: bytes, title: str) -> None:
+    """The library cannot tell which cells of an ods file are merged, and would leave gaps."""
+    sheets = re.split(rb"<table:table\s", content)
+    own = next(
+        (each for each in sheets if f'name="{escape(title)}"'.encode() in each[:300]), content
+    )
+    if re.search(rb'number-rows-spanned="(?!1")', own):
+        raise DataError(
+            f"{origin.name} has cells merged down a column, which cannot be read from ods.",
+            "Save it as xlsx.",
+        )
 
 
 def _other_tables(book: Any, chosen: str, wanted: Sequence[str]) -> Iterator[Unread]:
     for title in (each for each in book.sheet_names if each != chosen):
         rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(nrows=100)
         if sum(any(isinstance(cell, int | float) for cell in row) for row in rows) > 1:
-            yield Unread(f"sheet {quoted(title)}", _heads_a_column(rows, set(map(loose, wanted))))
+            is_shown = title in _shown(book)
+            is_alike = is_shown and _heads_a_column(rows, set(map(loose, wanted)))
+            yield Unread(f"{'sheet' if is_shown else 'hidden sheet'} {quoted(title)}", is_alike)
+
+
+def _shown(book: Any) -> list[str]:
+    from python_calamine import SheetVisibleEnum
+
+    return [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
 
 
 def _check_size(origin: Origin, unpacked: int) -> None:
@@ -69,11 +125,9 @@ def _check_size(origin: Origin, unpacked: int) -> None:
         )
 
 
-def _sheet(
-    book: Any, name: str, asked: str | None, wanted: Sequence[str]
-) -> tuple[str, list[list[Any]]]:
-    """The sheet asked for; else the first that has the wanted names; else the first filled one."""
-    titles = book.sheet_names
+def _sheet(book: Any, name: str, asked: str | None, wanted: Sequence[str]) -> Any:
+    """The one asked for; else the first shown that has the wanted names, or else any cells."""
+    titles = _shown(book) if asked is None else book.sheet_names
     if asked is not None:
         titles = [title for title in titles if loose(title) == loose(asked)] or [
             title for number, title in enumerate(titles, start=1) if str(number) == asked
@@ -85,7 +139,7 @@ def _sheet(
             )
     chosen, names = None, set(map(loose, wanted))
     for title in titles:
-        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+        sheet = book.get_sheet_by_name(title)
         if sheet.end is None:
             continue
         if (sheet.end[0] + 1) * (sheet.end[1] + 1) > limits.WORKBOOK_CELLS:
@@ -95,15 +149,17 @@ def _sheet(
             chosen = sheet
             break
     if chosen is None:
-        raise DataError(f"{name} is empty.")
-    return chosen.name, chosen.to_python(skip_empty_area=False)
+        hidden = [title for title in book.sheet_names if title not in titles and asked is None]
+        hint = f"To read a hidden sheet, add --sheet {typed(hidden[0])}." if hidden else ""
+        raise DataError(f"{name} is empty.", hint)
+    return chosen
 
 
 def _heads_a_column(rows: list[list[Any]], names: set[str]) -> bool:
     """One of the names has a number under it, which in a codebook it would not."""
     for column in zip(*rows, strict=False):
         start = next((i for i, cell in enumerate(column) if loose(str(cell)) in names), len(column))
-        if any(is_number(str(cell)) for cell in column[start + 1 :]):
+        if any(re.match(r"[^A-Za-z]{0,5}[0-9]", str(cell)) for cell in column[start + 1 :]):
             return True
     return False
 
@@ -113,6 +169,10 @@ def _text(cell: Any, mark: str) -> str:
         return exact(cell).replace(".", mark)
     if isinstance(cell, bool):
         return str(cell).upper()
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(abs(cell.total_seconds()), 3), 60)
+        sign = "-" if cell < timedelta(0) else ""
+        return f"{sign}{minutes // 60:.0f}h {minutes % 60:.0f}m {round(seconds, 3):g}s"
     if isinstance(cell, date | time):
         return cell.isoformat()
     return " ".join(str(cell).splitlines())  # so that a line is a row of the sheet

@@ -10,11 +10,12 @@ from regress_cli.table.table import Table
 def data_info(
     table: Table, roles: Mapping[str, str], split: Split | None = None, how: str | None = None
 ) -> DataInfo:
+    profiles = {name: table.profiles[name] for name in table.source.first.names}
     columns = tuple(
         ColumnInfo(
-            name, table.profiles[name].kind, roles.get(name, "unused"), table.profiles[name].gaps
+            name, own.kind, roles.get(name, "unused"), own.gaps, unit=own.reading.unit or None
         )
-        for name in table.source.first.names
+        for name, own in profiles.items()
     )
     used = dropped = train = test = None
     if split:

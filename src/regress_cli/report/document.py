@@ -89,7 +89,12 @@ def _what_was_read(data: DataInfo) -> Iterator[Block]:
         text += " Split: " + ", ".join(f"{rows:,} {name}" for name, rows in sizes.items() if rows)
         text += f" ({data.split})." if data.split else ", as when the model was fitted."
     yield Paragraph(text)
-    if features := [column.name for column in data.columns if column.role == "feature"]:
+    features = [
+        f"{column.name} ({column.unit})" if column.unit else column.name
+        for column in data.columns
+        if column.role == "feature"
+    ]
+    if features:
         yield Paragraph(f"Features: {listing(features, _COLUMNS_NAMED)}.")
 
 
@@ -102,15 +107,21 @@ def _columns(data: DataInfo) -> Iterator[Block]:
             each.role,
             f"{each.missing:,}",
             _values(each),
+            each.unit or "",
             fixed(each.correlation, 2),
         ]
         for each in data.columns
     ]
     yield Grid(
-        ["Column", "Kind", "Role", "Gaps", "Values", "r"], rows, (0, 1, 2, 4)
+        ["Column", "Kind", "Role", "Gaps", "Values", "Unit", "r"], rows, (0, 1, 2, 4, 5)
     ).without_empty_columns()
     if any(column.correlation is not None for column in data.columns):
         yield Paragraph("r is the correlation with the target.", "quiet")
+    if decided := [
+        [each.name, "; ".join(each.decisions)] for each in data.columns if each.decisions
+    ]:
+        yield Heading("Decisions")
+        yield Grid(["Column", "Read as"], decided, (0, 1))
 
 
 def _values(column: ColumnInfo) -> str:

@@ -17,6 +17,8 @@ class ColumnInfo(Record, frozen=True):
     distinct: int | None = None
     labels: tuple[str, ...] | None = None
     correlation: float | None = None
+    decisions: tuple[str, ...] | None = None
+    unit: str | None = None
 
 
 class DataInfo(Record, frozen=True):

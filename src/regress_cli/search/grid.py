@@ -25,6 +25,8 @@ from regress_cli.estimators.task import Task
 from regress_cli.linalg import Ints
 from regress_cli.model.pipeline import MOST_SWEEPS, build_pipeline
 from regress_cli.progress import track
+from regress_cli.read import dates
+from regress_cli.read.profile import Reading
 from regress_cli.record import Record
 from regress_cli.search.scorer import FoldErrors
 from regress_cli.spec.kinds import Estimator
@@ -124,7 +126,9 @@ def _start_workers(jobs: int) -> None:
 
 
 def _pipeline(task: Task, candidate: Estimator, tall: bool) -> Any:
-    design = with_degree(task.design, candidate.degree)
+    # Its rows have been read already, so that a bare 0.5 among percents is just that.
+    inputs = (each.replace(reading=Reading(each.reading.kind)) for each in task.design.inputs)
+    design = with_degree(task.design.replace(inputs=tuple(inputs)), candidate.degree)
     pipeline = build_pipeline(candidate, design, task.response, task.missing, ())
     gram = {name: tall for name in pipeline.get_params() if name.endswith("precompute")}
     return pipeline.set_params(**gram)
@@ -133,7 +137,11 @@ def _pipeline(task: Task, candidate: Estimator, tall: bool) -> Any:
 def _training_frame(task: Task) -> pd.DataFrame:
     names = list(dict.fromkeys([*task.design.input_named, *task.response.columns]))
 
+    in_calendar = {labels.column for labels in task.design.labels if labels.part}
+
     def column(chunk: Chunk, name: str) -> Any:
+        if name in in_calendar:  # as text, which keeps both the instant and the clock
+            return np.array(dates.written(chunk.numbers(name), chunk.clock(name)), object)
         return np.array(chunk.written(name), object) if name in chunk.texts else chunk.numbers(name)
 
     rows = scan(task.split.training(), lambda chunk: copies(*(column(chunk, n) for n in names)))

@@ -51,6 +51,9 @@ class ColumnSpec:
     features: tuple[str, ...] = repeated("Use only these columns.", "COLS", short="-f")
     drop: tuple[str, ...] = repeated("Leave these columns out.", "COLS")
     categorical: tuple[str, ...] = repeated("Treat these columns as labels.", "COLS")
+    exact_labels: tuple[str, ...] = repeated(
+        "Keep apart labels that differ only in case, spacing or a final dot.", "COLS"
+    )
     reference: tuple[str, ...] = repeated("The label that others are compared with.", "COL=LABEL")
     formula: str | None = option(None, "Such as 'y ~ a * b + log(c) + poly(x, 2)'.", "TEXT")
     degree: tuple[int, ...] = option(
@@ -286,7 +289,13 @@ class FileSpec:
     no_header: bool = switch("The first row is data; columns are c1, c2, ...")
     sheet: str | None = option(None, "A workbook's sheet, by name or number.", "NAME")
     date_format: str | None = option(None, "Such as %d/%m/%Y.", "FORMAT", parsers.DATE_FORMAT)
-    na: tuple[str, ...] = repeated("Another spelling of missing, such as -200.", "TEXT")
+    na: tuple[str, ...] = repeated(
+        "Another spelling of missing, such as -200; or COL=TEXT, for one column.", "TEXT"
+    )
+    numeric: tuple[str, ...] = repeated(
+        "Read these columns as numbers in their commonest unit, and other cells as gaps.", "COLS"
+    )
+    quote: str | None = option(None, "none reads quotes as text.", "none", one_of("none"))
 
     def replace(self, **changes: Any) -> "FileSpec":
         return replace(self, **changes)

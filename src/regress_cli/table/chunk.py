@@ -18,6 +18,11 @@ from regress_cli.wording import exact
 BLANK = "(blank)"
 
 
+def clock_of(name: str) -> str:
+    """What a chunk calls a column's dates as they were written, if they had offsets."""
+    return f"{name}\nclock"
+
+
 class Vocabulary:
     """The labels that a column's codes stand for. A label may repeat, or go unused."""
 
@@ -96,7 +101,12 @@ class Chunk(Record, frozen=True):
 
         if not aliases:
             return self
+        aliases = {**aliases, **{clock_of(alias): clock_of(own) for alias, own in aliases.items()}}
         return self.replace(positions=extended(self.positions), texts=extended(self.texts))
+
+    def clock(self, name: str) -> Floats:
+        """Dates by the clock as written, where `numbers` has the instants."""
+        return self.numbers(clock_of(name) if clock_of(name) in self.positions else name)
 
     def numbers(self, name: str) -> Floats:
         if name in self.positions:

@@ -9,11 +9,14 @@ import pyarrow as pa
 from regress_cli.errors import DataError
 from regress_cli.progress import track
 from regress_cli.read import spelling
+from regress_cli.read.dates import USUAL_CENTURY, in_century
+from regress_cli.read.deciding import decide
 from regress_cli.read.evidence import Evidence, add_evidence
 from regress_cli.read.part import Cells, Fetch, Part, Piece, Skipped
-from regress_cli.read.profile import Profile, Reading, TypeHints, decide
+from regress_cli.read.profile import Profile, Reading, TypeHints
 from regress_cli.read.source import Source
 from regress_cli.read.spelling import Form
+from regress_cli.read.text.small_parts import pieces_of
 from regress_cli.record import Record
 from regress_cli.spec import limits
 from regress_cli.table.chunk import Chunk, Text, Vocabulary
@@ -83,8 +86,8 @@ class _Codebook:
 
 
 def piece_calls(parts: Mapping[int, Part], plan: Plan) -> Iterator[tuple[Piece, Plan, int]]:
-    for number, part in parts.items():
-        yield from ((piece, plan, first_place(number)) for piece in part.pieces())
+    pieces = pieces_of([(first_place(number), part) for number, part in parts.items()])
+    return ((piece, plan, origin) for piece, origin in pieces)
 
 
 def parse_piece(piece: Piece, plan: Plan, origin: int) -> Parsed:
@@ -99,7 +102,7 @@ def read_table(
     """With `after`, the parts are numbered on from another table's, so the two can be joined."""
     earlier = after.parts if after else ()
     parts = dict(enumerate(source.parts, start=len(earlier)))
-    hints = hints.replace(labelled=hints.labelled | source.first.labelled)
+    hints = hints.replace(labelled=hints.labelled | source.first.header.labelled)
     plan = propose(source, hints)
     loaded = executor.load(parts, plan)
     if not loaded.segments:
@@ -144,6 +147,7 @@ def first_rows(source: Source) -> Cells:
 def propose(source: Source, hints: TypeHints) -> Plan:
     """A plan from the first rows."""
     sample = first_rows(source)
+    source.names.several(source.options.numeric, "--numeric")
     blind = Plan(Fetch(source.first.names), {}, source.options, hints.labelled)
     _, evidence = type_cells(sample, blind, 0)
     readings = decide(evidence, source.first.dialect.sep, source.options, hints)
@@ -180,10 +184,18 @@ def _has_marks(evidence: Evidence) -> bool:
 def is_misread(plan: Plan, name: str, decided: Reading, evidence: Evidence) -> bool:
     proposed = plan.readings[name]
     if name in plan.used and "date" in (proposed.kind, decided.kind):
-        return proposed != decided
+        years = np.array([*evidence.years.years(decided.date_order)])
+        ours, theirs = (
+            in_century(years, each.century or USUAL_CENTURY) for each in (proposed, decided)
+        )
+        return proposed.replace(century=decided.century) != decided or not np.array_equal(
+            ours, theirs
+        )
     if (proposed.kind == "number") != (decided.kind == "number"):
         return True
-    if proposed.has_gaps != decided.has_gaps:
+    if any(
+        getattr(proposed, each) != getattr(decided, each) for each in ("has_gaps", "unit", "clock")
+    ):
         return True
     if proposed.decimal is None:  # clear cells were read rightly whichever mark they had
         return decided.decimal is not None and evidence.count(Form.DOT_OR_COMMA) > 0

@@ -6,14 +6,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from regress_cli.errors import DataError
 from regress_cli.linalg import Floats
 from regress_cli.progress import track
 from regress_cli.read.part import Skipped
 from regress_cli.read.profile import Profile
 from regress_cli.read.source import Source
+from regress_cli.read.text.delimited import Delimited
 from regress_cli.record import Record
 from regress_cli.table.chunk import BLANK, Chunk, Text
-from regress_cli.table.places import Places
+from regress_cli.table.places import Places, part_and_line
 from regress_cli.table.scan import Scan, Visit, copies, cut, joined, merged, scan
 from regress_cli.table.split import Rows
 from regress_cli.table.store import Kept
@@ -74,12 +76,20 @@ class Table(Record, frozen=True):
 
         `features` are more columns, which a fit could also do without, or take as labels.
         """
+        self.source.refuse_copies([*names, *features])
         profiles = (self.profiles[name] for name in (*names, *features))
         problems = [(each.name, problem) for each in profiles if (problem := each.problem())]
         if problems:
             name, problem = min(problems, key=lambda each: each[1].cell)
             is_optional = name in features and name not in names
-            raise self.places.fault(name, problem if is_optional else problem.replace(tips=()))
+            fault = self.places.fault(name, problem if is_optional else problem.replace(tips=()))
+            raise self.explain(problem.cell.place) or fault
+
+    def explain(self, place: int) -> DataError | None:
+        """A better account of a bad cell, if its file has one."""
+        number, line = part_and_line(place)
+        part = next((p for p in self.source.parts if p.name == self.places.parts[number][0]), None)
+        return part.explain(line) if isinstance(part, Delimited) else None
 
     def aliased(self, spellings: Mapping[str, str]) -> "Table":
         """With each key as another name for the column that is its value."""

@@ -68,11 +68,12 @@ def read_for(spec: Spec, models: Sequence[Model], data: Any, executor: Executor)
     needed: dict[str, Reading] = {}
     optional: dict[str, Reading] = {}
     for model in models:
-        needed[model.response.target] = Reading("number")
+        needed[model.response.target] = model.provenance.target
         for each in model.design.inputs:  # text can still be read as numbers
             if each.name not in needed or each.reading.kind == "text":
                 needed[each.name] = each.reading
-        optional |= model.provenance.keys | dict.fromkeys(model.response.columns, Reading("number"))
+        optional |= model.provenance.keys
+        optional |= dict.fromkeys(filter(None, [model.response.weights]), model.provenance.weights)
     na = (*spec.file.na, *(text for model in models for text in model.provenance.na))
     options = spec.file.replace(na=tuple(dict.fromkeys(na)))
     source, spelled, hints = open_like(data, optional | needed, options, optional.keys() - needed)

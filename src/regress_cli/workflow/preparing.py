@@ -16,9 +16,9 @@ from regress_cli.design.screening import Usable, screening
 from regress_cli.errors import DataError, UsageError
 from regress_cli.linalg import Floats
 from regress_cli.read.expected import open_like
-from regress_cli.read.names import Names
-from regress_cli.read.profile import Reading, TypeHints
-from regress_cli.read.source import open_source, refuse_ignored
+from regress_cli.read.missing import check_columns
+from regress_cli.read.profile import TypeHints
+from regress_cli.read.source import Source, open_source, refuse_ignored
 from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.spec.spec import Spec
@@ -39,6 +39,7 @@ class Named(Record, frozen=True):
     dropped: list[str]
     labelled: frozenset[str]
     references: dict[str, str]
+    exact: list[str]
     # By option: weights, group, time and cluster.
     special: dict[str, str]
 
@@ -96,8 +97,10 @@ class Prepared(Record, frozen=True):
         return Screened(self.table, numbers, self.files[0], self.usable.findings)
 
     def chosen_columns(self, learned: Design) -> ChosenColumns:
-        labels = {each.column: each.levels for each in learned.labels if not each.part}
-        return ChosenColumns(labels, self.set_aside)
+        names = [*learned.input_named, *(name for each in self.set_aside for name in each.columns)]
+        asked = self.named.labelled.union(self.named.references, self.named.keys)
+        candidates = [self.table.profiles[name] for name in names if name not in asked]
+        return ChosenColumns(learned.labels, candidates, self.set_aside)
 
 
 def prepare(spec: Spec, data: Any, executor: Executor) -> Prepared:
@@ -105,15 +108,21 @@ def prepare(spec: Spec, data: Any, executor: Executor) -> Prepared:
     formula = None if options.formula is None else parse_formula(options.formula)
     wanted = [formula.target.column if formula else options.target or "", *options.features]
     source = open_source(data, spec.file, wanted)
-    named = _name_columns(spec, formula, source.names)
+    named = _name_columns(spec, formula, source)
     grouping = {name for role, name in named.special.items() if role in ("group", "cluster")}
     ids = frozenset(name for role, name in named.special.items() if role == "cluster")
-    hints = TypeHints(named.labelled | grouping, used=named.in_use, ids=ids)
+    hints = TypeHints(
+        named.labelled | grouping,
+        used=named.in_use,
+        ids=ids,
+        referenced=frozenset(named.references),
+    )
+    check_columns(spec.file.na, source.names)
     if spec.split.test_data is None:
         refuse_ignored(source)
     table, asked = read_table(source, hints, executor), named
 
-    named = named.replace(labelled=named.labelled | source.first.labelled)
+    named = named.replace(labelled=named.labelled | source.first.header.labelled)
     is_log = spec.model.log_target or bool(formula and formula.target.function)
     response = Response(named.target, "log" if is_log else "identity", named.special.get("weights"))
     design, set_aside = _choose_terms(table, named, not spec.model.no_intercept)
@@ -132,7 +141,7 @@ def prepare(spec: Spec, data: Any, executor: Executor) -> Prepared:
 
 def _with_test_data(spec: Spec, prepared: Prepared, executor: Executor) -> Prepared:
     own, train, design, named = prepared.table, prepared.usable, prepared.design, prepared.named
-    readings = {name: own.profiles[name].reading for name in [named.target, *prepared.roles]}
+    readings = {name: own.profiles[name].remembered for name in [named.target, *prepared.roles]}
     source, spelled, hints = open_like(spec.split.test_data, readings, spec.file)
     refuse_ignored(own.source, source)
     table = read_table(source, hints, executor, after=own.places).aliased(spelled)
@@ -160,6 +169,8 @@ def _refuse_unused(spec: Spec, named: Named, design: Design) -> None:
             f"--categorical: {quoted(min(unused))} is not a feature of this model.",
             f"Name it in {'--formula' if named.formula else '--features'} too.",
         )
+    if idle := set(named.exact) - {each.column for each in design.labels} - set(named.dropped):
+        raise UsageError(f"--exact-labels: {quoted(min(idle))} is not a feature made of labels.")
     if max(spec.columns.degree) > 1 and not design.numbers:
         raise UsageError("--degree takes powers of numbers, and every feature here holds labels.")
     contrasted = (
@@ -183,8 +194,8 @@ def _check_some_rows(table: Table, usable: Usable) -> None:
         raise DataError(f"{table.source.name} has no usable rows: {usable.losses}")
 
 
-def _name_columns(spec: Spec, formula: Formula | None, names: Names) -> Named:
-    options = spec.columns
+def _name_columns(spec: Spec, formula: Formula | None, source: Source) -> Named:
+    options, names = spec.columns, source.names
     formula = formula and formula.resolved(names)
     target = names.one(options.target, "--target") if options.target else None
     if formula and target not in (None, formula.target.column):
@@ -200,11 +211,14 @@ def _name_columns(spec: Spec, formula: Formula | None, names: Names) -> Named:
         target=target,
         formula=formula,
         features=names.several(options.features, "--features"),
-        dropped=names.several(options.drop, "--drop"),
+        dropped=source.with_copies(names.several(options.drop, "--drop")),
         labelled=frozenset(names.several(options.categorical, "--categorical")),
         references=dict(names.assignment(each, "--reference") for each in options.reference),
+        exact=names.several(options.exact_labels, "--exact-labels"),
         special={role: names.one(name, f"--{role}") for role, name in given.items() if name},
     )
+    if both := named.labelled.intersection(names.several(spec.file.numeric, "--numeric")):
+        raise UsageError(f"Give --numeric or --categorical for {quoted(min(both))}, not both.")
     factors = formula.factors if formula else []
     others = [*named.features, *named.dropped, *named.labelled, *named.special.values()]
     if target in (*others, *(factor.column for factor in factors)):
@@ -238,8 +252,16 @@ def _choose_terms(table: Table, named: Named, intercept: bool) -> tuple[Design, 
         )
     if empty := sorted(name for name in used if table.profiles[name].kind == "empty"):
         raise DataError(f"{table.source.name}: {listing(map(quoted, empty))} has no values.")
-    readings: dict[str, Reading] = {name: table.profiles[name].reading for name in used}
+    readings = {name: table.profiles[name].remembered for name in used}
     references = {name: label for name, label in named.references.items() if name not in dropped}
-    design = build_design(products, readings, named.labelled, references, intercept)
+    firsts = table.source.first.header.firsts
+    exact = {*named.exact, *(name for role, name in named.special.items() if role != "weights")}
+    settings = {
+        name: Labels(
+            name, reference=references.get(name), first=firsts.get(name), is_exact=name in exact
+        )
+        for name in (*references, *firsts, *exact)
+    }
+    design = build_design(products, readings, named.labelled, settings, intercept)
     remaining = (f.replace(columns=tuple(c for c in f.columns if c not in used)) for f in set_aside)
     return design, [finding for finding in remaining if finding.columns]

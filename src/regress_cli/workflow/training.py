@@ -20,6 +20,7 @@ from regress_cli.model.provenance import (
 )
 from regress_cli.model.schema import Model
 from regress_cli.read.containers import input_paths
+from regress_cli.read.profile import Reading
 from regress_cli.record import Record
 from regress_cli.results.records import Report
 from regress_cli.search.searching import Searched, search
@@ -141,7 +142,7 @@ def _scoring(
 def _recording(spec: Spec, data: Any, prepared: Prepared, study: Study) -> Scan[Provenance]:
     table, named, training = prepared.table, prepared.named, study.task.split.training()
     hashed = (named.target, *sorted(prepared.design.input_named)[:_FEATURES_HASHED])
-    group, time = named.special.get("group"), named.special.get("time")
+    group, time, weights = map(named.special.get, ("group", "time", "weights"))
     # Test data is a training file too, once --refit has used it.
     files = [rows for rows in prepared.files if not rows or (rows.mask & training.mask).any()]
     columns, target = [*hashed, *filter(None, [group, time])], study.targets[None]
@@ -156,7 +157,9 @@ def _recording(spec: Spec, data: Any, prepared: Prepared, study: Study) -> Scan[
             seed=spec.split.seed,
             group=group,
             time=time,
-            keys={name: table.profiles[name].reading for name in named.keys},
+            target=table.profiles[named.target].remembered,
+            weights=table.profiles[weights].remembered if weights else Reading("number"),
+            keys={name: table.profiles[name].remembered for name in named.keys},
             missing=prepared.usable.policy,
             na=spec.file.na,
             decimal=","

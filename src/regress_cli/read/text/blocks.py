@@ -30,6 +30,12 @@ class Block(Record, frozen=True):
     def lines(self) -> int:
         return count_lines(self.data)
 
+    def up_to(self, last_line: int | None) -> "Block":
+        if last_line is None or self.line + self.lines <= last_line + 1:
+            return self
+        ends = [0, *line_ends(self.data).tolist()]
+        return self.replace(data=self.data[: ends[max(0, last_line + 1 - self.line)]])
+
 
 def line_ends(data: bytes) -> Ints:
     """The offset just past each line's end, whether that is LF, CRLF or CR."""
@@ -49,25 +55,35 @@ def count_lines(data: bytes) -> int:
 
 
 def read_blocks(
-    origin: Origin, encoding: str | None, sep: str | None, size: int = BLOCK_BYTES, start: int = 1
+    origin: Origin,
+    encoding: str | None,
+    sep: str | None,
+    size: int = BLOCK_BYTES,
+    start: int = 1,
+    last: int | None = None,
 ) -> Iterator[Block]:
-    """Blocks from line `start` on, each with its line end. Quotes count only given a separator."""
+    """Blocks of lines `start` to `last`, each with its end. Quotes count only given a separator."""
     pending, line, found = b"", 1, encoding
     for data, found in _decoded(origin, encoding, size):
         pending += data
         if line < start and len(ends := line_ends(pending)[: start - line]):
             pending, line = pending[ends[-1] :], line + len(ends)
-        cut = _last_record_end(pending, sep)
+        if is_last := last is not None and line + count_lines(pending) > last + 1:
+            pending = Block(pending, line, found).up_to(last).data
+        cut = 0 if is_last else _last_record_end(pending, sep)
         if cut:
             block, pending = Block(pending[:cut], line, found), pending[cut:]
             line += block.lines
             yield block
+        if is_last:
+            break
         if len(pending) > limits.LINE_BYTES:
             _check_quotes(origin, pending, line, sep)
             raise DataError(
                 f"{origin.name}, line {line}: the line is longer than the limit of "
                 f"{limits.LINE_BYTES // 10**6} MB."
             )
+    pending = Block(pending, line, found).up_to(last).data if last is None or line <= last else b""
     if pending and line >= start:
         _check_quotes(origin, pending, line, sep)
         yield Block(pending if pending.endswith((b"\n", b"\r")) else pending + b"\n", line, found)
@@ -76,7 +92,7 @@ def read_blocks(
 def unclosed_quote(name: str, line: int) -> DataError:
     return DataError(
         f"{name}, line {line}: a quote opens here and is not closed.",
-        'Close it, or write a quote inside a cell twice: "5"" pipe".',
+        "Close it, or read every quote as text with --quote none.",
     )
 
 

@@ -19,6 +19,8 @@ _NOTE = re.compile(r"(sources?|notes?)\b.*:|data from |last updated|[©*†]+ ?\
 TOTAL_WORDS = "totals?|sum|summe|gesamt|totale|totaal"
 _AVERAGE = r"average|avg|mean"
 _LABEL = rf"(grand |overall )?({TOTAL_WORDS}|{_AVERAGE})\W*"
+# No row is taken for a footer by its words without one of these.
+FOOTER_WORDS = re.compile(rf"\b({TOTAL_WORDS}|{_AVERAGE})\b|{_NOTE.pattern}", re.I)
 _COLUMNS_CHECKED = 8
 _ROWS_COMPARED = 50
 
@@ -27,12 +29,10 @@ Adder = Callable[[Block, Sequence[int]], Floats]
 
 
 def without_footer(
-    block: Block, layout: Layout, name: str, told: int | None, add_up: Adder
+    block: Block, layout: Layout, name: str, add_up: Adder
 ) -> tuple[Block, list[Skipped]]:
-    """The file's last block, cut where its data ends. `told` is --skip-footer."""
+    """The file's last block, cut where its data ends."""
     ends = [0, *line_ends(block.data).tolist()]
-    if told is not None:
-        return block.replace(data=block.data[: ends[max(0, len(ends) - 1 - told)]]), []
     rows = _last_rows(block, ends, layout.sep)
     notes = 0
     while notes < len(rows) and _is_note(rows, len(rows) - 1 - notes, layout):

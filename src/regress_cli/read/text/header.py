@@ -12,6 +12,7 @@ from regress_cli.spec.options import FileSpec
 
 # The header is looked for this far down, in this many columns.
 _ROWS_SEARCHED, _COLUMNS_SEARCHED = 100, 30
+_DESCRIPTION = re.compile(r"\S+ \S+ \S|\?$|^\{|\S \S.{7}|Response$")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[%$€£°µ].{0,4}|[a-zA-Zµ]{1,3}[23²³]?(/[a-zA-Z]{1,3}[23²³]?)?|units?"
 )
@@ -41,6 +42,14 @@ def find_start(
     searched = rows[:_ROWS_SEARCHED]
     usual = sorted(row.extent for row in searched)[len(searched) // 2]
     named = [_mentions(row, wanted) * (2 * row.extent > usual) for row in searched]
+    # A label may spell a column's name, in a row that its values show to be data.
+    if any(
+        count and not _all_values(row, typed) for count, row in zip(named, searched, strict=True)
+    ):
+        named = [
+            0 if _all_values(row, typed) else count
+            for count, row in zip(named, searched, strict=True)
+        ]
     if any(named):
         return max(range(len(named)), key=lambda i: (named[i], _fullness(rows[i], usual), -i)), True
     wide = [i for i, row in enumerate(searched) if row.extent >= usual - (usual > 2)] or [0]
@@ -48,9 +57,43 @@ def find_start(
         (i for i in wide if all(_all_values(row, typed) for row in rows[i : i + 3])), wide[0] + 1
     )
     above = [i for i in range(min(first_data, len(rows))) if 2 * rows[i].filled > usual]
-    if above := [i for i in above if not _all_values(rows[i], typed)]:
+    if above := [
+        i for i in above if not _all_values(rows[i], typed) and not _is_gappy(rows, i, typed)
+    ]:
         return max(above, key=lambda i: (_fullness(rows[i], usual), -i)), True
     return wide[0], not typed or _counts_up(rows[wide[0]].at(typed))
+
+
+def _is_gappy(rows: list[Row], index: int, typed: list[int]) -> bool:
+    """A row of data with no value: NA and the like stand where its numbers would."""
+    cells = [cell for at, cell in enumerate(rows[index].cells) if at in typed]
+    return not rows[index].at(typed) and any(cell.strip(PADDING) for cell in cells)
+
+
+def is_commented_header(comment: Row, rows: list[Row], sep: str, wanted: Sequence[str]) -> bool:
+    """The last comment is the header if it has a name for each column, and no other row does."""
+    typed, found = typed_columns(rows), _mentions(comment, wanted)
+    width = Counter(row.extent for row in rows).most_common(1)[0][0]
+    has_header = (bool(typed) and any(not is_value(cell) for cell in rows[0].at(typed))) or (
+        not typed and _mentions(rows[0], wanted) > 0
+    )
+    # Any sentence is words with spaces between, so there every name that was asked for must be.
+    has_names = found == len(set(map(loose, wanted))) or (sep != " " and found > 0)
+    fits = comment.extent == width or (sep != " " and len(comment.cells) == len(rows[0].cells))
+    return fits and has_names and not has_header
+
+
+def is_description(body: list[Row], header: Row, typed: list[int]) -> bool:
+    """Survey tools write each question, and then its id, under the names."""
+    row, words = body[0], body[0].at(typed)
+    if len(body) < 2 or not words or any(map(is_value, words)) or row.cells == header.cells:
+        return False
+    others = [column for column in range(len(row.cells)) if column not in typed]
+    if any(row.at([at]) and row.at([at]) == later.at([at]) for at in others for later in body[1:]):
+        return False  # it has a label, as a row of data would
+    sentences = sum(bool(_DESCRIPTION.search(cell.strip())) for cell in row.cells)
+    is_alike = len(set(words)) == 1 < len(words) and not words[0].endswith("Response")
+    return 2 * sentences >= row.filled > 1 and any(map(_DESCRIPTION.search, words)) and not is_alike
 
 
 def _mentions(row: Row, wanted: Sequence[str]) -> int:

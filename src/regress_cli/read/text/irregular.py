@@ -8,10 +8,15 @@ from regress_cli.errors import DataError
 from regress_cli.read import arrow
 from regress_cli.read.names import loose
 from regress_cli.read.part import Cells, Fetch, Skipped
+from regress_cli.read.spelling import is_value
 from regress_cli.read.text.blocks import Block, line_ends, unclosed_quote
 from regress_cli.read.text.layout import Layout
 from regress_cli.read.text.lines import Row, read_rows
 from regress_cli.wording import count
+
+
+class RaggedRow(DataError):
+    line = 0
 
 
 def parse_irregular(layout: Layout, block: Block, fetch: Fetch) -> Cells:
@@ -40,7 +45,7 @@ def parse_irregular(layout: Layout, block: Block, fetch: Fetch) -> Cells:
 
 
 def is_header(layout: Layout, row: Row) -> bool:
-    header = layout.header
+    header = layout.written
     # Where files were joined, a byte-order mark hides the first cell's quotes.
     if not header or not row.extent or loose(row.cells[0]).strip('"') != header[0]:
         return False
@@ -60,6 +65,14 @@ def transposed(layout: Layout, rows: list[Row], fetch: Fetch) -> Cells:
 def _check_quotes(layout: Layout, record: bytes, row: Row) -> None:
     """A record of several lines is an unclosed quote, unless its quotes pair up strictly."""
     sep = layout.sep
+    lines = [Row(0, 0, line.split(sep)) for line in record.decode().splitlines()]
+    whole = [_is_a_record(layout, line) for line in lines]
+    if all(whole) or sum(whole[1:-1]) > 1:
+        raise DataError(
+            f"{layout.source}, line {row.line}: a quote opens here, and takes in the records down "
+            f"to line {row.last_line} as one cell.",
+            "If the quotes are ditto or inch marks, read them as text with --quote none.",
+        )
     try:
         text = record.decode().rstrip("\r\n")
         next(csv.reader([text], delimiter=sep, skipinitialspace=sep != " ", strict=True))
@@ -69,7 +82,12 @@ def _check_quotes(layout: Layout, record: bytes, row: Row) -> None:
         raise unclosed_quote(layout.source, row.line)  # two ditto marks
 
 
-def _ragged(layout: Layout, row: Row) -> DataError:
+def _is_a_record(layout: Layout, line: Row) -> bool:
+    values = line.at(layout.typed)
+    return len(line.cells) == layout.fields > 1 and bool(values) and all(map(is_value, values))
+
+
+def _ragged(layout: Layout, row: Row) -> RaggedRow:
     width = len(layout.names)
     values = row.extent if row.extent > width else len(row.cells)
     hint = (
@@ -77,8 +95,10 @@ def _ragged(layout: Layout, row: Row) -> DataError:
         if values > width
         else "Add separators for the empty cells, or drop last lines with --skip-footer."
     )
-    return DataError(
+    fault = RaggedRow(
         f"{layout.source}, line {row.line}: this row has {count(values, 'value')}, but the table "
         f"has {count(width, 'column')}.",
         hint,
     )
+    fault.line = row.line
+    return fault

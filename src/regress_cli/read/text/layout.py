@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from itertools import islice, pairwise
 
 from regress_cli.errors import DataError
-from regress_cli.read.names import header_names, loose
+from regress_cli.read.names import Header, loose, read_header
 from regress_cli.read.part import Skipped
 from regress_cli.read.spelling import is_gap, is_number
 from regress_cli.read.text import header
 from regress_cli.read.text.blocks import line_ends
 from regress_cli.read.text.lines import Row, read_rows
-from regress_cli.read.text.separator import find_separator, single_spaced
+from regress_cli.read.text.separator import find_separator, quotes_as_text, single_spaced
 from regress_cli.record import Record
 from regress_cli.spec.options import FileSpec
 
 _LINES_SNIFFED = 100
 _ROWS_SAMPLED, _CELLS_SAMPLED = 1000, 50_000
+_OPENING_COMMENT = re.compile(rb"#[ #\r\n]|\s*$")
 _SEP_LINE = re.compile(rb'"?sep=([^\w\r\n])"?[,;\t]*[\r\n]')
 
 
@@ -25,10 +26,9 @@ class Layout(Record, frozen=True):
     source: str
     na: tuple[str, ...]
     sep: str
-    names: tuple[str, ...]
-    unnamed: frozenset[str]
-    # The header as written, to know it again further down.
-    header: tuple[str, ...]
+    header: Header
+    # The header's cells, to know it again further down. Empty if there is none.
+    written: tuple[str, ...]
     # Fields in a usual record, counting empty ones after the last column.
     fields: int
     # The columns of numbers or dates, which tell data from what surrounds it.
@@ -39,12 +39,16 @@ class Layout(Record, frozen=True):
     # As csv.writer leaves a file on Windows. Its blank lines are no rows.
     is_double_spaced: bool
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.header.names
+
 
 def find_layout(data: bytes, name: str, options: FileSpec, wanted: Sequence[str]) -> Layout:
     """`wanted` are names that the header should hold; they settle which row it is."""
     ends = [0, *line_ends(data)[: (options.skip_rows or 0) + 2 * _ROWS_SAMPLED].tolist()]
     lines = [data[start:end] for start, end in pairwise(ends)]
-    sep, rows, skipped = _first_records(lines, name, options)
+    sep, rows, skipped = _first_records(lines, name, options, wanted)
     typed = header.typed_columns(rows)
     index, has_header = header.find_start(rows, typed, options, wanted)
     top, body = rows[index], rows[index + has_header :]
@@ -59,6 +63,9 @@ def find_layout(data: bytes, name: str, options: FileSpec, wanted: Sequence[str]
     first_line = top.last_line + 1 if has_header else top.line
     if has_header and body and header.is_rule(body[0]):
         first_line = body.pop(0).last_line + 1
+    while has_header and body and header.is_description(body, top, typed):
+        skipped.append(Skipped(body[0].line, "descriptions"))
+        first_line = body.pop(0).last_line + 1
     if has_header and body and header.is_units_row(body, top, typed):
         skipped.append(Skipped(body[0].line, "units row"))
         first_line = body.pop(0).last_line + 1
@@ -66,7 +73,8 @@ def find_layout(data: bytes, name: str, options: FileSpec, wanted: Sequence[str]
     cells = [""] * header.usual_width(body, fields)
     if has_header:
         cells = header.name_cells(top, body, fields, quoted=b'"' in lines[top.line - 1])
-    names, unnamed = header_names(cells, f"{name}, line {top.line}")
+    columns = read_header(cells, f"{name}, line {top.line}")
+    names = columns.names
     while len(names) > 1 and first_line <= len(lines) and not lines[first_line - 1].strip(b" \r\n"):
         first_line += 1
     steps = (later.line - row.last_line for row, later in pairwise(rows[index:]))
@@ -74,9 +82,8 @@ def find_layout(data: bytes, name: str, options: FileSpec, wanted: Sequence[str]
         source=name,
         na=options.na,
         sep=sep,
-        names=names,
-        unnamed=unnamed if has_header else frozenset(),
-        header=tuple(map(loose, top.cells[: top.extent])) if has_header else (),
+        header=columns if has_header else Header(names),
+        written=tuple(map(loose, top.cells[: top.extent])) if has_header else (),
         fields=max(fields, len(names)),
         typed=tuple(typed),
         first_line=first_line,
@@ -87,25 +94,37 @@ def find_layout(data: bytes, name: str, options: FileSpec, wanted: Sequence[str]
 
 
 def _first_records(
-    lines: list[bytes], name: str, options: FileSpec
+    lines: list[bytes], name: str, options: FileSpec, wanted: Sequence[str]
 ) -> tuple[str, list[Row], list[Skipped]]:
     """The separator, and the first rows after --skip-rows, a sep= line and opening comments."""
-    start, sep, comments = min(options.skip_rows or 0, len(lines)), options.sep, []
+    start, sep = min(options.skip_rows or 0, len(lines)), options.sep or ""
     if told := _SEP_LINE.match(b"".join(lines[start : start + 1])):
         start, sep = start + 1, sep or told[1].decode(errors="replace")
-    # The last of the comments stays, since it may be the header.
-    while sum(line.startswith((b"# ", b"##")) for line in lines[start : start + 2]) == 2:
+    first = start
+    while start < len(lines) - 1 and _OPENING_COMMENT.match(lines[start]):
         start += 1
-        comments.append(Skipped(start, "comment"))
+    comments = [Skipped(at + 1, "comment") for at in range(first, start) if lines[at].strip()]
     sniffed = [line.decode().rstrip("\r\n") for line in lines[start : start + _LINES_SNIFFED]]
-    sep, head = sep or find_separator(sniffed, name), b"".join(lines[start:])
-    rows = _first_rows(
-        single_spaced(head.removeprefix(b"# ")) if sep == " " else head, sep, start + 1
-    )
+    sniffed = [line.replace('"', "") for line in sniffed] if options.quote else sniffed
+    # The only name of a table of one column shows that spaces in its cells separate nothing.
+    is_lone = len(wanted) == 1 and [loose(line) for line in sniffed[:1]] == [loose(wanted[0])]
+    if not sep and (sep := find_separator(sniffed, name)) == " " and is_lone:
+        sep = ","
+
+    def rows_from(line: int, sep: str) -> list[Row]:
+        head = b"".join(lines[line - 1 :])
+        head = quotes_as_text(head, sep) if options.quote else head
+        return _first_rows(single_spaced(head.lstrip(b"#")) if sep == " " else head, sep, line)
+
+    rows = rows_from(start + 1, sep)
+    if comments and rows and not options.no_header:
+        commented = rows_from(comments[-1].place, sep)
+        if len(commented) > 1 and header.is_commented_header(commented[0], rows, sep, wanted):
+            rows, comments = commented, comments[:-1]
     if not rows:
         raise DataError(f"{name} is empty" + (f" after line {start}." if start else "."))
     if sep == "," and not options.sep and _is_one_column_of_decimals(rows):
-        return ";", _first_rows(head, ";", start + 1), comments
+        return ";", rows_from(rows[0].line, ";"), comments
     return sep, rows, comments
 
 

@@ -63,10 +63,20 @@ def _records(layout: Layout, data: bytes, parsed: int) -> tuple[pa.Array, Ints] 
     cell = rf'(?:"(?:[^"{sep}]|"")(?:[^"]|"")*"|""|[^"{sep}\r\n]*)'
     if (
         len(filled) != parsed
+        or _may_swallow(layout, several)
         or not spelling.matches(several, rf"^{cell}(?:{sep}{cell})*[\r\n]*$").all()
     ):
         return None
     return spelling.pick(records, filled), first[filled]
+
+
+def _may_swallow(layout: Layout, records: pa.Array) -> bool:
+    """Whether any has two lines running with separators enough to be records themselves."""
+    sep, times = _escaped(layout.sep), min(layout.fields - 1, 50)
+    line = rf"(?:[^{sep}\r\n]*{sep}){{{times}}}"
+    return layout.fields > 1 and bool(
+        spelling.matches(records, f"{line}[^\\r\\n]*[\\r\\n]+{line}").any()
+    )
 
 
 def _escaped(sep: str) -> str:
@@ -84,6 +94,8 @@ def _columns(
     spare = [f"\n{index}" for index in range(len(layout.names), layout.fields)]
     texts = dict.fromkeys([*fetch.columns, *passing, *spare], pa.string())
     plain = {name: kind for name, kind in fetch.plain.items() if name not in passing}
+    if pa.int64() in plain.values() and arrow.may_be_hex(data):
+        plain = {name: kind for name, kind in plain.items() if kind != pa.int64()}
     columns = _arrow(layout, data, spare, texts | plain, fetch.decimal) if plain else None
     if columns is None:
         columns = _arrow(layout, data, spare, texts, fetch.decimal)
@@ -93,8 +105,12 @@ def _columns(
 
 
 def _may_repeat_header(layout: Layout, columns: dict[str, pa.Array]) -> bool:
-    named = [name for name in layout.names if name in columns and name not in layout.unnamed]
-    if not layout.header or not named:
+    named = [
+        name
+        for name in layout.names
+        if name in columns and name not in (*layout.header.unnamed, *layout.header.copies)
+    ]
+    if not layout.written or not named:
         return False
     name, cells = named[-1].lower(), pc.utf8_lower(spelling.trimmed(columns[named[-1]]))
     return bool(spelling.is_in(cells, [name, f'"{name}"']).any())

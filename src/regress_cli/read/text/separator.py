@@ -38,6 +38,15 @@ def find_separator(lines: list[str], name: str) -> str:
         ) from None
 
 
+def quotes_as_text(data: bytes, sep: str) -> bytes:
+    """With each cell that has a quote written so that the quote is text."""
+    if b'"' not in data:
+        return data
+    ends = re.escape(sep).encode() + (rb"\s" if sep == " " else rb"\r\n")
+    cell = re.compile(rb'(?<![^%b])[^"%b]*+"[^%b]*+' % (ends, ends, ends))
+    return cell.sub(lambda found: b'"%b"' % found[0].replace(b'"', b'""'), data)
+
+
 def single_spaced(data: bytes) -> bytes:
     """Space-aligned text with one space between cells, line for line."""
     cells = _ALIGNED_CELL.findall if b'"' in data else bytes.split

@@ -1,0 +1,33 @@
+"""When two spellings are one label."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from regress_cli.read.spelling import NO, YES
+
+
+def plain(label: str) -> str:
+    """Without case, spacing, width or a final dot."""
+    return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".") or label
+
+
+def label_key(label: str) -> str:
+    """The same for every spelling of a label. A code, such as Aa or a1B, has only its own."""
+    key = plain(label)
+    is_code = (len(key) <= 2 and key != "no") or any(map(str.isdigit, key))
+    return label if is_code else key
+
+
+def answers(levels: Iterable[str]) -> dict[str, str]:
+    """Other ways to say some of these labels, by their plain form: yes for true, 8:30 for 08:30."""
+    levels = list(levels)
+    yes, no = ([each for each in levels if plain(each) in words] for words in (YES, NO))
+    found = (
+        dict.fromkeys(YES, yes[0]) | dict.fromkeys(NO, no[0]) if len(yes) == len(no) == 1 else {}
+    )
+    for label in levels:
+        if time := re.fullmatch("0?([0-9]{1,2})(:[0-9]{2})(?::00)?", label):
+            hours = {time[1], time[1].zfill(2)}
+            found |= {hour + time[2] + end: label for hour in hours for end in ("", ":00")}
+    return found
