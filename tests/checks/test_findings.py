@@ -164,3 +164,49 @@ def test_one_huge_target_is_named_on_either_side_of_the_split():
         result = regress.fit(frame, "y")
         assert finding(result, "influential_rows").lines == (row + 1,)
         assert "overfitting" not in codes(result)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_blanks_that_hide_labels_are_told_from_a_label_of_their_own(seed):
+    random = np.random.default_rng(seed)
+    is_yes, is_blank = random.random(2000) < 0.5, random.random(2000) < 0.06
+    frame = pd.DataFrame(
+        {"f": np.where(is_yes, "yes", "no"), "z": is_yes + random.normal(size=2000)}
+    )
+    frame.loc[is_blank, "f"] = ""
+    noise = random.normal(size=2000)
+    hidden = regress.fit(frame.assign(y=4 * is_yes + noise), "y")
+    assert "gaps_filled" in codes(hidden, "warning")
+    own = regress.fit(frame.assign(y=4 * (is_yes & ~is_blank) - is_blank + noise), "y")
+    assert "gaps_filled" in codes(own, "note")
+
+
+def test_a_file_sorted_by_its_target_has_no_autocorrelation():
+    result = regress.diagnose(clean(400, 0).sort_values("y"), target="y")
+    assert "autocorrelation" not in codes(result)
+
+
+def test_clusters_allow_only_for_links_within_them():
+    random = np.random.default_rng(0)
+    frame = clean(600, 0).assign(firm=np.arange(600) // 10, year=np.arange(600) % 10)
+    frame["y"] += 2 * random.normal(size=60)[frame.firm]
+    found = {
+        name: finding(regress.diagnose(frame, formula="y~a+b", cluster=name), "autocorrelation")
+        for name in ("firm", "year")
+    }
+    assert (found["firm"].severity, found["year"].severity) == ("note", "warning")
+    grouped = regress.diagnose(frame, formula="y~a+b", group="firm")
+    assert "--cluster firm" in finding(grouped, "autocorrelation").advice
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"cluster": "k"}, "only 6 clusters"),
+        ({"time": "t", "hac": 9}, "only 20 periods, for a lag of 9"),
+        ({"cluster": "t", "categorical": "t"}, "Each term of t rests on one cluster"),
+    ],
+)
+def test_standard_errors_that_rest_on_little_say_so(options, said):
+    frame = clean(400, 0).assign(t=np.arange(400) % 20)
+    assert said in " ".join(regress.fit(frame, "y", **options).findings.message)

@@ -116,7 +116,7 @@ def test_names_and_held_out_labels_stay_out_of_the_model():
     ("options", "message"),
     [
         ({"features": "x0", "categorical": "k"}, "not a feature"),
-        ({"cluster": "k", "categorical": "k"}, "not a feature"),
+        ({"cluster": "k", "features": "x0", "categorical": "k"}, "not a feature"),
         ({"features": "g", "degree": 2}, "every feature here holds labels"),
         ({"no_intercept": True, "reference": "g=l1"}, "every label"),
         ({"sheet": "2"}, "does not apply"),

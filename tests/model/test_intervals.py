@@ -129,3 +129,11 @@ def test_a_negative_prediction_of_a_positive_target_is_extrapolated():
         0,
         "extrapolated",
     )
+
+
+def test_a_prediction_below_the_floor_keeps_its_width():
+    frame = linear_data(100, 1)
+    model = regress.fit(frame, "y")
+    far = {"set": {"x0": -100}, "interval": 0.9}
+    middle, _, upper = regress.predict(model, **far, interval_kind="classical")[INTERVAL].iloc[0]
+    assert_allclose(regress.predict(model, **far)[INTERVAL].iloc[0], [middle, 0, upper - middle])

@@ -105,3 +105,26 @@ def test_copies_pass_no_gate_through_folds_or_test_data():
     coarse = frame[["x0", "y"]].round()
     with pytest.raises(regress.UsageError, match="every test row is a copy"):
         regress.fit(coarse, "y", test_data=coarse[::-1], require="rmse<9")
+
+
+def coarse(rows, seed):
+    random = np.random.default_rng(seed)
+    shops = [f"s{n}" for n in random.integers(0, 40, rows)]
+    return pd.DataFrame({"shop": shops, "x": random.integers(0, 3, rows)}).assign(
+        y=random.integers(0, 30, rows)
+    )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_copies_in_coarse_data_are_told_from_chance(seed):
+    frame, other = coarse(500, seed), coarse(200, seed + 50)
+    assert "duplicate_rows" not in codes(regress.fit(frame, "y", test_data=other))
+    assert "duplicate_rows" in codes(regress.fit(frame, "y", test_data=frame[-100:]), "warning")
+    for times in (2, 3):
+        assert "duplicate_rows" in codes(regress.fit(pd.concat([frame] * times), "y"), "warning")
+
+
+def test_a_model_of_coarse_data_says_that_it_cannot_know_its_rows():
+    frame = coarse(500, 0)
+    result = regress.evaluate(regress.fit(frame, "y"), frame[-100:])
+    assert "cannot tell if it trained on these rows" in str(result)

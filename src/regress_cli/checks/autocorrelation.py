@@ -10,7 +10,7 @@ import numpy as np
 from regress_cli.checks.auxiliary import LAGGED, Residuals
 from regress_cli.checks.subjects import Verdict, matters
 from regress_cli.errors import Tip
-from regress_cli.linalg import Floats, ratio
+from regress_cli.linalg import Floats, Ints, ratio
 from regress_cli.linalg.inference import chi2_p_value
 from regress_cli.record import Record
 from regress_cli.results.findings import Draft, Finding, severity
@@ -19,6 +19,8 @@ from regress_cli.table.scan import by_name
 from regress_cli.wording import typed
 
 _LEAST_CORRELATION = 0.2
+# Of neighbours, the share that must be in one cluster for clustering to allow for their link.
+_TOGETHER = 0.5
 
 
 class _Series(Record, frozen=True):
@@ -27,6 +29,8 @@ class _Series(Record, frozen=True):
     errors: Floats
     # For each error but the first, whether it comes after the one before in the same unit.
     follows: Floats
+    # The row of each error, unless they are periods' means.
+    order: Ints | None
     # What each error is, in words.
     what: str = "each error"
     unit: str | None = None
@@ -47,7 +51,7 @@ def check(case: Residuals) -> Verdict:
     is_plain = len(errors) == aux.rows and not series.unit
     statistic = aux.rows * aux.gain([LAGGED])[0] if is_plain else follows.sum() * correlation**2
     p_value = chi2_p_value(statistic, 1)
-    linked = matters(p_value, abs(correlation), _LEAST_CORRELATION)
+    linked = matters(p_value, abs(correlation), _LEAST_CORRELATION) and not _is_ranked(case)
     effect, verdict = f"lag-1 r {correlation:.2f}", "linked" if linked else "independent"
     statistics = (
         Statistic("durbin_watson", durbin_watson, None, correlation, effect, verdict),
@@ -56,21 +60,30 @@ def check(case: Residuals) -> Verdict:
     return Verdict((_finding(case, series, correlation),) if linked else (), statistics)
 
 
+def _is_ranked(case: Residuals) -> bool:
+    """Sorting a file by its target links the errors, and does no harm. A running total does."""
+    steps = np.diff(case.fits.actual)
+    is_sorted = case.times is None and bool((steps >= 0).all() or (steps <= 0).all())
+    noise = np.diff(case.fits.fitted)
+    return is_sorted and bool(noise.std() > 10 * steps.std())
+
+
 def _series(case: Residuals) -> _Series:
     errors = case.fits.residuals
     times = None if case.times is None else case.times[case.fits.rows.mask]
     if times is None or len(np.unique(times)) == len(times):
-        return _Series(errors[case.order], np.ones(len(errors) - 1, bool))
+        return _Series(errors[case.order], np.ones(len(errors) - 1, bool), case.order)
     for name, units, is_feature in _candidate_units(case):
         order = np.lexsort((times, units))
         follows = np.diff(units[order]) == 0
         if follows.any() and np.diff(times[order])[follows].all():  # no unit has a time twice
             # Errors about their unit's mean correlate by -1 / (its rows - 1).
             expected = -ratio(len(errors) - follows.sum(), follows.sum()) if is_feature else 0.0
-            return _Series(errors[order], follows, f"each error of one {name}", name, expected)
+            what = f"each error of one {name}"
+            return _Series(errors[order], follows, order, what, name, expected)
     period = np.unique(times, return_inverse=True)[1]
     means = np.bincount(period, errors) / np.sqrt(np.bincount(period))
-    return _Series(means, np.ones(len(means) - 1, bool), "each period's mean error")
+    return _Series(means, np.ones(len(means) - 1, bool), None, "each period's mean error")
 
 
 def _candidate_units(case: Residuals) -> Iterator[tuple[str, Floats, bool]]:
@@ -83,20 +96,32 @@ def _candidate_units(case: Residuals) -> Iterator[tuple[str, Floats, bool]]:
         yield name, keys[case.fits.rows.mask], name in features
 
 
+def _enclosing(case: Residuals, series: _Series) -> list[str]:
+    """The columns in which most neighbours have the same key."""
+    if series.order is None:
+        return []
+    return [
+        name
+        for name, keys, _ in _candidate_units(case)
+        if (np.diff(keys[series.order])[series.follows] == 0).mean() >= _TOGETHER
+    ]
+
+
 def _finding(case: Residuals, series: _Series, correlation: float) -> Finding:
-    model = case.fits.model
-    time, allowed_for = model.provenance.time, model.se in ("hac", "cluster")
+    model, enclosing = case.fits.model, _enclosing(case, series)
+    time, group = model.provenance.time, model.provenance.group
+    allowed_for = model.se == "hac" or model.provenance.cluster in enclosing
     advice, tips = ["The standard errors allow for it."] if allowed_for else [], []
     if model.se and not allowed_for:
         advice.append("Standard errors are off.")
         lags = max(1, int(4 * (len(series.errors) / 100) ** (2 / 9)))  # Newey and West's rule
-        tips = [Tip(f"Use --hac {lags}, which allows for it.", {"hac": lags}, replaces=("se",))]
-        if series.unit and series.unit not in model.design.input_named:
-            tips = [Tip(f"Use --cluster {typed(series.unit)}.", {"cluster": series.unit}, ("se",))]
-        elif series.unit:
-            text = f"Use --cluster {typed(series.unit)}, and name it among the features."
-            tips = [Tip(text, {"cluster": series.unit}, ("se",))]
-    is_split_at_random = not time and not model.provenance.group
+        text = f"Use --hac {lags}, which allows for it and for any changing spread."
+        tips = [Tip(text, {"hac": lags}, replaces=("se",))]
+        if unit := series.unit or (group if group in enclosing else None):
+            kept = f" --categorical {typed(unit)}" * (unit in model.design.input_named)
+            options = {"cluster": unit} | ({"categorical": [unit]} if kept else {})
+            tips = [Tip(f"Use --cluster {typed(unit)}{kept}.", options, ("se",))]
+    is_split_at_random = not time and not group
     if is_split_at_random:
         text = (
             "A random split flatters such data: name the column to split by, in --time or --group."

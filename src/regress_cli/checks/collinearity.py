@@ -96,7 +96,10 @@ def aliased_terms(fit: Fit) -> Finding | None:
     aliased = set(basis.aliased.tolist())
     columns = fold.design.inputs_at(basis.aliased)
     whole = [name for name, own in own_columns(fold.design).items() if aliased >= {*own.tolist()}]
-    tip = Tip(f"To be rid of it, use --drop {typed(*whole[:5])}.", {"drop": whole[:5]})
+    named = whole[:5]
+    gone = sum(len(own_columns(fold.design)[name]) for name in named)
+    which = "it" if gone == len(aliased) else f"{gone:,} of them"
+    tip = Tip(f"To be rid of {which}, use --drop {typed(*named)}.", {"drop": named})
     return Draft(
         "aliased_term",
         "warning",

@@ -24,6 +24,8 @@ _MANY, _RARE = 0.02, 0.01
 # Features that predict the target make it repeat with them more often than it does at large.
 _DEPENDENCE = 10
 _ROWS_SAMPLED = 20_000
+# Of test rows that are unlike any training row. With fewer due, their absence shows nothing.
+_FEWEST_EXPECTED = 20
 
 
 class Repeats(Record, frozen=True):
@@ -56,15 +58,29 @@ class Repeats(Record, frozen=True):
         return chance > _RARE or _RARE < observed < _DEPENDENCE * chance
 
     @cached_property
+    def repeat_by_chance(self) -> bool:
+        """Chance leaves rows once, twice and so on in smoothly falling numbers. A file that was
+        appended to itself has nearly all of them twice."""
+        if not self.is_coarse:
+            return False
+        often = np.bincount(np.unique(self.hashes, return_counts=True)[1], minlength=11) + 1
+        peak = int(often[:10].argmax())
+        return peak < 2 or often[peak] < 30 * max(often[peak - 1], often[peak + 1])
+
+    @cached_property
     def copied_test_rows(self) -> Mask:
         """For each test row, whether it is a copy of a training row."""
         test = self._of(self.split.having(Role.TEST))
         if len(self.distinct) == len(self.hashes):
             return np.zeros(len(test), bool)
         training = self._of(self.split.training())
-        if self.is_coarse:  # only the very same table counts
-            return np.full(len(test), np.array_equal(np.sort(test), np.sort(training)))
-        return is_among(test, _distinct(training))
+        copied = is_among(test, _distinct(training))
+        if not self.repeat_by_chance or np.array_equal(np.sort(test), np.sort(training)):
+            return copied
+        # A new row is unlike all training rows as often as one of them is unlike the rest.
+        alone = np.count_nonzero(np.unique(training, return_counts=True)[1] == 1)
+        expected = len(test) * alone / len(training)
+        return copied & (expected >= _FEWEST_EXPECTED and 4 * (~copied).sum() < expected)
 
     @cached_property
     def flatter_scores(self) -> bool:
@@ -72,7 +88,7 @@ class Repeats(Record, frozen=True):
         if copied.sum() > min(2, 0.2 * len(copied)) and copied.mean() >= _MANY:
             return True
         are_many = later > 2 and later >= _MANY * len(self.hashes)
-        return are_many and not self.is_coarse and not self.is_grouped
+        return are_many and not self.repeat_by_chance and not self.is_grouped
 
     def unseen(self, rows: Rows) -> Rows:
         """Those of some test rows, or of some training rows, that copy no other training row."""
@@ -123,7 +139,7 @@ def _equal_pairs(hashes: Hashes) -> float:
 
 def copies_of_rows(repeats: Repeats) -> Scan[Finding] | None:
     later, copied = len(repeats.hashes) - len(repeats.distinct), repeats.copied_test_rows
-    if not later or (repeats.is_coarse and not copied.any()):
+    if not later or (repeats.repeat_by_chance and not copied.any()):
         return None
     is_later = np.ones(len(repeats.hashes), bool)
     is_later[np.unique(repeats.hashes, return_index=True)[1]] = False

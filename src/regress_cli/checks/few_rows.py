@@ -1,4 +1,4 @@
-"""Too few rows for the coefficients, or for a reference label."""
+"""Too few rows for the coefficients or a reference label, or clusters for their errors."""
 
 from regress_cli.checks.subjects import Fit
 from regress_cli.design.factors import Labels
@@ -6,6 +6,10 @@ from regress_cli.errors import Tip
 from regress_cli.results.findings import Draft, Finding, severity
 from regress_cli.table.split import SMALL_FILE
 from regress_cli.wording import count, listing, typed
+
+# With fewer clusters or periods than these, standard errors run far too small, and a little.
+_FEWEST_UNITS, _FEW_UNITS = 10, 30
+_PERIODS_A_LAG = 4
 
 
 def check(fit: Fit) -> Finding | None:
@@ -27,9 +31,9 @@ def check(fit: Fit) -> Finding | None:
 
 def _rare_references(factors: list[Labels], rows: int) -> Finding | None:
     sizes = {labels: labels.counts[labels.reference_level] for labels in factors}
-    rare = sorted(
-        (each for each in sizes if sizes[each] < min(10, 0.02 * rows)), key=sizes.__getitem__
-    )
+    fewest = min(10, 0.02 * rows)
+    rare = [each for each in sizes if sizes[each] < fewest <= max(each.counts)]
+    rare.sort(key=sizes.__getitem__)
     if not rare:
         return None
     names = (f"{each.names[each.reference_level]} ({count(sizes[each], 'row')})" for each in rare)
@@ -41,4 +45,37 @@ def _rare_references(factors: list[Labels], rows: int) -> Finding | None:
         f"Next to a rare reference, every label can look strong: {listing(names, most=4)}.",
         columns=tuple(each.column for each in rare),
         tips=[tip],
+    )
+
+
+def few_units(fit: Fit) -> Finding | None:
+    estimate, asked = fit.fitted.estimate, fit.fitted.problem.task.covariance
+    if not estimate.inference or estimate.inference.se not in ("cluster", "hac"):
+        return None
+    units = estimate.inference.periods or estimate.df + 1
+    is_long = _PERIODS_A_LAG * (asked.hac or 0) > units
+    if units >= _FEW_UNITS and not is_long:
+        return None
+    what = count(units, "cluster" if asked.cluster else "period")
+    what += f", for a lag of {asked.hac}" if is_long else ""
+    return Finding(
+        "too_few_rows",
+        severity(units < _FEWEST_UNITS or is_long),
+        f"The standard errors rest on only {what}.",
+        "They tend to be too small: doubt a p-value that is only just significant.",
+    )
+
+
+def one_cluster_each(fit: Fit) -> Finding | None:
+    task, labels = fit.fitted.problem.task, fit.fitted.whole.design.labels
+    asked = task.covariance.cluster
+    name = asked and task.table.source.names.get(asked)
+    if not name or not any(each.column == name and not each.part for each in labels):
+        return None
+    return Finding(
+        "too_few_rows",
+        "note",
+        f"Each term of {name} rests on one cluster, so its standard error means nothing.",
+        "Test only the other terms.",
+        (name,),
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 from regress_cli.checks import (
     autocorrelation,
+    blank_labels,
     collinearity,
     curvature,
     duplicates,
@@ -98,6 +99,7 @@ CHECKS = (
     Check("rows_skipped", "Skipped", _SCREENED, skipped_lines.check),
     Check("rows_skipped", "Skipped", _SCREENED, skipped_lines.unread_tables),
     Check("gaps_filled", "Gaps filled", _SCREENED, None),
+    Check("gaps_filled", "Gaps filled", _FITTED_ROWS, blank_labels.check, partial=True),
     Check("suspected_missing_code", "Code for missing", _SCREENED, missing_codes.check),
     Check("mixed_units", "Units", _CHOSEN, mixed_units.left_as_text),
     Check("mixed_units", "Units", _SCREENED, mixed_units.taken_for_gaps, partial=True),
@@ -119,6 +121,8 @@ CHECKS = (
     Check("overfitting", "Overfitting", _TESTED, scores.overfitting),
     Check("no_better_than_baseline", "No better than the mean", _SCORED, scores.no_better),
     Check("too_few_rows", "Few rows", _FITTED, few_rows.check, lasting=True),
+    Check("too_few_rows", "Few rows", _FITTED, few_rows.few_units, lasting=True),
+    Check("too_few_rows", "Few rows", _FITTED, few_rows.one_cluster_each, lasting=True),
     Check("alpha_at_edge", "Alpha at the edge", _SEARCHED, optimum.alpha_at_edge),
     Check("all_terms_zero", "Nothing kept", _FITTED, optimum.all_terms_zero, lasting=True),
     Check("not_converged", "Not converged", _FITTED, optimum.not_converged, lasting=True),

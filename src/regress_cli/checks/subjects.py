@@ -56,6 +56,8 @@ class FittedRows(Record, frozen=True):
     table: Table
     predictor: Predictor
     rows: Rows
+    # Whether its coefficients have standard errors.
+    has_tests: bool
 
 
 class HeldOut(Record, frozen=True):

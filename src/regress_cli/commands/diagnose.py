@@ -106,7 +106,7 @@ def _diagnose(spec: Spec, case: _Case) -> Outcome:
         notes.append(f"Leverage and Cook's distance hold only for {why}, and are left out.")
 
     # A new fit has been over its rows already.
-    fitted = None if case.whole else FittedRows(table, model.predictor, fits.rows)
+    fitted = None if case.whole else FittedRows(table, model.predictor, fits.rows, bool(model.se))
     left_out = _left_out_scores(case.tallies, influence)
     verdict = examine(table, fitted, collinearity, residuals, influence, left_out)
     report = with_verdict(report, verdict, case.adviser).replace(

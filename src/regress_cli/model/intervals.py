@@ -175,10 +175,12 @@ class Intervals(Stored, frozen=True):
         if self.unknowns and kind == "prediction":
             margins = self._widened(margins, predictor.design, values, linear, weights, level)
         in_units = predictor.in_units if kind == "mean" else predictor.link.inverse
-        ends = [in_units(linear - margins), in_units(linear + margins)]
+        lower, upper = in_units(linear - margins), in_units(linear + margins)
         if self.floor is None or kind == "classical":
-            return ends
-        return [np.maximum(end, self.floor) for end in ends]
+            return [lower, upper]
+        # A prediction below the floor is raised to it, or its interval could have no width.
+        shortfall = np.maximum(self.floor - in_units(linear), 0)
+        return [np.maximum(lower, self.floor), upper + shortfall]
 
     def _margins(
         self,

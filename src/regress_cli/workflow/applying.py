@@ -118,6 +118,9 @@ def apply_model(table: Table, name: str, model: Model, confidence: float) -> App
         recognised = table.reduce("Recognising rows", origin.seen.recognising(new))
         split.roles[np.flatnonzero(new.mask)[recognised.seen]] = Role.TRAIN
         applied = applied.replace(recognised=recognised)
+    elif split.having(Role.NEW).count:
+        note = f"{name} cannot tell if it trained on these rows, since many are equal by chance."
+        applied = applied.replace(notes=(*applied.notes, note))
     repeating = finding_repeats(
         model.design, response.target, split, table.places, bool(origin.group)
     )

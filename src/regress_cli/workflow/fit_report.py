@@ -18,8 +18,6 @@ from regress_cli.wording import listing
 from regress_cli.workflow.preparing import Prepared
 from regress_cli.workflow.splitting import describe_split
 
-_ENOUGH_PERIODS = 20
-
 
 def fit_report(
     spec: Spec,
@@ -100,9 +98,6 @@ def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[st
         yield "There are too many terms for VIF, or to compare with the exact fit."
     if spec.columns.reference and kind.penalised:
         yield "--reference has no effect: a penalised model was chosen, which keeps every label."
-    periods = fitted.estimate.inference and fitted.estimate.inference.periods
-    if periods and periods < _ENOUGH_PERIODS:
-        yield f"With only {periods} distinct times, these standard errors tend to be too small."
 
 
 def _what_huber_estimates(fitted: Fitted) -> str:

@@ -125,7 +125,7 @@ def prepare(spec: Spec, data: Any, executor: Executor) -> Prepared:
     named = named.replace(labelled=named.labelled | source.first.header.labelled)
     is_log = spec.model.log_target or bool(formula and formula.target.function)
     response = Response(named.target, "log" if is_log else "identity", named.special.get("weights"))
-    design, set_aside = _choose_terms(table, named, not spec.model.no_intercept)
+    design, set_aside = _choose_terms(table, named, asked.labelled, not spec.model.no_intercept)
     _refuse_unused(spec, asked, design)
     table.check_cells([named.target, *named.special.values()], features=design.input_named)
     check_numbers(table, response, design, named.special.get("time"))
@@ -228,11 +228,13 @@ def _name_columns(spec: Spec, formula: Formula | None, source: Source) -> Named:
     return named.replace(labelled=named.labelled | (in_c - also_numbers))
 
 
-def _choose_terms(table: Table, named: Named, intercept: bool) -> tuple[Design, list[Finding]]:
+def _choose_terms(
+    table: Table, named: Named, asked_labels: frozenset[str], intercept: bool
+) -> tuple[Design, list[Finding]]:
     formula, features = named.formula, named.features
     set_aside: list[Finding] = []
     if not features and (formula is None or formula.has_dot):
-        taken = {named.target, *named.dropped, *named.special.values()}
+        taken = {named.target, *named.dropped, *(set(named.special.values()) - asked_labels)}
         candidates = [name for name in table.profiles if name not in taken]
         features, set_aside = default_features(table, candidates, named.labelled)
     products: list[list[Factor]] = [[Number(name)] for name in features]

@@ -83,7 +83,7 @@ def _train(spec: Spec, data: Any, executor: Executor) -> Trained:
         screened.replace(noticed=[with_consequence(each, final) for each in screened.noticed]),
         prepared.chosen_columns(design),
         Fit(final, searched),
-        FittedRows(table, final.predictor, training),
+        FittedRows(table, final.predictor, training, final.estimate.solution.root is not None),
         HeldOut(scored.whole.design, split),
         collinearity,
     )
