@@ -6,6 +6,7 @@ from contextlib import closing
 import duckdb
 import numpy as np
 import pandas as pd
+import pytest
 from numpy.testing import assert_allclose
 from support import exported, linear_data
 
@@ -33,3 +34,16 @@ def test_sql_knows_yes_and_no_when_duckdb_has_made_them_booleans():
     with duckdb.connect() as duck:
         duck.sql("CREATE TABLE data AS FROM read_csv('f.csv')")
         assert_allclose(duck.sql(exported("m.joblib", "sql")).df().prediction, expected)
+
+
+@pytest.mark.parametrize("spelled", ["{} Months", "${}", "{}%"])
+def test_sql_reads_numbers_with_or_without_their_unit(spelled):
+    bare = BASE.assign(k=BASE.index % 30 + 2)
+    frame = bare.assign(k=bare.k.map(spelled.format))
+    expected = regress.predict(regress.fit(frame, "y", out="m.joblib"), frame).prediction
+    for data in (frame, bare):
+        with closing(sqlite3.connect(":memory:")) as lite, duckdb.connect() as duck:
+            data.to_sql("data", lite, index=False)
+            duck.register("data", data.astype({"g": object}))
+            assert_allclose(pd.read_sql(exported("m.joblib", "sql"), lite).prediction, expected)
+            assert_allclose(duck.sql(exported("m.joblib", "sql")).df().prediction, expected)

@@ -92,13 +92,25 @@ def test_merged_cells_are_filled():
         regress.fit("f.ods", "y")
 
 
+def test_merging_for_height_or_width_adds_no_row_or_column():
+    book = openpyxl.Workbook()
+    for index, row in enumerate([list(FRAME), *FRAME.to_numpy()]):
+        top = 2 * index + 1
+        for (left, right), cell in zip([(1, 2), (3, 3), (4, 4), (5, 5)], row, strict=True):
+            book.active.cell(top, left, cell)
+            book.active.merge_cells(None, top, left, top + 1, right)
+    book.save("f.xlsx")
+    assert_like_clean("f.xlsx")
+
+
 def test_a_hidden_sheet_is_read_only_when_named():
     with pd.ExcelWriter("f.xlsx") as book:
-        FRAME[:20].to_excel(book, sheet_name="Old", index=False)
+        FRAME[:20].assign(z=1).to_excel(book, sheet_name="Old", index=False)
         FRAME.to_excel(book, sheet_name="Data", index=False)
         book.sheets["Old"].sheet_state = "hidden"
     assert_like_clean("f.xlsx")
     assert regress.fit("f.xlsx", "y", sheet="Old").data.rows_read == 20
+    assert "--sheet Old" in invoke("fit", "f.xlsx", "-t", "z").output
 
 
 def test_fractions_in_a_workbook_without_formats_are_refused_for_percents():

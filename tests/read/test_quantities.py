@@ -33,6 +33,8 @@ def described(cells):
         (["-3 °C", "4.5 °C"], [-3, 4.5]),
         (["12,5 m²", "7 m²"], [12.5, 7]),
         (["$29.65K", "$1.1M", "$2B", "$950"], [29_650, 1_100_000, 2e9, 950]),
+        (["3.75 Lakh", "1.2 crore", "2 million", "76,000"], [375_000, 12e6, 2e6, 76_000]),
+        (["26.500 km", "1.024.500 km"], [26_500, 1_024_500]),
         (["US$ 1,200", "US$ -"], [1200, 0]),
         (["43%", "1.5 %", "7"], [43, 1.5, 7]),
         (["1:14:12", "58:40", "26:00:00"], [4452, 3520, 93_600]),
@@ -64,6 +66,10 @@ def test_random_durations_agree_with_pandas(seed):
         ["08:00", "12:30", "18:00", "21:15"] * 10,
         [f"{n} {'mW' if n % 2 else 'MW'}" for n in X],
         [f"{n}:{n + 60}" for n in X],
+        [f"{n}{'AB'[n % 2]}" for n in X],
+        [f"{n}k" if n % 2 else f"{n}m" for n in X],
+        ["12 Main St", "48 Main St"] * 20,
+        ["2023 Q1", "2023 Q2", "2023 Q3", "2023 Q4"] * 10,
     ],
 )
 def test_codes_and_mixtures_stay_text(cells):
@@ -81,6 +87,7 @@ def test_quantities_are_labels_when_asked():
     ("spelled", "same", "other"),
     [
         ("{} kg", ["7", "7 KG", "0.007K kg"], ["7 lb", "$7", "7%"]),
+        ("{} m", ["7m"], ["7 M", "7k"]),
         ("${}", ["7", "7 USD", "$0.007k"], ["€7", "7%"]),
         ("{}%", ["7", "7.0 %"], ["0.07", "$7"]),
         ("{}", ["7.0", "$7"], ["7 kg"]),
@@ -108,6 +115,20 @@ def test_the_model_remembers_what_two_parts_mean():
 def test_a_bare_fraction_among_percents_is_an_error():
     with pytest.raises(regress.DataError, match=r'row 40.*"0\.43" could be a share'):
         regress.fit(table([*(f"{n}%" for n in X[1:]), "0.43"]), "y")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{n} lb" if n % 10 == 0 else n for n in X],
+        [f"{n}B" if n % 10 == 0 else n for n in X],
+        ["4K" if n % 10 == 0 else n % 4 for n in X],
+        [f"{100 + n}%" if n % 3 else 1 + n / 100 for n in X],
+    ],
+)
+def test_cells_that_may_be_on_another_scale_are_refused(cells):
+    with pytest.raises(regress.DataError, match='column "x"'):
+        regress.fit(table(list(map(str, cells))), "y")
 
 
 def test_several_units_are_named_and_numeric_keeps_the_commonest():

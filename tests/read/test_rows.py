@@ -62,3 +62,8 @@ def test_a_second_table_is_placed_and_the_advice_cuts_it_off(second):
     assert "line 33: a second table" in error
     rows = shlex.split(re.search(r"--skip-footer \d+", error)[0])[1]
     assert_like_clean(path, skip_footer=int(rows))
+
+
+def test_periods_over_numbers_are_a_header():
+    path = saved("2020 Q1,2020 Q2,soil,2020 Q3\n" + BODY)
+    assert "Read 30 rows" in invoke("describe", path).output

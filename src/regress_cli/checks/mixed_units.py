@@ -34,6 +34,8 @@ def left_as_text(chosen: ChosenColumns) -> Verdict:
 def _contents(profile: Profile) -> list[str]:
     evidence = profile.evidence
     kinds = [f"{unit} ({count(rows, 'row')})" for unit, rows in evidence.units.distinct[:4]]
+    if multiplied := evidence.units.only_multiplied:
+        kinds.append(f"K, M or B ({count(multiplied, 'row')})")
     if timed := evidence.count(*DURATIONS):
         kinds.append(f"durations ({count(timed, 'row')})")
     kinds += ["bare numbers"] if len(kinds) + bool(evidence.count(Form.WORD)) < 2 else []

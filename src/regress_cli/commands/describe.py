@@ -23,7 +23,8 @@ from regress_cli.read.labels import label_key
 from regress_cli.read.missing import check_columns
 from regress_cli.read.profile import Profile, TypeHints
 from regress_cli.read.source import open_source, refuse_ignored
-from regress_cli.read.spelling import ORDERED, Form
+from regress_cli.read.spelling import NUMBERS, ORDERED, Form
+from regress_cli.read.units import is_in_letters
 from regress_cli.report.data_info import data_info
 from regress_cli.results.records import ColumnInfo, Report
 from regress_cli.spec.advice import ANY_FIT
@@ -79,7 +80,8 @@ def _describe(spec: Spec, data: Any, executor: Executor) -> Report:
     )
     notes = tuple(dict.fromkeys(map(str, faults)))
     labels = [_as_labels(profiles[name]) for name in features if profiles[name].kind == "text"]
-    chosen = ChosenColumns(labels, list(profiles.values()), set_aside)
+    candidates = [profiles[name] for name in profiles if name not in source.first.header.labelled]
+    chosen = ChosenColumns(labels, candidates, set_aside)
     verdict = examine(table, Screened(table, numbers), chosen)
     return with_verdict(
         Report("describe", info.replace(columns=columns), notes=notes), verdict, ANY_FIT
@@ -106,6 +108,9 @@ def _decisions(profile: Profile) -> Iterator[str]:
             yield "decimal comma"
         if evidence.units.multiplied and not reading.clock:
             yield "K, M and B multiply"
+        bare = evidence.count(*NUMBERS) - sum(evidence.units.rows.values())
+        if is_in_letters(reading.unit) and not reading.clock and bare:
+            yield f"{count(bare, 'bare number')} in {reading.unit}"
         if reading.clock and evidence.count(Form.TWO_PARTS):
             yield f"two parts are {reading.clock}"
         if reading.is_lenient:

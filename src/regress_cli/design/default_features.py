@@ -79,6 +79,9 @@ def _set_aside(table: Table, names: list[str], reason: str) -> Finding:
         tips = [Tip(f"To use it, add --categorical {typed(first)}.", {"categorical": first})]
     elif reason == "holds dates":
         tips = [Tip(f"To hold out the latest rows, add --time {typed(first)}.", {"time": first})]
+    elif reason == "is constant" and len(evidence.labels or ()) > 1:
+        text = f"To keep its spellings apart, add --exact-labels {typed(first)}."
+        tips = [Tip(text, {"exact_labels": first})]
     if reason in ("holds dates", "is more than half gaps"):
         tips.append(Tip("To use it, list it with the others in --features.", {"features": first}))
     subject = listing(names, most=8) + (": each" if len(names) > 1 else "")

@@ -84,6 +84,9 @@ class SqlCells(Record, frozen=True):
             return f"({_whole_days(source)} + {clock}{offset})"
         # SQLite keeps an imported gap as text, and would count it as zero.
         cell = _column(source)
+        if source.reading.unit and not source.reading.clock:
+            unit = f"LOWER({_string(source.reading.unit)})"
+            cell = f"TRIM(REPLACE(LOWER(CAST({cell} AS TEXT)), {unit}, ''))"
         value = f"CASE WHEN {cell} = CAST({cell} AS DOUBLE) THEN CAST({cell} AS DOUBLE) END"
         for code in missing_codes(gaps_in(source.name, self.na)):
             value = f"NULLIF({value}, {literal(code)})"

@@ -113,7 +113,7 @@ def _by_pandas(origin: Origin, kind: str, read: Callable[[Any], Any]) -> Columna
     try:
         frame = read(content)
     except (ValueError, struct.error, KeyError, IndexError, TypeError) as error:
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        reason = " ".join(str(error).split()).partition(". ")[0].rstrip(".")
         raise DataError(f"{origin.name} cannot be read as {kind} ({reason}).") from error
     return open_frame(frame, origin.name, kind)
 

@@ -1,5 +1,6 @@
 """From a column's evidence, how it is read: one decision for the whole file."""
 
+import re
 from collections.abc import Collection, Mapping
 
 from regress_cli.read.dates import DAY_FIRST, MONTH_FIRST, NO_ORDER, YEAR_FIRST
@@ -21,6 +22,9 @@ from regress_cli.spec.options import FileSpec
 _FEW_CODES = 20
 # Among bare numbers, fewer cells like 12B than this are slips.
 _FEWEST_MULTIPLIED = 3
+
+_NAME = re.compile(r" [A-Z][a-z]{2}")
+_PERIOD = re.compile(r"(?i)q[1-4]|[0-9][- ]?w[0-9]|^[0-9]{4}[- ][a-z]+$")
 
 _TEXT = Reading("text")
 
@@ -57,13 +61,13 @@ def _meaning(name: str, evidence: Evidence, hints: TypeHints, is_numeric: bool) 
     bare = evidence.count(*NUMBERS) - evidence.units.lettered
     if not filled:
         return Reading("empty")
-    if name in hints.labelled:
+    if name in hints.labelled and not is_numeric:
         is_plain = bare == filled and not evidence.has_codes and len(evidence.units.distinct) < 2
         return Reading("number") if is_plain else Reading("text", has_gaps=name in hints.ids)
     if is_numeric:
         return _commonest_unit(evidence).replace(is_lenient=True)
     if 2 * evidence.count(*DATES) > filled:
-        return Reading("date")
+        return _TEXT if name not in hints.used and _are_few_periods(evidence) else Reading("date")
     if 2 * bare > filled:
         return _mostly_bare(evidence)
     if name in hints.referenced or _are_codes(evidence):
@@ -71,7 +75,7 @@ def _meaning(name: str, evidence: Evidence, hints: TypeHints, is_numeric: bool) 
     if _timed(evidence) == filled:
         return _as_durations(evidence)
     units = evidence.units.distinct
-    if evidence.count(*NUMBERS) == filled and len(units) < 2:
+    if evidence.count(*NUMBERS) == filled and not evidence.units.are_several:
         return Reading("number", unit=units[0][0] if units else None)
     return _TEXT
 
@@ -82,10 +86,12 @@ def _mostly_bare(evidence: Evidence) -> Reading:
     symbols = list(filter(is_symbol, units))
     if len(symbols) > 1:
         return _TEXT
-    is_scaled = counts.tight == counts.multiplied >= _FEWEST_MULTIPLIED
-    if len(units) < 2 and (not counts.tight or is_scaled):
-        return Reading("number", unit=units[0] if units else None)
-    return Reading("number", unit=symbols[0] if symbols else "")
+    # A quantity that reaches millions passes through thousands, as flat 7B does not.
+    is_scaled = counts.lettered == counts.multiplied >= _FEWEST_MULTIPLIED
+    is_scaled &= bool(counts.thousands or not counts.tight) and not _has_few_values(evidence)
+    if symbols:
+        return Reading("number", unit=symbols[0])
+    return Reading("number", unit=None if is_scaled or not counts.lettered else "")
 
 
 def _commonest_unit(evidence: Evidence) -> Reading:
@@ -111,13 +117,23 @@ def _as_durations(evidence: Evidence) -> Reading:
 
 
 def _are_codes(evidence: Evidence) -> bool:
-    """A few values such as 4WD or 3M, or a few times of day."""
+    """A few values such as 4WD, 3M or 12 Main St, or a few times of day."""
     if evidence.few is None:
         return False
     if evidence.count(*CLOCKS):
         return all(map(is_time_of_day, evidence.few))
     is_tight = 2 * evidence.units.tight > evidence.units.lettered
-    return is_tight and len(evidence.few) <= _FEW_CODES and not evidence.count(Form.SPAN)
+    are_names = not evidence.units.multiplied and all(map(_NAME.search, evidence.few))
+    return (is_tight or are_names) and _has_few_values(evidence) and not evidence.count(Form.SPAN)
+
+
+def _has_few_values(evidence: Evidence) -> bool:
+    return evidence.few is not None and len(evidence.few) <= _FEW_CODES
+
+
+def _are_few_periods(evidence: Evidence) -> bool:
+    """Such as a year's four quarters, which are more use as labels."""
+    return _has_few_values(evidence) and all(map(_PERIOD.search, evidence.few or ()))
 
 
 def looks_like_quantities(evidence: Evidence) -> bool:
@@ -127,13 +143,17 @@ def looks_like_quantities(evidence: Evidence) -> bool:
     others = sum(units[3:]) if len(units) > 3 else 0
     readable = max(evidence.count(*NUMBERS) - others, _timed(evidence))
     has_units = bool(units or evidence.units.lettered or _timed(evidence))
-    return has_units and readable >= 0.8 * filled and not _are_codes(evidence)
+    letters = (len(unit) == 1 and unit.isupper() for unit in evidence.units.rows)
+    are_lettered = 0 < evidence.units.tight == evidence.units.lettered and all(letters)  # 3A, 7B
+    return has_units and readable >= 0.8 * filled and not (are_lettered or _are_codes(evidence))
 
 
 def _own_mark(evidence: Evidence, sep: str) -> str | None:
     dots, commas = evidence.count(Form.DOT), evidence.count(Form.COMMA)
     if not dots + commas:
         return None
+    if not dots and "," not in evidence.first[Form.COMMA].text:  # 1.024.500
+        return ","
     # Between commas a dot is the custom, so one slip such as 12,50 cannot overturn many a 1,200.
     return "." if dots + (sep == ",") * evidence.count(Form.DOT_OR_COMMA) >= commas else ","
 

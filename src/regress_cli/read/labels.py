@@ -26,6 +26,7 @@ def answers(levels: Iterable[str]) -> dict[str, str]:
     found = (
         dict.fromkeys(YES, yes[0]) | dict.fromkeys(NO, no[0]) if len(yes) == len(no) == 1 else {}
     )
+    found |= {f"{digit}.0": found[digit] for digit in "01" if digit in found}
     for label in levels:
         if time := re.fullmatch("0?([0-9]{1,2})(:[0-9]{2})(?::00)?", label):
             hours = {time[1], time[1].zfill(2)}

@@ -16,9 +16,9 @@ def held_to(reading: Reading, written: pa.Array, cells: Quantities, values: Floa
     if reading.percent is None:
         fits &= ~cells.are_percents
     if reading.unit == "":  # then a K or an M is as odd as any other letter
-        fits &= ~cells.is_tight | reading.is_lenient
+        fits &= ~cells.has_letters | reading.is_lenient
     if reading.unit == PERCENT:
-        fits &= cells.are_percents | ~are_fractions(values)
+        fits &= cells.are_percents | ~are_fractions(values, values[cells.are_percents])
     values = np.where(fits, values, np.inf)
     if reading.clock:
         values = np.where(np.isinf(values), to_seconds(written, reading.clock), values)
@@ -27,6 +27,7 @@ def held_to(reading: Reading, written: pa.Array, cells: Quantities, values: Floa
     return np.where(cells.forms <= Form.GAP, np.nan, values)
 
 
-def are_fractions(values: Floats) -> Mask:
-    """Beside 43%, a bare 0.43 may mean that, or a hundredth of it."""
-    return (abs(values) < 1) & (values != 0)
+def are_fractions(values: Floats, percents: Floats | None = None) -> Mask:
+    """Beside 43%, a bare 0.43 may mean that, or a hundredth of it. So may 1.04 beside 104%."""
+    least = np.nanmin(abs(percents)) if percents is not None and len(percents) else 0
+    return (abs(values) < max(1, least / 10)) & (values != 0)

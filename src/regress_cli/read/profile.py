@@ -163,7 +163,9 @@ class Profile(Record, frozen=True):
         if self.reading.percent is None and PERCENT in cell.text:
             holds = "was trained on bare numbers near 0"
         hint = f"Read all such cells as missing with --numeric {name}."
-        if self.evidence.odd == 1 and len(cell.text) <= 60:
+        if self.evidence.odd == self.rows - self.gaps:
+            hint = f"Convert it to {unit}." if unit else "Give it as bare numbers."
+        elif self.evidence.odd == 1 and len(cell.text) <= 60:
             code = quote(f"{self.name}={cell.text}")
             hint = f"Fix the cell, or read it as missing with --na {code}."
         tips: tuple[Tip, ...] = (Tip(f"Or leave it out with --drop {name}.", {}),)

@@ -33,8 +33,9 @@ _SUFFIXED = (
     rf"(?P<gap>[{SPACES}]*)(?P<suffix>{_WORD}(?: (?:{_WORD}|{CURRENCY}))?)$"
 )
 _POWERS = {"k": 3, "K": 3, "M": 6, "B": 9}
+_POWER_WORDS = {"thousand": 3, "lakh": 5, "lac": 5, "million": 6, "crore": 7, "billion": 9}
 # Elsewhere m is metres.
-_POWERS_OF_MONEY = _POWERS | {"m": 6, "mn": 6, "b": 9, "bn": 9}
+_POWERS_OF_MONEY = _POWERS | {"m": 6, "mn": 6, "cr": 7, "Cr": 7, "b": 9, "bn": 9}
 _SYNONYMS = {"US$": "$", "USD": "$", "EUR": "€", "GBP": "£", "INR": "₹"}
 _UNITS_COUNTED = 20
 
@@ -67,7 +68,12 @@ class Quantities(Record, frozen=True):
             own = self.units[index]
             is_same = is_symbol(own) if unit is None else unit_key(own) == unit_key(unit)
             fits[index] = not own or is_same
-        return fits[self.unit]
+        # Beside 3A or 43 m, the letter of 3B or 43 M is no multiplier.
+        return fits[self.unit] & ~(self.are_only_multiplied & is_in_letters(unit))
+
+    @property
+    def are_only_multiplied(self) -> Mask:
+        return (self.powers > 0) & (self.unit == 0)
 
     @property
     def are_percents(self) -> Mask:
@@ -116,11 +122,17 @@ def _meaning(symbol: str, suffix: str) -> tuple[str, int]:
     powers = _POWERS_OF_MONEY if symbol or is_symbol(rest) else _POWERS
     if first in powers:
         return symbol + rest, powers[first]
+    if power := _POWER_WORDS.get(first.lower().removesuffix("s")):
+        return symbol + rest, power
     return symbol + suffix, 0
 
 
 def is_symbol(unit: str) -> bool:
     return bool(re.fullmatch(_SYMBOL, unit))
+
+
+def is_in_letters(unit: str | None) -> bool:
+    return bool(unit) and not is_symbol(unit or "")
 
 
 def unit_key(unit: str) -> str:
@@ -139,13 +151,17 @@ class UnitCounts(Record, frozen=True):
     lettered: int = 0
     tight: int = 0
     multiplied: int = 0
+    # Those with a multiplier and no unit, and those whose multiplier is K.
+    only_multiplied: int = 0
+    thousands: int = 0
 
     @classmethod
     def of(cls, cells: Quantities, repeats: Ints) -> "UnitCounts":
         repeats = repeats * (cells.forms > Form.GAP)
         totals = np.bincount(cells.unit, repeats)
         rows = Counter({cells.units[at]: int(totals[at]) for at in np.flatnonzero(totals) if at})
-        flags = (cells.has_letters, cells.is_tight, cells.powers > 0)
+        flags = [cells.has_letters, cells.is_tight, cells.powers > 0]
+        flags += [cells.are_only_multiplied, cells.powers == 3]
         return cls(_commonest(rows), *(int(repeats[each].sum()) for each in flags))
 
     def __add__(self, other: "UnitCounts") -> "UnitCounts":
@@ -156,7 +172,15 @@ class UnitCounts(Record, frozen=True):
             self.lettered + other.lettered,
             self.tight + other.tight,
             self.multiplied + other.multiplied,
+            self.only_multiplied + other.only_multiplied,
+            self.thousands + other.thousands,
         )
+
+    @property
+    def are_several(self) -> bool:
+        """Beside a unit in letters, a lone K, M or B is another."""
+        units = [unit for unit, _ in self.distinct]
+        return len(units) + any(self.only_multiplied and is_in_letters(u) for u in units) > 1
 
     @property
     def distinct(self) -> list[tuple[str, int]]:

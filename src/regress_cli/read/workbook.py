@@ -11,6 +11,8 @@ from typing import Any
 from xml.etree.ElementTree import ParseError
 from zipfile import ZipFile, is_zipfile
 
+import numpy as np
+
 from regress_cli.errors import DataError, UsageError
 from regress_cli.read.containers import Origin
 from regress_cli.read.names import loose
@@ -81,12 +83,17 @@ def _show_percents(rows: list[list[Any]], cells: Iterable[tuple[int, int]], mark
 
 
 def _fill_merged(rows: list[list[Any]], ranges: Iterable[Any]) -> None:
-    """In place. A title or a footnote, which has its rows to itself, stays in one cell."""
+    """In place. A title stays in one cell, and a row or column that only pads others is empty."""
+    if not (ranges := list(ranges)):
+        return
+    filled = np.array([[cell != "" for cell in row] for row in rows])
+    has_row, has_column = filled.sum(axis=1), filled.sum(axis=0)
     for (top, left), (bottom, right) in ranges:
-        own = rows[top : bottom + 1]
-        if own and left < len(own[0]) and sum(cell != "" for row in own for cell in row) > 1:
-            for row in own:
-                row[left : right + 1] = [own[0][left]] * len(row[left : right + 1])
+        if filled[top : bottom + 1].sum() < 2 or left >= len(has_column):
+            continue
+        for row in top + np.flatnonzero(has_row[top : bottom + 1]):
+            for column in left + np.flatnonzero(has_column[left : right + 1]):
+                rows[row][column] = rows[top][left]
 
 
 def _refuse_spans(origin: Origin, content: bytes, title: str) -> None:
@@ -137,22 +144,25 @@ def _sheet(book: Any, name: str, asked: str | None, wanted: Sequence[str]) -> An
                 f"--sheet: {name} has no sheet {quoted(asked)}.",
                 f"Its sheets are {listing(map(quoted, book.sheet_names))}.",
             )
-    chosen, names = None, set(map(loose, wanted))
+    first, names = None, set(map(loose, wanted))
     for title in titles:
         sheet = book.get_sheet_by_name(title)
         if sheet.end is None:
             continue
         if (sheet.end[0] + 1) * (sheet.end[1] + 1) > limits.WORKBOOK_CELLS:
             raise DataError(f"{name}: the sheet spans over {limits.WORKBOOK_CELLS:,} cells.")
-        chosen = chosen or sheet
         if not names or _heads_a_column(sheet.to_python(nrows=100), names):
-            chosen = sheet
-            break
-    if chosen is None:
-        hidden = [title for title in book.sheet_names if title not in titles and asked is None]
-        hint = f"To read a hidden sheet, add --sheet {typed(hidden[0])}." if hidden else ""
-        raise DataError(f"{name} is empty.", hint)
-    return chosen
+            return sheet
+        first = first or sheet
+    for title in (each for each in book.sheet_names if each not in titles and asked is None):
+        if not first or _heads_a_column(book.get_sheet_by_name(title).to_python(nrows=100), names):
+            raise DataError(
+                f"{name} has no such table in a visible sheet.",
+                f"To read a hidden one, add --sheet {typed(title)}.",
+            )
+    if first is None:
+        raise DataError(f"{name} is empty.")
+    return first
 
 
 def _heads_a_column(rows: list[list[Any]], names: set[str]) -> bool:

@@ -122,7 +122,8 @@ def prepare(spec: Spec, data: Any, executor: Executor) -> Prepared:
         refuse_ignored(source)
     table, asked = read_table(source, hints, executor), named
 
-    named = named.replace(labelled=named.labelled | source.first.header.labelled)
+    numeric = source.names.several(spec.file.numeric, "--numeric")
+    named = named.replace(labelled=named.labelled | source.first.header.labelled - {*numeric})
     is_log = spec.model.log_target or bool(formula and formula.target.function)
     response = Response(named.target, "log" if is_log else "identity", named.special.get("weights"))
     design, set_aside = _choose_terms(table, named, asked.labelled, not spec.model.no_intercept)
@@ -236,7 +237,7 @@ def _choose_terms(
     if not features and (formula is None or formula.has_dot):
         taken = {named.target, *named.dropped, *(set(named.special.values()) - asked_labels)}
         candidates = [name for name in table.profiles if name not in taken]
-        features, set_aside = default_features(table, candidates, named.labelled)
+        features, set_aside = default_features(table, candidates, named.labelled.union(named.exact))
     products: list[list[Factor]] = [[Number(name)] for name in features]
     if formula:
         products, has_intercept = formula.expand(features)

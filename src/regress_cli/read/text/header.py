@@ -36,6 +36,8 @@ def find_start(
     rows: list[Row], typed: list[int], options: FileSpec, wanted: Sequence[str]
 ) -> tuple[int, bool]:
     """The index of the table's first row, and whether that row is a header."""
+    if not options.no_header and _names_periods(rows, typed):
+        return 0, True
     if options.skip_rows is not None or options.no_header:
         told = options.no_header or (_all_values(rows[0], typed) and not _mentions(rows[0], wanted))
         return 0, not told
@@ -62,6 +64,13 @@ def find_start(
     ]:
         return max(above, key=lambda i: (_fullness(rows[i], usual), -i)), True
     return wide[0], not typed or _counts_up(rows[wide[0]].at(typed))
+
+
+def _names_periods(rows: list[Row], typed: list[int]) -> bool:
+    """Dates such as 2020 Q1 over columns of numbers."""
+    top, under = rows[0].at(typed), [cell for row in rows[1:4] for cell in row.at(typed)]
+    are_dates = len(top) == len(typed) > 0 and _all_values(rows[0], typed)
+    return are_dates and not any(map(is_number, top)) and any(under) and all(map(is_number, under))
 
 
 def _is_gappy(rows: list[Row], index: int, typed: list[int]) -> bool:

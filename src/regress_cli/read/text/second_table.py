@@ -31,8 +31,9 @@ def second_table(
     words = [cell for cell in cells if cell.strip() and not is_value(cell)]
     if 2 * len(words) <= sum(bool(cell.strip()) for cell in cells):
         return None
+    is_title = sum(bool(cell.strip()) for cell in cells) == 1 < layout.fields
     return DataError(
         f"{origin.name}, line {blank + 1}: a second table seems to start here.",
         f"Read the first with --skip-footer {last - blank}, or the second with "
-        f"--skip-rows {blank}.",
+        f"--skip-rows {blank + is_title}.",
     )
