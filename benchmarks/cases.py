@@ -78,6 +78,13 @@ OTHERS = [
     Case("fit, gzip", (500_000, 20, "gzip"), OLS_ON_ALL, LM),
     Case("fit, Parquet", (500_000, 20, "parquet"), "fit {data} -t y", SKLEARN),
     Case("fit, standard input", (500_000, 20, ""), "fit - -t y", SKLEARN),
+    Case("fit, 3,000 parts", (60_000, 5, "parts"), OLS_ON_ALL, LM),
+    Case(
+        "fit, AM/PM dates",
+        (300_000, 2, "dates"),
+        OLS_ON_ALL + " -f x0,x1,t",
+        (Peer("R:lm_dates", SIGMA),),
+    ),
     Case(
         "fit --degree 2", MODEST, "fit {data} -t y --degree 2", (Peer("sklearn_degree", TEST_RMSE),)
     ),

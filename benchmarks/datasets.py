@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.csv
 import pyarrow.parquet
 
 FOLDER = Path(__file__).parent / "data"
-_ROWS_AT_ONCE = 250_000
+_ROWS_AT_ONCE, _ROWS_A_PART = 250_000, 20
 
 
 def table(rows: int, features: int, variant: str, seed: int) -> pa.Table:
@@ -31,14 +32,17 @@ def table(rows: int, features: int, variant: str, seed: int) -> pa.Table:
             codes = random.integers(size, size=rows)
             columns[name] = np.char.add(name, np.arange(size).astype(str))[codes]
             y += np.sin(codes)
+    if variant == "dates":
+        seconds = pa.array(random.integers(14 * 10**8, 17 * 10**8, rows), pa.timestamp("s"))
+        columns["t"] = pyarrow.compute.strftime(seconds, "%m/%d/%Y %I:%M:%S %p")
     return pa.table(columns | {"y": y.round(4)})
 
 
 def dataset(rows: int, features: int, variant: str = "") -> Path:
-    """Variants: gaps, labels, commas (decimal), gzip and parquet. "ames" is not generated."""
+    """Variants: gaps, labels, dates, commas, gzip, parquet and parts. "ames" is not generated."""
     if variant == "ames":
         return FOLDER / "AmesHousing.txt"
-    suffix = {"gzip": ".csv.gz", "parquet": ".parquet"}.get(variant, ".csv")
+    suffix = {"gzip": ".csv.gz", "parquet": ".parquet", "parts": ""}.get(variant, ".csv")
     path = FOLDER / f"{rows}x{features}{variant}{suffix}"
     if path.exists():
         return path
@@ -49,6 +53,11 @@ def dataset(rows: int, features: int, variant: str = "") -> Path:
     elif variant == "gzip":
         with dataset(rows, features).open("rb") as plain, gzip.open(draft, "wb", 4) as packed:
             shutil.copyfileobj(plain, packed)
+    elif variant == "parts":
+        header, *lines = dataset(rows, features).read_text().splitlines(keepends=True)
+        draft.mkdir()
+        for start in range(0, rows, _ROWS_A_PART):
+            (draft / f"{start}.csv").write_text(header + "".join(lines[start:][:_ROWS_A_PART]))
     elif variant == "commas":
         draft.write_bytes(
             dataset(rows, features).read_bytes().translate(bytes.maketrans(b",.", b";,"))

@@ -3,7 +3,8 @@ suppressMessages(library(data.table))
 setDTthreads(0)
 name <- commandArgs(TRUE)[1]
 path <- commandArgs(TRUE)[2]
-d <- if (grepl("gz$", path)) fread(cmd = paste("gzip -dc", path)) else
+d <- if (dir.exists(path)) rbindlist(lapply(list.files(path, full.names = TRUE), fread)) else
+  if (grepl("gz$", path)) fread(cmd = paste("gzip -dc", path)) else
   fread(if (path == "-") "file:///dev/stdin" else path, dec = if (grepl("commas", path)) "," else ".")
 
 cross_validate <- function(ratio, lambda) {
@@ -16,6 +17,7 @@ alphas <- 10^seq(3, -3, length.out = 49)
 
 answer <- switch(name,
   lm = summary(lm(y ~ ., d))$sigma,
+  lm_dates = summary(lm(y ~ ., d[, t := as.POSIXct(t, "UTC", "%m/%d/%Y %I:%M:%S %p")]))$sigma,
   lm_formula = summary(lm(y ~ x0 * x1 + poly(x2, 3, raw = TRUE) + x3 + x4, d))$sigma,
   lm_hc3 = sqrt(sandwich::vcovHC(lm(y ~ ., d), "HC3")[2, 2]),
   rlm = summary(MASS::rlm(y ~ ., d))$coefficients[2, 1],
