@@ -48,6 +48,14 @@ def test_quantities(cells, values):
     assert_array_equal(column(cells), values)
 
 
+@pytest.mark.parametrize(
+    ("early", "late", "values"),
+    [("58:40", "1:14:12", [3520, 4452]), ("01/02/30", "13/02/36", [21_946, 24_149])],
+)
+def test_a_cell_far_down_changes_the_reading_of_all(early, late, values, tiny_blocks):
+    assert_array_equal(column([early] * 1500 + [late])[[0, -1]], values)
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_random_durations_agree_with_pandas(seed):
     seconds = np.random.default_rng(seed).integers(3600, 400_000, 60)

@@ -176,9 +176,8 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
     def codes(self, chunk: Chunk) -> Ints:
         """Each row's level, or UNSEEN."""
         text = self.text(chunk)
-        return text.vocabulary.lookup((self.levels, self.is_exact), self.level_of, np.intp)[
-            text.codes
-        ]
+        levels = text.vocabulary.lookup((self.levels, self.is_exact), self.level_of, np.intp)
+        return levels[text.codes]
 
     def indicators(self, codes: Ints, out: Floats | None = None) -> Floats:
         """A row for each level. An unseen label is the average of the training labels."""

@@ -181,21 +181,21 @@ def _has_marks(evidence: Evidence) -> bool:
     return evidence.count(Form.DOT, Form.COMMA, Form.DOT_OR_COMMA) > 0
 
 
+def _full_years(reading: Reading, evidence: Evidence) -> set[int]:
+    short = np.array([*evidence.years.years(reading.date_order)])
+    return set(in_century(short, reading.century or USUAL_CENTURY).tolist())
+
+
 def is_misread(plan: Plan, name: str, decided: Reading, evidence: Evidence) -> bool:
     proposed = plan.readings[name]
     if name in plan.used and "date" in (proposed.kind, decided.kind):
-        years = np.array([*evidence.years.years(decided.date_order)])
-        ours, theirs = (
-            in_century(years, each.century or USUAL_CENTURY) for each in (proposed, decided)
-        )
-        return proposed.replace(century=decided.century) != decided or not np.array_equal(
-            ours, theirs
-        )
+        is_alike = proposed.replace(century=decided.century) == decided
+        return not is_alike or _full_years(proposed, evidence) != _full_years(decided, evidence)
     if (proposed.kind == "number") != (decided.kind == "number"):
         return True
-    if any(
-        getattr(proposed, each) != getattr(decided, each) for each in ("has_gaps", "unit", "clock")
-    ):
+    if (proposed.unit, proposed.clock) != (decided.unit, decided.clock):
+        return True
+    if proposed.has_gaps != decided.has_gaps:
         return True
     if proposed.decimal is None:  # clear cells were read rightly whichever mark they had
         return decided.decimal is not None and evidence.count(Form.DOT_OR_COMMA) > 0
