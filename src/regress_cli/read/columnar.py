@@ -100,10 +100,7 @@ def open_stata(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> Colu
 def open_json_lines(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> Columnar:
     import pandas as pd
 
-    as_they_are: dict[str, Any] = dict.fromkeys(["dtype", "convert_dates", "convert_axes"], False)
-    read = partial(
-        pd.read_json, lines=True, precise_float=True, encoding="utf-8-sig", **as_they_are
-    )
+    read = partial(pd.read_json, lines=True, dtype=False, precise_float=True, encoding="utf-8-sig")
     return _by_pandas(origin, "JSON Lines", read)
 
 

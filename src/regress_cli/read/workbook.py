@@ -41,19 +41,20 @@ def open_workbook(origin: Origin, options: FileSpec, wanted: Sequence[str]) -> D
         members = archive.namelist() if archive else []
         _check_size(origin, sum(each.file_size for each in archive.infolist()) if archive else 0)
         is_xlsx, mark = "xl/workbook.xml" in members, options.decimal or "."
+        knows_merges = "content.xml" not in members  # all but ods
         stream.seek(0)
         try:
             book = CalamineWorkbook.from_filelike(stream)
-            sheet = _sheet(book, origin.name, options.sheet, wanted)
+            sheet = _sheet(book, origin.name, options.sheet, wanted, knows_merges)
             title, rows = sheet.name, sheet.to_python(skip_empty_area=False)
             unread = () if options.sheet else tuple(_other_tables(book, title, wanted))
             if archive and is_xlsx:
                 _show_percents(rows, percent_cells(archive, title), mark)
         except (CalamineError, ParseError) as error:
             raise DataError(f"{origin.name} is not a readable workbook ({error}).") from error
-        if archive and "content.xml" in members:
+        if archive and not knows_merges:
             _refuse_spans(origin, archive.read("content.xml"), title)
-        elif is_xlsx or not archive:
+        else:
             _fill_merged(rows, sheet.merged_cell_ranges)
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([_text(c, mark) for c in row] for row in rows)
@@ -111,11 +112,15 @@ def _refuse_spans(origin: Origin, content: bytes, title: str) -> None:
 
 def _other_tables(book: Any, chosen: str, wanted: Sequence[str]) -> Iterator[Unread]:
     for title in (each for each in book.sheet_names if each != chosen):
-        rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(nrows=100)
+        rows = _top(book, title)
         if sum(any(isinstance(cell, int | float) for cell in row) for row in rows) > 1:
             is_shown = title in _shown(book)
             is_alike = is_shown and _heads_a_column(rows, set(map(loose, wanted)))
             yield Unread(f"{'sheet' if is_shown else 'hidden sheet'} {quoted(title)}", is_alike)
+
+
+def _top(book: Any, title: str) -> Any:
+    return book.get_sheet_by_name(title, load_merged_cells=False).to_python(nrows=100)
 
 
 def _shown(book: Any) -> list[str]:
@@ -132,7 +137,7 @@ def _check_size(origin: Origin, unpacked: int) -> None:
         )
 
 
-def _sheet(book: Any, name: str, asked: str | None, wanted: Sequence[str]) -> Any:
+def _sheet(book: Any, name: str, asked: str | None, wanted: Sequence[str], merges: bool) -> Any:
     """The one asked for; else the first shown that has the wanted names, or else any cells."""
     titles = _shown(book) if asked is None else book.sheet_names
     if asked is not None:
@@ -146,7 +151,7 @@ def _sheet(book: Any, name: str, asked: str | None, wanted: Sequence[str]) -> An
             )
     first, names = None, set(map(loose, wanted))
     for title in titles:
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=merges)
         if sheet.end is None:
             continue
         if (sheet.end[0] + 1) * (sheet.end[1] + 1) > limits.WORKBOOK_CELLS:
@@ -155,7 +160,7 @@ def _sheet(book: Any, name: str, asked: str | None, wanted: Sequence[str]) -> An
             return sheet
         first = first or sheet
     for title in (each for each in book.sheet_names if each not in titles and asked is None):
-        if not first or _heads_a_column(book.get_sheet_by_name(title).to_python(nrows=100), names):
+        if not first or _heads_a_column(_top(book, title), names):
             raise DataError(
                 f"{name} has no such table in a visible sheet.",
                 f"To read a hidden one, add --sheet {typed(title)}.",
