@@ -57,7 +57,8 @@ def dataset(rows: int, features: int, variant: str = "") -> Path:
         header, *lines = dataset(rows, features).read_text().splitlines(keepends=True)
         draft.mkdir()
         for start in range(0, rows, _ROWS_A_PART):
-            (draft / f"{start}.csv").write_text(header + "".join(lines[start:][:_ROWS_A_PART]))
+            own = lines[start : start + _ROWS_A_PART]
+            (draft / f"{start}.csv").write_text(header + "".join(own))
     elif variant == "commas":
         draft.write_bytes(
             dataset(rows, features).read_bytes().translate(bytes.maketrans(b",.", b";,"))
