@@ -3,7 +3,7 @@
 Where times repeat, neighbours are one unit's rows, if a column names the units, or else periods.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -73,7 +73,9 @@ def _series(case: Residuals) -> _Series:
     times = None if case.times is None else case.times[case.fits.rows.mask]
     if times is None or len(np.unique(times)) == len(times):
         return _Series(errors[case.order], np.ones(len(errors) - 1, bool), case.order)
-    for name, units, is_feature in _candidate_units(case):
+    features = [each.column for each in case.fits.model.design.labels if not each.part]
+    for name, units in _candidate_units(case, features).items():
+        is_feature = name in features
         order = np.lexsort((times, units))
         follows = np.diff(units[order]) == 0
         if follows.any() and np.diff(times[order])[follows].all():  # no unit has a time twice
@@ -86,23 +88,22 @@ def _series(case: Residuals) -> _Series:
     return _Series(means, np.ones(len(means) - 1, bool), None, "each period's mean error")
 
 
-def _candidate_units(case: Residuals) -> Iterator[tuple[str, Floats, bool]]:
-    """The column of clusters or groups and each feature of labels, with its keys."""
-    table, model = case.fits.table, case.fits.model
-    features = [each.column for each in model.design.labels if not each.part]
-    named = [model.provenance.cluster, model.provenance.group, *features]
+def _candidate_units(case: Residuals, features: Sequence[str] = ()) -> dict[str, Floats]:
+    """The keys of any column of clusters or groups, and of these features."""
+    table, origin = case.fits.table, case.fits.model.provenance
+    named = [origin.cluster, origin.group, *features]
     scans = {name: table.keys(name) for name in named if name and name in table.profiles}
-    for name, keys in table.reduce("Reading keys", by_name(scans)).items():
-        yield name, keys[case.fits.rows.mask], name in features
+    found = table.reduce("Reading keys", by_name(scans))
+    return {name: keys[case.fits.rows.mask] for name, keys in found.items()}
 
 
 def _enclosing(case: Residuals, series: _Series) -> list[str]:
-    """The columns in which most neighbours have the same key."""
+    """The columns of clusters or groups in which most neighbours have the same key."""
     if series.order is None:
         return []
     return [
         name
-        for name, keys, _ in _candidate_units(case)
+        for name, keys in _candidate_units(case).items()
         if (np.diff(keys[series.order])[series.follows] == 0).mean() >= _TOGETHER
     ]
 

@@ -34,7 +34,7 @@ def check(case: FittedRows) -> Scan[Finding] | None:
 def _errors_and_blanks(
     predictor: Predictor, blanks: list[Labels], batch: Batch
 ) -> list[list[Floats]]:
-    errors = abs(batch.y - predictor.linear(batch)) * np.sqrt(batch.weights)
+    errors = abs(predictor.residuals(batch))
     are_blank = [batch.codes[each] == each.levels.index(BLANK) for each in blanks]
     return copies(errors, np.array(are_blank).T)
 

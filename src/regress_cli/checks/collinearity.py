@@ -95,9 +95,10 @@ def aliased_terms(fit: Fit) -> Finding | None:
         spelled.append(f"and {len(basis.aliased) - _SPELLED_OUT:,} more")
     aliased = set(basis.aliased.tolist())
     columns = fold.design.inputs_at(basis.aliased)
-    whole = [name for name, own in own_columns(fold.design).items() if aliased >= {*own.tolist()}]
+    owned = own_columns(fold.design)
+    whole = [name for name, own in owned.items() if aliased >= {*own.tolist()}]
     named = whole[:5]
-    gone = sum(len(own_columns(fold.design)[name]) for name in named)
+    gone = sum(len(owned[name]) for name in named)
     which = "it" if gone == len(aliased) else f"{gone:,} of them"
     tip = Tip(f"To be rid of {which}, use --drop {typed(*named)}.", {"drop": named})
     return Draft(

@@ -48,7 +48,7 @@ def check(case: FittedRows) -> Scan[Finding | None] | None:
 def _with_residuals(
     predictor: Predictor, numbers: list[Number], batch: Batch
 ) -> list[list[Floats]]:
-    residuals = (batch.y - predictor.linear(batch)) * np.sqrt(batch.weights)
+    residuals = predictor.residuals(batch)
     return copies(np.array([batch.of(each) for each in numbers]).T, residuals, batch.y)
 
 

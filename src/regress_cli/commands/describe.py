@@ -19,7 +19,7 @@ from regress_cli.linalg.vif import correlation_matrix
 from regress_cli.model.schema import Saved
 from regress_cli.read.dates import NO_ORDER, in_century
 from regress_cli.read.evidence import extent_of
-from regress_cli.read.labels import label_key
+from regress_cli.read.labels import merged
 from regress_cli.read.missing import check_columns
 from regress_cli.read.profile import Profile, TypeHints
 from regress_cli.read.source import open_source, refuse_ignored
@@ -90,14 +90,10 @@ def _describe(spec: Spec, data: Any, executor: Executor) -> Report:
 
 def _as_labels(profile: Profile) -> Labels:
     """Each in its commonest spelling, commonest first."""
-    spellings = [spelling for spelling, _ in (profile.evidence.labels or Counter()).most_common()]
-    levels = {label_key(spelling): spelling for spelling in reversed(spellings)}.values()
-    kept = set(levels)
-    return Labels(
-        profile.name,
-        levels=tuple(each for each in spellings if each in kept),
-        variants=tuple(each for each in spellings if each not in kept),
-    )
+    spellings = profile.evidence.labels or Counter()
+    levels = merged(spellings)
+    variants = (each for each, _ in spellings.most_common() if each not in levels)
+    return Labels(profile.name, levels=tuple(levels), variants=tuple(variants))
 
 
 def _decisions(profile: Profile) -> Iterator[str]:

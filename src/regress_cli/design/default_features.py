@@ -1,11 +1,10 @@
 """Which columns are features by default, and why the others are set aside."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from regress_cli.errors import Tip
 from regress_cli.read.deciding import looks_like_quantities
-from regress_cli.read.labels import label_key
+from regress_cli.read.labels import merged
 from regress_cli.read.profile import Profile
 from regress_cli.results.findings import Draft, Finding
 from regress_cli.table.table import Table
@@ -47,7 +46,7 @@ def _reason(table: Table, profile: Profile, labelled: bool) -> str:
     if profile.kind == "text":
         if labels is None:
             return _TOO_MANY
-        labels = _merged(labels)
+        labels = merged(labels)
         if 2 * sum(times == 1 for times in labels.values()) > profile.rows:
             return _ONE_EACH
         if len(labels) > max(_FEW_LABELS, (profile.rows - profile.gaps) / 3):
@@ -62,13 +61,6 @@ def _reason(table: Table, profile: Profile, labelled: bool) -> str:
     if extent.whole and profile.evidence.distinct >= 0.9 * (profile.rows - profile.gaps):
         return "is an id"
     return ""
-
-
-def _merged(spellings: Counter[str]) -> Counter[str]:
-    labels: Counter[str] = Counter()
-    for spelling, rows in spellings.items():
-        labels[label_key(spelling)] += rows
-    return labels
 
 
 def _set_aside(table: Table, names: list[str], reason: str) -> Finding:

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from regress_cli.design.batch import Response, Values
+from regress_cli.design.batch import Batch, Response, Values
 from regress_cli.design.design import Design
 from regress_cli.design.factors import UNSEEN
 from regress_cli.linalg import Floats, Ints, Mask
@@ -47,6 +47,10 @@ class Predictor(Record, frozen=True):
 
     def linear(self, values: Values) -> Floats:
         return self.design.linear(values, self.solution)
+
+    def residuals(self, batch: Batch) -> Floats:
+        """On the fitted scale, at unit weight."""
+        return (batch.y - self.linear(batch)) * np.sqrt(batch.weights)
 
     def in_units(self, linear: Floats) -> Floats:
         return self.smearing * self.link.inverse(linear)

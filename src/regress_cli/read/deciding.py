@@ -57,8 +57,7 @@ def _meaning(name: str, evidence: Evidence, hints: TypeHints, is_numeric: bool) 
     """Its kind and unit."""
     if known := hints.known.get(name):
         return known.replace(is_lenient=True) if is_numeric and known.kind == "number" else known
-    filled = evidence.count(*NUMBERS, *DATES, *DURATIONS, Form.WORD)
-    bare = evidence.count(*NUMBERS) - evidence.units.lettered
+    filled, bare = evidence.filled, evidence.count(*NUMBERS) - evidence.units.lettered
     if not filled:
         return Reading("empty")
     if name in hints.labelled and not is_numeric:
@@ -138,14 +137,13 @@ def _are_few_periods(evidence: Evidence) -> bool:
 
 def looks_like_quantities(evidence: Evidence) -> bool:
     """Of text: whether --numeric would read most of it."""
-    filled = evidence.count(*NUMBERS, *DATES, *DURATIONS, Form.WORD)
     units = [rows for _, rows in evidence.units.distinct]
-    others = sum(units[3:]) if len(units) > 3 else 0
-    readable = max(evidence.count(*NUMBERS) - others, _timed(evidence))
+    readable = max(evidence.count(*NUMBERS) - sum(units[3:]), _timed(evidence))
     has_units = bool(units or evidence.units.lettered or _timed(evidence))
     letters = (len(unit) == 1 and unit.isupper() for unit in evidence.units.rows)
     are_lettered = 0 < evidence.units.tight == evidence.units.lettered and all(letters)  # 3A, 7B
-    return has_units and readable >= 0.8 * filled and not (are_lettered or _are_codes(evidence))
+    are_codes = are_lettered or _are_codes(evidence)
+    return has_units and readable >= 0.8 * evidence.filled and not are_codes
 
 
 def _own_mark(evidence: Evidence, sep: str) -> str | None:

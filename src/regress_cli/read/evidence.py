@@ -65,6 +65,10 @@ class Evidence(Record, frozen=True):
             return len(self.hashes)
         return (HASHES_KEPT - 1) * 2.0**64 / float(self.hashes[-1])
 
+    @property
+    def filled(self) -> int:
+        return int(self.forms.sum()) - self.count(Form.BLANK, Form.GAP)
+
     def count(self, *forms: Form) -> int:
         return sum(map(self.forms.tolist().__getitem__, forms))
 

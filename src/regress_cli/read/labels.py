@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 from regress_cli.read.spelling import NO, YES
@@ -17,6 +18,15 @@ def label_key(label: str) -> str:
     key = plain(label)
     is_code = (len(key) <= 2 and key != "no") or any(map(str.isdigit, key))
     return label if is_code else key
+
+
+def merged(spellings: Counter[str]) -> Counter[str]:
+    """Each label in its commonest spelling, with the rows of all its spellings."""
+    commonest: dict[str, str] = {}
+    labels: Counter[str] = Counter()
+    for spelling, rows in spellings.most_common():
+        labels[commonest.setdefault(label_key(spelling), spelling)] += rows
+    return labels
 
 
 def answers(levels: Iterable[str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regress_cli.linalg import Ints, Mask
-from regress_cli.read.arrow import from_numpy, scalar, to_numpy
+from regress_cli.read.arrow import from_numpy, lengths, scalar, to_numpy
 from regress_cli.read.spelling import (
     CURRENCY,
     NUMBERS,
@@ -99,7 +99,7 @@ def quantities(cells: pa.Array) -> Quantities:
     good = np.flatnonzero(np.isin(own, NUMBERS))
     lettered = words[found[good]]
     forms[lettered], has_letters[lettered] = own[good], True
-    is_tight[lettered] = to_numpy(pc.binary_length(pick(parts["gap"], good))) == 0
+    is_tight[lettered] = lengths(pick(parts["gap"], good)) == 0
     numbers = pc.replace_with_mask(cells, from_numpy(has_letters), pick(parts["number"], good))
     blanks = pa.repeat(scalar(""), size)
     suffixes = pc.replace_with_mask(blanks, from_numpy(has_letters), pick(parts["suffix"], good))
@@ -112,7 +112,7 @@ def quantities(cells: pa.Array) -> Quantities:
     kind = to_numpy(kinds.indices)
     unit[rows] = np.array([units.setdefault(name, len(units)) for name, _ in meanings], int)[kind]
     powers[rows] = np.array([power for _, power in meanings], int)[kind]
-    is_tight[rows] &= to_numpy(pc.binary_length(symbols)) == 0
+    is_tight[rows] &= lengths(symbols) == 0
     return Quantities(numbers, forms, unit, list(units), powers, has_letters, is_tight)
 
 

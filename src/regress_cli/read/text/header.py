@@ -92,10 +92,17 @@ def is_commented_header(comment: Row, rows: list[Row], sep: str, wanted: Sequenc
     return fits and has_names and not has_header
 
 
+def _words_for_values(body: list[Row], header: Row, typed: list[int]) -> list[str]:
+    """What the row under the header has in place of values, if it has no value and more follow."""
+    words = body[0].at(typed)
+    is_other = len(body) < 2 or any(map(is_value, words)) or body[0].cells == header.cells
+    return [] if is_other else words
+
+
 def is_description(body: list[Row], header: Row, typed: list[int]) -> bool:
     """Survey tools write each question, and then its id, under the names."""
-    row, words = body[0], body[0].at(typed)
-    if len(body) < 2 or not words or any(map(is_value, words)) or row.cells == header.cells:
+    row, words = body[0], _words_for_values(body, header, typed)
+    if not words:
         return False
     others = [column for column in range(len(row.cells)) if column not in typed]
     if any(row.at([at]) and row.at([at]) == later.at([at]) for at in others for later in body[1:]):
@@ -133,8 +140,8 @@ def looks_like_data(row: Row, header: Row, typed: list[int]) -> bool:
 
 
 def is_units_row(body: list[Row], header: Row, typed: list[int]) -> bool:
-    row, words = body[0], body[0].at(typed)
-    if len(body) < 2 or not words or any(map(is_value, words)) or row.cells == header.cells:
+    row, words = body[0], _words_for_values(body, header, typed)
+    if not words:
         return False
     others = row.at([column for column in range(len(row.cells)) if column not in typed])
     if not all(re.fullmatch(r"[(\[].*[)\]]|(?i:units?|text|name|string)", cell) for cell in others):

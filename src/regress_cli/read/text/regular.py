@@ -58,7 +58,7 @@ def _records(layout: Layout, data: bytes, parsed: int) -> tuple[pa.Array, Ints] 
     quotes = np.flatnonzero(np.frombuffer(data, np.uint8) == ord('"'))
     last = np.flatnonzero(np.searchsorted(quotes, ends) % 2 == 0)
     first, records = np.r_[0, last + 1][:-1], arrow.slices(data, ends[last])
-    filled = np.flatnonzero(arrow.to_numpy(pc.binary_length(_without_ends(records))))
+    filled = np.flatnonzero(arrow.lengths(_without_ends(records)))
     several, sep = spelling.pick(records, np.flatnonzero(last > first)), _escaped(layout.sep)
     cell = rf'(?:"(?:[^"{sep}]|"")(?:[^"]|"")*"|""|[^"{sep}\r\n]*)'
     if (
