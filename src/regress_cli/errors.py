@@ -40,6 +40,10 @@ class DataError(RegressError):
     exit_code = 3
 
 
+class TooLittleData(DataError):
+    """Sound rows that are too few, or too alike, to fit. With --by, only their group is lost."""
+
+
 class GateError(RegressError):
     """The work was done, and a condition that the user set does not hold."""
 

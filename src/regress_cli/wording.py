@@ -4,6 +4,7 @@ import math
 import re
 import shlex
 from collections.abc import Iterable
+from datetime import date, timedelta
 
 # Control codes move the cursor, and direction overrides reorder what is printed after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -44,6 +45,11 @@ def brief(value: float, digits: int = 4) -> str:
 def exact(value: float) -> str:
     """The shortest text that reads back as the same number."""
     return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def day(days: float) -> str:
+    """The ISO date, so many days after 1970 began."""
+    return str(date(1970, 1, 1) + timedelta(days // 1))
 
 
 def count(amount: int, noun: str) -> str:

@@ -45,6 +45,10 @@ OTHERS = {
         "",
     ),
     "extrapolation": (lambda f, r: f, ""),
+    "no_better_than_naive": (
+        lambda f, r: f.assign(t=f.index + 5, y=f.y + 9 * r.normal(size=len(f)).cumsum()),
+        "--time t",
+    ),
 }
 
 

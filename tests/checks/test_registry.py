@@ -48,9 +48,8 @@ def test_a_gate_with_nothing_to_judge_says_what_it_needs(code, needs):
 
 def test_every_check_is_run_by_some_command():
     model = regress.fit(FRAME, "y")
-    assert {code for run in RUNS.values() for code in run(model).to_dict()["checked"]} == set(
-        TITLES
-    )
+    results = [*(run(model) for run in RUNS.values()), regress.fit(FRAME, "y", time="x0")]
+    assert {code for result in results for code in result.to_dict()["checked"]} == set(TITLES)
 
 
 @pytest.mark.parametrize("order", [1, -1])

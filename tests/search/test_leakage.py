@@ -9,6 +9,7 @@ from support import ALPHAS, linear_data
 import regress_cli as regress
 from regress_cli.spec.parsing import parse_spec
 from regress_cli.table.loading import LocalExecutor
+from regress_cli.workflow.reading import read_tables
 from regress_cli.workflow.training import train
 
 
@@ -27,11 +28,11 @@ def test_spoiling_the_test_rows_changes_no_choice():
 def test_spoiling_a_fold_changes_no_fit_made_without_it(missing):
     request = parse_spec("tune", {"target": "y", "alphas": ALPHAS, "missing": missing})
     frame = linear_data(labels=3, gaps=0.2)
-    clean = train(request, frame, LocalExecutor(1, 1e9))
+    clean = train(request, read_tables(request, frame, LocalExecutor(1, 1e9)))
     spoilt, fold = frame.copy(), clean.split.roles == 2
     spoilt.loc[fold, ["x0", "x1", "y"]] *= 50
     spoilt.loc[fold, "g"] = "l2"
-    other = train(request, spoilt, LocalExecutor(1, 1e9))
+    other = train(request, read_tables(request, spoilt, LocalExecutor(1, 1e9)))
     for ours, theirs in zip(clean.searched.entries, other.searched.entries, strict=True):
         assert_allclose(theirs.solutions[2].slopes, ours.solutions[2].slopes, atol=1e-9)
         assert not np.allclose(theirs.solutions[1].slopes, ours.solutions[1].slopes)

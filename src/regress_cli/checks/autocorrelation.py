@@ -91,7 +91,7 @@ def _series(case: Residuals) -> _Series:
 def _candidate_units(case: Residuals, features: Sequence[str] = ()) -> dict[str, Floats]:
     """The keys of any column of clusters or groups, and of these features."""
     table, origin = case.fits.table, case.fits.model.provenance
-    named = [origin.cluster, origin.group, *features]
+    named = [origin.cluster, origin.group, *(each.name for each in origin.series), *features]
     scans = {name: table.keys(name) for name in named if name and name in table.profiles}
     found = table.reduce("Reading keys", by_name(scans))
     return {name: keys[case.fits.rows.mask] for name, keys in found.items()}

@@ -1,12 +1,14 @@
 """Empty cells among labels, which may mean "none", or may be gaps that hide the other labels."""
 
 from functools import partial
+from shlex import quote
 
 import numpy as np
 
 from regress_cli.checks.subjects import FittedRows, matters
 from regress_cli.design.batch import Batch
 from regress_cli.design.factors import Labels
+from regress_cli.expressions.tree import backticked
 from regress_cli.linalg import Floats, ratio
 from regress_cli.linalg.inference import t_p_values
 from regress_cli.model.predictor import Predictor
@@ -51,9 +53,10 @@ def _judge(blanks: list[Labels], gathered: list[Floats]) -> Finding:
     message = f"Empty cells are the label {BLANK} in {listing(sizes, most=4)}."
     if mixed:
         message += " Those rows' errors are larger, as if it hid the other labels."
+    known = " and ".join(f"not missing({backticked(each.column)})" for each in named)
     advice = (
-        'That is right if they mean "none". If they are unknown, remove those rows: '
-        "they can make a feature with no effect look significant."
+        'That is right if they mean "none". If they are unknown, they can make a feature with no '
+        f"effect look significant: keep only the rows --where {quote(known)}."
     )
     columns = tuple(each.column for each in named)
     return Finding("gaps_filled", severity(bool(mixed)), message, advice, columns)

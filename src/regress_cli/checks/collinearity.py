@@ -4,7 +4,7 @@ import numpy as np
 
 from regress_cli.checks.subjects import Fit
 from regress_cli.design.design import Design
-from regress_cli.design.factors import Labels
+from regress_cli.design.factors import Labels, Number
 from regress_cli.design.terms import Product
 from regress_cli.errors import Tip
 from regress_cli.estimators.coefficients import relations
@@ -37,7 +37,10 @@ def own_columns(design: Design) -> dict[str, Ints]:
         own = (
             np.flatnonzero(Product((variable,)).contrasts) if isinstance(variable, Labels) else [0]
         )
-        groups.setdefault(variable.column, np.add(own, span.start))
+        columns = np.add(own, span.start)
+        if isinstance(variable, Number) and variable.piece and variable.piece.index:
+            groups[variable.column] = np.append(groups.get(variable.column, columns[:0]), columns)
+        groups.setdefault(variable.column, columns)
     return groups
 
 

@@ -20,11 +20,12 @@ def check(new: NewRows) -> Scan[Finding | None] | None:
     inputs, rows = new.model.design.numeric_inputs, new.split.having(Role.NEW)
     if not inputs:
         return None
-    low, high = np.array([(each.low, each.high) for each in inputs]).T[:, :, None]
+    ends = [(each.low, each.high, each.usual_high) for each in inputs]
+    low, high, usual_high = np.array(ends).T[:, :, None]
 
     def per_chunk(chunk: Chunk) -> list[list[Ints]]:
         x = chunk.block([each.name for each in inputs])
-        beyond = np.maximum(low - x, x - high)
+        beyond = np.maximum(low - x, x - usual_high)
         outside, far = (beyond > 0).any(axis=0), np.any(beyond > _FAR * (high - low), axis=0)
         return copies(chunk.places[outside], far[outside], (beyond > 0).sum(axis=1)[None, :])
 

@@ -124,7 +124,7 @@ def check(rows: Influences) -> Finding | None:
 
 def id_column(fits: RowFits) -> str | None:
     """An unused column that names the rows. A bare row count adds nothing to the line number."""
-    in_use = {fits.model.response.target, *fits.model.design.input_named}
+    in_use = {fits.model.response.target, *fits.model.design.sources}
     for name, profile in fits.table.profiles.items():
         labels, named = profile.evidence.labels, ID_NAME.search(name)
         varied = profile.kind == "text" and (labels is None or 2 * len(labels) > profile.rows)

@@ -43,8 +43,9 @@ def _linear_leak(fitted: Fitted) -> Finding | None:
         guilty = abs(basis.regression_of(-1)) * sd[:-1] > UNEXPLAINED**0.5 * sd[-1]
     else:
         return None
-    if not (names := design.inputs_at(np.flatnonzero(guilty))):
-        return None
+    names = design.inputs_at(np.flatnonzero(guilty))
+    if not (names := [name for name in names if not design.input_named[name].is_lagged]):
+        return None  # what came earlier is known in time
     how = "together reproduce" if strengths.max() < 1 - allowed else "each reproduce"
     how, target = how if len(names) > 1 else "reproduces", fitted.problem.task.response.target
     message = f"{listing(names)} {how} {target} almost exactly."
@@ -53,7 +54,8 @@ def _linear_leak(fitted: Fitted) -> Finding | None:
 
 def _rank_leak(task: Task) -> Scan[Finding | None] | None:
     """A monotone copy, such as the target's log, on runs of rows from across the file."""
-    names, target = [each.name for each in task.design.numeric_inputs], task.response.target
+    names = [each.name for each in task.design.numeric_inputs if not each.is_lagged]
+    target = task.response.target
     rows, (fewest, most) = np.flatnonzero(task.split.used.mask), _RANKED_ROWS
     if len(rows) < fewest or not names:
         return None

@@ -1,5 +1,7 @@
 """The shape of the residuals: their moments, and the Jarque-Bera test."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from regress_cli.checks.auxiliary import Residuals
@@ -50,7 +52,7 @@ def check(case: Residuals) -> Verdict:
     advice = "Neither predictions nor this model's intervals assume that they are normal."
     if assumes_normal:
         advice = "Predictions stand, but their intervals assume normal errors."
-    tips = case.remedies.log_target if skew >= _LEAST_SKEW else []
+    tips: Iterable[Tip] = case.remedies.log_target() if skew >= _LEAST_SKEW else []
     if model.estimator.kind.is_ols and abs(skew) < _SYMMETRIC:
         tips = [HUBER]
     message = f"The errors are {kind} (skew {skew:.2f}, kurtosis {excess + 3:.1f})."

@@ -8,6 +8,7 @@ from regress_cli.checks.subjects import FittedRows, matters
 from regress_cli.design.batch import Batch
 from regress_cli.design.factors import Number
 from regress_cli.errors import Tip
+from regress_cli.expressions.tree import readings_in
 from regress_cli.linalg import Floats
 from regress_cli.linalg.inference import f_p_value
 from regress_cli.model.predictor import Predictor
@@ -27,7 +28,8 @@ def check(case: FittedRows) -> Scan[Finding | None] | None:
     """The residuals' means by value give a lower bound on what labels would gain."""
     design, profiles = case.predictor.design, case.table.profiles
     labelled = {labels.column for labels in design.labels}
-    derived = {each.column for each in design.numbers if each.function}
+    derived = {each.column for each in design.numbers if each.function or each.piece}
+    derived |= {*design.derived, *readings_in(*design.derived.values())}
     extents = {each: profiles[each.column].evidence.extent for each in design.numbers}
     numbers = [
         each

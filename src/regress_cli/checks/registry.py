@@ -17,6 +17,7 @@ from regress_cli.checks import (
     leaks,
     missing_codes,
     mixed_units,
+    naive,
     normality,
     numeric_labels,
     optimum,
@@ -36,6 +37,7 @@ from regress_cli.checks.subjects import (
     Fit,
     FittedRows,
     HeldOut,
+    Naive,
     NewRows,
     Scores,
     Screened,
@@ -74,6 +76,7 @@ _HELD_OUT = When(
 _NEW = When(NewRows, "a saved model, and new rows", lambda rows: "data" in rows.split.sets)
 _RECOGNISED = When(NewRows, "a saved model")
 _REPEATS = When(Repeats, "a model")
+_NAIVE = When(Naive, "--time, held-out rows, and --series if times repeat")
 _FITTED_ROWS = When(FittedRows, "a new fit, or regress diagnose")
 _RESIDUALS = When(Residuals, "regress diagnose, and five or more rows that are not fitted exactly")
 _INFLUENCES = When(Influences, "regress diagnose, on the rows that trained an OLS fit")
@@ -120,6 +123,7 @@ CHECKS = (
     Check("influential_rows", "Influential rows", _INFLUENCES, influence.check),
     Check("overfitting", "Overfitting", _TESTED, scores.overfitting),
     Check("no_better_than_baseline", "No better than the mean", _SCORED, scores.no_better),
+    Check("no_better_than_naive", "No better than the naive forecast", _NAIVE, naive.check),
     Check("too_few_rows", "Few rows", _FITTED, few_rows.check, lasting=True),
     Check("too_few_rows", "Few rows", _FITTED, few_rows.few_units, lasting=True),
     Check("too_few_rows", "Few rows", _FITTED, few_rows.one_cluster_each, lasting=True),
@@ -150,7 +154,8 @@ def examine(table: Table, *subjects: object) -> Verdict:
 
 
 def lasting(verdict: Verdict, adviser: Adviser) -> tuple[Finding, ...]:
-    return tuple(each for each in advised(verdict, adviser).findings if each.code in LASTING)
+    kept = Verdict(tuple(each for each in verdict.findings if each.code in LASTING))
+    return advised(kept, adviser).findings
 
 
 def advised(verdict: Verdict, adviser: Adviser) -> Verdict:

@@ -1,120 +1,126 @@
 """Other models to suggest, and whether each would help, by cross-validating OLS both ways."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from shlex import quote
 
-from regress_cli.checks.residuals import RowFits
 from regress_cli.design.batch import Response
 from regress_cli.design.building import coded
 from regress_cli.design.design import Design
-from regress_cli.design.factors import Factor, Labels, Number
+from regress_cli.design.factors import Labels
 from regress_cli.design.terms import Product
+from regress_cli.design.writing import formula_of
 from regress_cli.errors import DataError, Tip
 from regress_cli.estimators.fitting import fit_estimator
 from regress_cli.estimators.folds import learn_columns, summarise_folds
+from regress_cli.estimators.tally import Tally, pooled
 from regress_cli.estimators.task import Task
-from regress_cli.linalg.families import LINKS
 from regress_cli.model.schema import Model
 from regress_cli.record import Record
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.metrics import METRICS
-from regress_cli.table.split import Split, Splitter
+from regress_cli.table.split import Rows, Split, Splitter
+from regress_cli.table.table import Table
 
 _FOLDS = 5
 # Of rows x columns squared: a trial should take seconds.
 _MOST_WORK = 2e10
-# A smaller gain is as likely to be the luck of the folds.
-_LEAST_GAIN = 0.05
-_TERMS_SPELLED = 5
+# A smaller gain is as likely to be the luck of the folds, unless every one of them shares it.
+_LEAST_GAIN, _LEAST_SHARED_GAIN = 0.05, 0.01
+# Folds that are mostly better make up for one that is not, if the gain is this large.
+_SURE_GAIN = 0.2
+# A later, larger model must do this much better than an earlier one.
+_MARGIN = 0.01
+_RMSE = METRICS["rmse"]
 
 
 class Remedies(Record, frozen=True):
     """Each is tried when first asked for, and is no tip unless it helps."""
 
-    fits: RowFits
+    table: Table
+    model: Model
+    rows: Rows
     splitter: Splitter
 
+    def log_target(self) -> Iterator[Tip]:
+        yield from self._log_target
+
     @cached_property
-    def log_target(self) -> list[Tip]:
-        response, profiles = self.fits.model.response, self.fits.table.profiles
+    def _log_target(self) -> list[Tip]:
+        response, profiles = self.model.response, self.table.profiles
         if response.is_transformed or profiles[response.target].evidence.extent.low <= 0:
             return []
-        after = self._rmse(self._design, 1, response.replace(transform="log"))
+        after = self._errors(self.model.design, 1, response.replace(transform="log"))
         return self._if_it_helps("--log-target", {"log_target": True}, after)
 
     @cached_property
     def higher_degree(self) -> list[Tip]:
-        design, model = self._design, self.fits.model
-        degree = model.estimator.degree + 1
+        design, degree = _unlearned(self.model.design), self.model.estimator.degree + 1
         effects = (Product((each,)) for each in design.variables)
         plain = design.replace(terms=coded(effects, design.intercept))
-        if (degree == 2 and plain != design) or degree > limits.DEGREE:  # a formula has no degree
+        is_formula = design.derived or any(each.function or each.piece for each in design.numbers)
+        if is_formula or (degree == 2 and plain != design) or degree > limits.DEGREE:
             return []
-        after = self._rmse(plain, degree, model.response)
+        after = self._errors(plain, degree, self.model.response)
         return self._if_it_helps(f"--degree {degree}", {"degree": degree}, after)
 
-    def _if_it_helps(self, text: str, options: dict[str, object], after: float | None) -> list[Tip]:
-        gain = 1 - after / self._as_it_is if after and self._as_it_is else 0.0
+    def best_of(self, designs: Iterable[Design]) -> list[Tip]:
+        """As a --formula. They come simplest first."""
+        model, best, best_gain = self.model, None, 0.0
+        for design in designs:
+            gain = self._steady_gain(self._errors(design, 1, model.response))
+            if gain and (not best or 1 - gain < (1 - _MARGIN) * (1 - best_gain)):
+                best, best_gain = design, gain
+        if not best:
+            return []
+        formula = formula_of(best, model.response, model.design, model.provenance.uses_all_features)
+        text = f"--formula {quote(formula)} lowers the cross-validated RMSE by {best_gain:.0%}."
+        return [Tip(text, {"formula": formula}, ("features", "degree"))]
+
+    def _if_it_helps(self, text: str, options: dict[str, object], after: list[Tally]) -> list[Tip]:
+        gain = self._gain(after)
         tip = Tip(f"{text} lowers the cross-validated RMSE by {gain:.0%}.", options)
         return [tip] if gain >= _LEAST_GAIN else []
 
-    @cached_property
-    def _as_it_is(self) -> float | None:
-        return self._rmse(self._design, 1, self.fits.model.response)
+    def _gain(self, after: list[Tally]) -> float:
+        before = pooled(self._as_it_is).score(_RMSE) if after and self._as_it_is else 0.0
+        return 1 - pooled(after).score(_RMSE) / before if before else 0.0
+
+    def _steady_gain(self, after: list[Tally]) -> float:
+        """Zero if a fold gets worse: a curve may fit most rows better, and miss the far ones."""
+        gain = self._gain(after)
+        worse = sum(a.score(_RMSE) > b.score(_RMSE) for a, b in zip(after, self._as_it_is))  # noqa: B905
+        helps = gain >= (_SURE_GAIN if worse else _LEAST_SHARED_GAIN) and worse <= 1
+        return gain if helps else 0.0
 
     @cached_property
-    def _design(self) -> Design:
-        """Without references, which these rows may lack."""
-        design = self.fits.model.design.unlearned()
-        return design.with_factors(
-            lambda f: f.replace(reference=None) if isinstance(f, Labels) else f
-        )
+    def _as_it_is(self) -> list[Tally]:
+        return self._errors(self.model.design, 1, self.model.response)
 
     @cached_property
     def _split(self) -> Split:
-        rows = self.fits.rows.mask
+        rows = self.rows.mask
         return self.splitter.assign(len(rows), *self.splitter.hold_out(rows, 0), _FOLDS)
 
-    def _rmse(self, design: Design, degree: int, response: Response) -> float | None:
-        table, missing = self.fits.table, self.fits.model.provenance.missing
-        ols = Estimator(degree=degree)
+    def _errors(self, design: Design, degree: int, response: Response) -> list[Tally]:
+        """In each fold. With too few rows or too many terms there are none."""
+        missing, ols = self.model.provenance.missing, Estimator(degree=degree)
         try:
-            gappy = frozenset(design.input_named)
-            study = learn_columns(Task(table, self._split, design, response, missing, gappy))
-            rows, learned = self.fits.rows.count, study.design_for(ols)
+            gappy = frozenset(name for name in design.input_named if self.table.profiles[name].gaps)
+            task = Task(self.table, self._split, _unlearned(design), response, missing, gappy)
+            study = learn_columns(task)
+            rows, learned = self.rows.count, study.design_for(ols)
             if rows < 2 * learned.width + 4 or rows * learned.width**2 > _MOST_WORK:
-                return None
-            tally = fit_estimator(
-                summarise_folds(study, learned), ols, cross_validate=True
-            ).cross_validated
-        except DataError:  # too few rows or too many terms: no remedy, then
-            return None
-        return tally.score(METRICS["rmse"]) if tally else None
+                return []
+            fitted = fit_estimator(summarise_folds(study, learned), ols, cross_validate=True)
+        except DataError:
+            return []
+        return list(fitted.fold_errors)
 
 
-def in_formula(design: Design, factor: Factor) -> str:
-    name = _backticked(factor.column)
-    if isinstance(factor, Number):
-        name = f"{factor.function}({name})" if factor.function else name
-        return name if factor.power == 1 else f"poly({name}, {factor.power})"
-    is_text = design.input_named[factor.column].reading.kind == "text"
-    return name if is_text else f"{factor.part or 'C'}({name})"
-
-
-def formula_with(model: Model, extra: str) -> Tip:
-    """A --formula for this model and one more term."""
-    design, response = model.design, model.response
-    terms = [":".join(in_formula(design, each) for each in e.factors) for e in design.effects]
-    plain = set(map(_backticked, design.input_named))
-    all_plain = {in_formula(design, each) for each in design.variables} == plain
-    if len(terms) > _TERMS_SPELLED and model.provenance.uses_all_features and all_plain:
-        terms = [".", *(term for term in terms if term not in plain)]
-    left = LINKS[response.transform].label.format(_backticked(response.target))
-    right = " + ".join([*terms, extra]) + ("" if design.intercept else " - 1")
-    formula = f"{left} ~ {right}"
-    return Tip(f"Try --formula {quote(formula)}.", {"formula": formula}, ("features", "degree"))
-
-
-def _backticked(name: str) -> str:
-    return name if name.replace(".", "_").isidentifier() else f"`{name}`"
+def _unlearned(design: Design) -> Design:
+    """And without references, which these rows may lack."""
+    return design.unlearned().with_factors(
+        lambda factor: factor.replace(reference=None) if isinstance(factor, Labels) else factor
+    )

@@ -1,5 +1,7 @@
 """Changing spread: Koenker's form of the Breusch-Pagan test, and White's squares beside it."""
 
+from itertools import chain
+
 from regress_cli.checks.auxiliary import FIT_SQUARED, SQUARED, Auxiliary, Residuals, auxiliary
 from regress_cli.checks.subjects import Verdict, matters
 from regress_cli.errors import Tip
@@ -29,19 +31,21 @@ def check(case: Residuals) -> Verdict:
     if not swings:
         return Verdict(statistics=tuple(rows))
 
-    advice, tips = "", case.remedies.log_target
+    advice, tips = "", []
     if model.se == "classical":
         can_scale = len(case.fits.leverage) and case.fits.leverage.max() < 0.99
         se = "hc3" if can_scale else "hc1"
         advice = "Standard errors and p-values are off."
-        tips = [Tip(f"Use --se {se}, which allows for it.", {"se": se}), *tips]
+        tips = [Tip(f"Use --se {se}, which allows for it.", {"se": se})]
     elif model.se:
         advice = "The standard errors allow for it."
     message = (
         f"The errors' variance moves with the features, by about {max(swings):.0%} of its average."
     )
     matter = severity(model.se == "classical")
-    return Verdict((Draft("heteroscedasticity", matter, message, advice, tips=tips),), tuple(rows))
+    all_tips = chain(tips, case.remedies.log_target())
+    draft = Draft("heteroscedasticity", matter, message, advice, tips=all_tips)
+    return Verdict((draft,), tuple(rows))
 
 
 def _test(name: str, aux: Auxiliary, explained: float, rank: int, tried: int) -> Statistic:

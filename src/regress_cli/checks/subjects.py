@@ -6,6 +6,7 @@ from regress_cli.design.design import Design
 from regress_cli.design.factors import Labels
 from regress_cli.estimators.fitting import Fitted
 from regress_cli.estimators.tally import Tally
+from regress_cli.expressions.tree import Timeline
 from regress_cli.model.predictor import Predictor
 from regress_cli.model.schema import Model
 from regress_cli.model.seen_rows import Recognised
@@ -83,6 +84,17 @@ class Scores(Record, frozen=True):
     places: Places
     # Whether the rows that stand for unseen ones were left out one at a time, and not held out.
     one_at_a_time: bool = False
+
+
+class Naive(Record, frozen=True):
+    """A model beside "the same as `season` steps earlier", on the held-out rows that have both."""
+
+    table: Table
+    model: Model
+    timeline: Timeline
+    season: int
+    ours: Tally
+    theirs: Tally
 
 
 class Verdict(Record, frozen=True):

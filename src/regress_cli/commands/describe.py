@@ -13,6 +13,7 @@ from regress_cli.checks.subjects import ChosenColumns, Screened
 from regress_cli.design.default_features import default_features
 from regress_cli.design.factors import Labels
 from regress_cli.design.number_columns import LARGEST
+from regress_cli.expressions.where import Where
 from regress_cli.linalg import Floats, finite
 from regress_cli.linalg.summary import Summary, merge, summarise
 from regress_cli.linalg.vif import correlation_matrix
@@ -55,7 +56,8 @@ def _describe(spec: Spec, data: Any, executor: Executor) -> Report:
     target = source.names.one(asked, "--target") if asked else None
     proposed = propose(source, TypeHints()).readings
     dated = frozenset(name for name, reading in proposed.items() if reading.kind == "date")
-    table = read_table(source, TypeHints(used=dated), executor)
+    where = None if spec.rows.where is None else Where.of(spec.rows.where, source.names)
+    table = read_table(source, TypeHints(used=dated), executor, where=where)
     profiles = table.profiles
     problems = {name: problem for name in profiles if (problem := profiles[name].problem())}
     features, set_aside = default_features(

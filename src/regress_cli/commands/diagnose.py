@@ -13,7 +13,7 @@ from regress_cli.checks.normality import moments
 from regress_cli.checks.registry import LASTING, carried_over, codes_for, examine, with_verdict
 from regress_cli.checks.remedies import Remedies
 from regress_cli.checks.residuals import RowFits, fit_rows, with_residuals
-from regress_cli.checks.subjects import FittedRows, Scores
+from regress_cli.checks.subjects import FittedRows, Scores, Verdict
 from regress_cli.design.number_columns import check_numbers
 from regress_cli.estimators.covariance import Whitener
 from regress_cli.estimators.folds import Fold, fits_exactly, summarising
@@ -38,6 +38,8 @@ from regress_cli.table.split import Split
 from regress_cli.table.table import Table
 from regress_cli.workflow import applying, training
 from regress_cli.workflow.delivery import Outcome, check_before_work, deliver
+from regress_cli.workflow.new_data import read_for, where_notes, with_derived
+from regress_cli.workflow.reading import read_tables
 
 _SUBJECTS = (FittedRows, Collinearity, Residuals, Influences, Scores)
 _FEWEST_ROWS = 5
@@ -48,6 +50,7 @@ class _Case(Record, frozen=True):
     model: Model
     split: Split
     report: Report
+    verdict: Verdict
     tallies: Mapping[str, Tally]
     adviser: Adviser
     # Of the training rows, if a fit has just made it.
@@ -109,7 +112,7 @@ def _diagnose(spec: Spec, case: _Case) -> Outcome:
     fitted = None if case.whole else FittedRows(table, model.predictor, fits.rows, bool(model.se))
     left_out = _left_out_scores(case.tallies, influence)
     verdict = examine(table, fitted, collinearity, residuals, influence, left_out)
-    report = with_verdict(report, verdict, case.adviser).replace(
+    report = with_verdict(report, case.verdict + verdict, case.adviser).replace(
         checks=verdict.statistics,
         residuals={name: moments(each.residuals) for name, each in by_set.items()},
         notes=tuple(notes),
@@ -119,12 +122,14 @@ def _diagnose(spec: Spec, case: _Case) -> Outcome:
 
 
 def _new(spec: Spec, data: Any, executor: Executor) -> _Case:
-    trained = training.train(spec, data, executor)
+    with Adviser.of(spec).on_errors():
+        trained = training.train(spec, read_tables(spec, data, executor))
     return _Case(
         trained.table,
         trained.model,
         trained.split,
         trained.report,
+        trained.verdict,
         trained.tallies,
         Adviser.of(spec),
         trained.whole,
@@ -133,31 +138,34 @@ def _new(spec: Spec, data: Any, executor: Executor) -> _Case:
 
 def _saved(spec: Spec, models: Mapping[str, Saved], data: Any, executor: Executor) -> _Case:
     ((name, saved),) = models.items()
-    table = applying.read_for(spec, [saved.model], data, executor)
+    table = with_derived(
+        read_for(spec, [saved.model], data, executor), saved.model.derived, executor
+    )
     level = applying.confidence_of(spec, saved.model)
     applied = applying.apply_model(table, name, saved.model, level)
-    model, stored = applying.as_applied(saved.model, applied), saved.report
-    tallies = applying.score(table, applied, model.provenance.target_mean)
+    model, stored, split = applied.model, saved.report, applied.split
+    assert model
+    assessed = applied.assess(model.provenance.target_mean, spec.split.season)
+    by_values = bool(applied.recognised.seen.any())
     report = Report(
         command=spec.command,
-        data=applying.applied_data(table, [applied]),
+        data=applying.applied_data(table, applied.sources, model.response, split, by_values),
         model=stored.model and stored.model.replace(confidence=level),
         coefficients=_at_level(stored.coefficients, saved, level),
         effects_at_means=_at_level(stored.effects_at_means, saved, level),
         inference=stored.inference,
         reading=stored.reading,
-        metrics=metrics_of(tallies),
-        seen_share=applied.recognised.unknown_share or None,
-        notes=applied.notes,
+        metrics=metrics_of(assessed.tallies),
+        forecast=assessed.forecast,
+        seen_share=applied.seen_share or None,
+        notes=(*where_notes(spec, table), *applied.notes, *assessed.notes),
     )
-    model = model.replace(confidence=level)
-    verdict = applying.examine_applied(table, applied, model, tallies) + carried_over(model)
+    verdict = assessed.verdict + carried_over(model)
     if spec.split.time:
         time = table.source.names.one(spec.split.time, "--time")
         check_numbers(table, model.response, model.design, time)
         model = model.replace(provenance=model.provenance.replace(time=time))
-    report = with_verdict(report, verdict, saved.model.adviser)
-    return _Case(table, model, applied.split, report, tallies, saved.model.adviser)
+    return _Case(table, model, split, report, verdict, assessed.tallies, saved.model.adviser)
 
 
 def _at_level(
@@ -183,7 +191,8 @@ def _residuals(fits: RowFits) -> Residuals:
     if splitter.times is not None:
         order = np.argsort(splitter.times[fits.rows.mask], kind="stable")
     regressions = auxiliary(fits, order, weighted=True)
-    return Residuals(fits, order, splitter.times, regressions, Remedies(fits, splitter))
+    remedies = Remedies(fits.table, fits.model, fits.rows, splitter)
+    return Residuals(fits, order, splitter.times, regressions, remedies)
 
 
 def _left_out_scores(tallies: Mapping[str, Tally], influence: Influences | None) -> Scores | None:

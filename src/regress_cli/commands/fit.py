@@ -3,22 +3,24 @@
 from collections.abc import Mapping
 from typing import Any
 
-from regress_cli.checks.registry import codes_for
+from regress_cli.checks.registry import codes_for, with_verdict
 from regress_cli.model.schema import Saved
+from regress_cli.spec.advice import Adviser
 from regress_cli.spec.spec import Spec
 from regress_cli.table.executors import open_executor
 from regress_cli.workflow.charting import with_charts
 from regress_cli.workflow.delivery import Outcome, check_before_work, deliver
+from regress_cli.workflow.reading import read_tables
 from regress_cli.workflow.training import SUBJECTS, train
 
 
 def run(spec: Spec, models: Mapping[str, Saved], data: Any) -> Outcome:
     """Every command that reports takes `models`. Here there are none."""
     check_before_work(spec, models, data, codes_for(SUBJECTS))
-    with open_executor(spec.scale, data, spec.split.test_data) as executor:
-        trained = train(spec, data, executor)
+    adviser = Adviser.of(spec)
+    with open_executor(spec.scale, data, spec.split.test_data) as executor, adviser.on_errors():
+        trained = train(spec, read_tables(spec, data, executor))
         model, rows = trained.model, trained.split.training()
-        report = with_charts(
-            spec.output, trained.report, model, trained.table, rows, trained.searched
-        )
+        report = with_verdict(trained.report, trained.verdict, adviser)
+        report = with_charts(spec.output, report, model, trained.table, rows, trained.searched)
     return deliver(spec, Outcome(report, model))

@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from regress_cli.errors import DataError, UsageError
+from regress_cli.expressions.lags import Lagged, lagging, read_history
+from regress_cli.expressions.tree import Lag, readings_in, written
 from regress_cli.model.schema import Model
 from regress_cli.predicting.destinations import Predicting
 from regress_cli.predicting.settling import Settler
@@ -13,12 +15,13 @@ from regress_cli.read.columnar import Columnar, open_row
 from regress_cli.read.containers import input_paths
 from regress_cli.read.expected import find_like, like_options, open_like
 from regress_cli.read.names import Names, free_name
-from regress_cli.read.source import refuse_ignored, source_of
+from regress_cli.read.source import Source, refuse_ignored, source_of
 from regress_cli.read.spelling import Form
 from regress_cli.read.units import quantities
 from regress_cli.read.watch import Watch
 from regress_cli.spec.options import PredictionSpec
 from regress_cli.spec.spec import Spec
+from regress_cli.table.executors import open_executor
 from regress_cli.table.loading import propose
 from regress_cli.table.places import Places
 from regress_cli.wording import quoted
@@ -39,7 +42,12 @@ def _open(spec: Spec, model: Model, data: Any) -> tuple[Settler, Predictions]:
     if (data is None) == (not options.set):
         raise UsageError("Give the rows to predict: a file, or --set COL=VALUE, but not both.")
     _check_interval(model, options)
-    readings = {each.name: each.reading for each in model.design.inputs}
+    if options.set and (lags := model.design.lags):
+        raise UsageError(
+            f"--set gives one row, and {written(lags[0])} needs an earlier one.",
+            "Give a file of the earlier rows, followed by those to predict.",
+        )
+    readings = dict(model.design.sources)
     weights = (
         model.response.weights if options.interval and options.interval_kind != "mean" else None
     )
@@ -72,13 +80,24 @@ def _open(spec: Spec, model: Model, data: Any) -> tuple[Settler, Predictions]:
         places=Places.of(source),
         added=_new_names(model, options, set(passing)),
         hides_percents=any(part.dialect.hides_percents for part in source.parts),
+        lagged=_lagged(spec, model.design.lags, source, data) if model.design.lags else None,
     )
+
+
+def _lagged(spec: Spec, lags: list[Lag], source: Source, data: Any) -> Lagged:
+    """In a pass of their own, since an earlier row may be anywhere in the file."""
+    with open_executor(spec.scale, data) as executor:
+        history = read_history(source, lags, executor)
+        for name in readings_in(*lags):
+            if problem := history.profiles[name].ambiguity():
+                raise history.places.fault(name, problem)
+        return lagging(history, lags, history.places.where)
 
 
 def _row(model: Model, options: PredictionSpec, mark: str) -> Columnar:
     """One value cannot show its decimal mark, so it has training's. A clear dot will do too."""
     names, cells = Names(model.provenance.columns, "the model"), {}
-    numbers = {each.name for each in model.design.inputs if each.reading.kind == "number"}
+    numbers = {name for name, reading in model.design.sources.items() if reading.kind == "number"}
     for name, value in (names.assignment(text, "--set") for text in options.set):
         if name in cells:
             raise UsageError(f"--set gives {quoted(name)} twice, and predicts one row.")
@@ -112,7 +131,7 @@ def _new_names(model: Model, options: PredictionSpec, taken: set[str]) -> tuple[
     """If any name is taken, all get the same suffix."""
     names = ["prediction", *(["prediction_low", "prediction_high"] if options.interval else [])]
     if options.explain:
-        features = [f"contribution_{name}" for name in model.design.input_named]
+        features = [f"contribution_{name}" for name in model.design.features]
         names += [free_name("contribution_base", set(features)), *features]
     names.append("prediction_status")
     suffixes = ("" if number == 1 else f"_{number}" for number in range(1, len(taken) + 2))

@@ -6,6 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from regress_cli.design.factors import Labels, Number
+from regress_cli.expressions.tree import Node
 from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.linalg.families import LINKS
 from regress_cli.record import Record, Stored
@@ -22,6 +23,8 @@ class Response(Stored, frozen=True):
     target: str
     transform: Literal["identity", "log"] = "identity"
     weights: str | None = None
+    # For a target that is worked out from the file's columns.
+    expression: Node | None = None
 
     @property
     def is_transformed(self) -> bool:
@@ -37,7 +40,7 @@ class Response(Stored, frozen=True):
 
     @property
     def in_own_units(self) -> "Response":
-        return Response(self.target, weights=self.weights)
+        return self.replace(transform="identity")
 
     def weights_of(self, chunk: Chunk) -> Floats:
         return chunk.numbers(self.weights) if self.weights else np.ones(len(chunk))

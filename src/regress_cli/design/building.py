@@ -9,14 +9,13 @@ from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Input, Labels, Number
 from regress_cli.design.terms import Product, Term, terms_of
 from regress_cli.errors import DataError, UsageError
-from regress_cli.read.profile import Reading
 from regress_cli.spec import limits
 from regress_cli.wording import quoted
 
 
 def build_design(
     products: Iterable[Sequence[Factor]],
-    readings: Mapping[str, Reading],
+    columns: Mapping[str, Input],
     labelled: frozenset[str],
     settings: Mapping[str, Labels],
     intercept: bool,
@@ -30,7 +29,8 @@ def build_design(
     for factors in products:
         variables = []
         for written in factors:
-            factor = _typed(written, readings[written.column].kind, written.column in labelled)
+            kind = columns[written.column].reading.kind
+            factor = _typed(written, kind, written.column in labelled)
             if isinstance(factor, Labels):
                 variables.append(settings.get(factor.column, factor).replace(part=factor.part))
             else:
@@ -40,7 +40,7 @@ def build_design(
     referenced = {name for name, labels in settings.items() if labels.reference is not None}
     if stray := referenced - {each.column for each in order if isinstance(each, Labels)}:
         raise UsageError(f"--reference: {quoted(min(stray))} is not a feature made of labels.")
-    inputs = dict.fromkeys(Input(each.column, readings[each.column]) for each in order)
+    inputs = dict.fromkeys(columns[each.column] for each in order)
     return Design(tuple(inputs), coded(dict.fromkeys(effects), intercept), intercept)
 
 
@@ -102,8 +102,14 @@ def _typed(factor: Factor, kind: str, labelled: bool) -> Factor:
                 "If they are dates, give their --date-format.",
             )
         return factor
+    if kind != "text" and factor.piece:
+        is_dated = kind == "date" and not factor.function
+        if factor.piece.is_given and factor.piece.is_dated != is_dated:
+            knots = 'dates in quotes, such as "2024-12-31"' if is_dated else "numbers"
+            raise UsageError(f"--formula: the knots for {name} must be {knots}.")
+        return factor.replace(piece=factor.piece.replace(is_dated=is_dated))
     if kind != "text" and (factor.function or not labelled):
         return factor
-    if factor.function or factor.power > 1:
+    if factor.function or factor.power > 1 or factor.piece:
         raise UsageError(f"--formula takes a function or power of {name}, which holds labels.")
     return Labels(factor.column)

@@ -11,8 +11,10 @@ import numpy as np
 from regress_cli.design.batch import Batch, Response, Values
 from regress_cli.design.factors import UNSEEN, Factor, Input, Labels, Number
 from regress_cli.design.terms import Numbers, Product, Term, terms_of
+from regress_cli.expressions.tree import Column, Lag, Node, lags_in, readings_in, walk
 from regress_cli.linalg import Floats, Ints
 from regress_cli.linalg.solution import Solution
+from regress_cli.read.profile import Reading
 from regress_cli.record import Stored
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.scan import Scan, scan
@@ -33,6 +35,24 @@ class Design(Stored, frozen=True):
     @cached_property
     def input_named(self) -> dict[str, Input]:
         return {each.name: each for each in self.inputs}
+
+    @cached_property
+    def derived(self) -> dict[str, Node]:
+        return {each.name: each.expression for each in self.inputs if each.expression}
+
+    @cached_property
+    def sources(self) -> dict[str, Reading]:
+        """The columns that a file must have."""
+        own = {each.name: each.reading for each in self.inputs if not each.expression}
+        return own | readings_in(*self.derived.values())
+
+    @cached_property
+    def lags(self) -> list[Lag]:
+        return lags_in(*self.derived.values())
+
+    @cached_property
+    def features(self) -> list[str]:
+        return list(dict.fromkeys(each.feature for each in self.inputs))
 
     @cached_property
     def variables(self) -> list[Factor]:
@@ -96,6 +116,15 @@ class Design(Stored, frozen=True):
         left_out = np.delete(np.arange(self.width), self.contrasts).tolist()
         return tuple(self.names[at] for at in left_out if len(self.effect_at(at).factors) == 1)
 
+    def number_sources(self, response: Response) -> list[str]:
+        """The file's columns that are used as numbers, the target's first."""
+        inputs = [(each.name, each.expression) for each in self.numeric_inputs]
+        pairs = [(response.target, response.expression), *inputs]
+        columns = (each for name, tree in pairs for each in walk(tree or Column(name)))
+        return list(
+            dict.fromkeys(c.name for c in columns if isinstance(c, Column) and not c.is_text)
+        )
+
     def fitted_columns(self, penalised: bool) -> Ints:
         return np.arange(self.width) if penalised else self.contrasts
 
@@ -116,7 +145,7 @@ class Design(Stored, frozen=True):
 
     def unlearned(self) -> "Design":
         """Without anything that came from rows."""
-        inputs = tuple(Input(each.name, each.reading) for each in self.inputs)
+        inputs = tuple(each.unlearned() for each in self.inputs)
         terms = self.with_factors(lambda factor: factor.unlearned()).terms
         return Design(inputs, terms, self.intercept)
 
@@ -217,7 +246,9 @@ class Design(Stored, frozen=True):
 
     def _transformed(self, x: Floats) -> Floats:
         derived = [
-            (each, at) for each, at in self._positions.items() if each.function or each.shift
+            (each, at)
+            for each, at in self._positions.items()
+            if each.function or each.shift or each.piece
         ]
         if derived:
             x = x.copy()

@@ -1,15 +1,17 @@
 """A model's input columns, and the numbers or labels that it takes from them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
 
+from regress_cli.design.splines import Piece
+from regress_cli.expressions.functions import FUNCTIONS, calendar_part
+from regress_cli.expressions.tree import Node, lags_in, own_columns
 from regress_cli.linalg import Floats, Ints
-from regress_cli.read import dates
-from regress_cli.read.labels import answers, label_key, plain
+from regress_cli.read.labels import answers, as_number, label_key, plain
 from regress_cli.read.profile import Reading
 from regress_cli.record import Record, Stored
 from regress_cli.spec import limits
@@ -17,28 +19,24 @@ from regress_cli.table.chunk import BLANK, Chunk, Text, Vocabulary
 from regress_cli.wording import exact
 
 UNSEEN = -1
-
-# For each (column, part) of labels: its levels, counts and variants in some training rows.
-LabelCounts = Mapping[tuple[str, str | None], "Labels"]
-
-
-class Function(Record, frozen=True):
-    apply: Callable[[Floats], Floats]
-    sql: str
-    # The least value that it takes, and that as words.
-    least: float
-    needs: str
-
-
-FUNCTIONS = {
-    "log": Function(np.log, "LN({})", np.nextafter(0, 1), "above 0"),
-    "log1p": Function(np.log1p, "LN(1 + {})", np.nextafter(-1, 0), "above -1"),
-    "sqrt": Function(np.sqrt, "SQRT({})", 0.0, "of 0 or more"),
+# These rise with their column, so that its range gives theirs, and its gaps are filled first.
+TRANSFORMS = ("log", "log1p", "sqrt")
+# The parts of a date that are labels, by their numbers.
+PARTS = {
+    "quarter": {number: f"Q{number}" for number in range(1, 5)},
+    "month": dict(enumerate("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(), 1)),  # noqa: SIM905
+    "weekday": dict(enumerate(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"], 1)),
+    "hour": {number: str(number) for number in range(24)},
 }
-CALENDAR = {
-    "month": (dates.months, "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()),  # noqa: SIM905
-    "weekday": (dates.weekdays, ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]),
-}
+
+
+class Lessons(Record, frozen=True):
+    """What some training rows teach the factors."""
+
+    # For each (column, part): its levels, counts and variants.
+    labels: Mapping[tuple[str, str | None], "Labels"]
+    # For each (column, function, number of pieces).
+    knots: Mapping[tuple[str, str | None, int], tuple[float, ...]]
 
 
 class Input(Stored, frozen=True):
@@ -50,15 +48,37 @@ class Input(Stored, frozen=True):
     high: float = np.inf
     mean: float = 0.0
     fill: float | None = None
+    # For one that is worked out from the file's columns.
+    expression: Node | None = None
+    # Whether it goes up as time goes on, so that a value above training's is to be expected.
+    is_time: bool = False
+
+    @property
+    def is_lagged(self) -> bool:
+        return bool(self.expression and lags_in(self.expression))
+
+    @property
+    def feature(self) -> str:
+        """What its effect counts towards: the one column that it is made from, or else itself."""
+        columns = own_columns(self.expression) if self.expression and not self.is_lagged else []
+        return columns[0] if len(columns) == 1 else self.name
+
+    @property
+    def usual_high(self) -> float:
+        return np.inf if self.is_time else self.high
+
+    def unlearned(self) -> "Input":
+        return Input(self.name, self.reading, expression=self.expression, is_time=self.is_time)
 
 
 class Number(Stored, frozen=True, tag="number"):
-    """(function(column) - shift) ** power. See shifting.py for the shift."""
+    """(piece(function(column)) - shift) ** power. See shifting.py for the shift."""
 
     column: str
     function: str | None = None
     shift: float = 0.0
     power: Annotated[int, Meta(ge=1, le=limits.DEGREE**2)] = 1
+    piece: Piece | None = None
 
     @property
     def variable(self) -> "Number":
@@ -66,8 +86,13 @@ class Number(Stored, frozen=True, tag="number"):
         return self if self.power == 1 else self.replace(power=1)
 
     @property
-    def name(self) -> str:
+    def whole_name(self) -> str:
+        """Of any spline that it is a piece of."""
         return f"{self.function}({self.column})" if self.function else self.column
+
+    @property
+    def name(self) -> str:
+        return f"{self.whole_name}[{self.piece.name}]" if self.piece else self.whole_name
 
     @property
     def names(self) -> list[str]:
@@ -85,18 +110,28 @@ class Number(Stored, frozen=True, tag="number"):
     def least(self) -> float:
         return FUNCTIONS[self.function].least if self.function else -np.inf
 
-    def learn(self, counts: LabelCounts) -> "Number":
-        return self
+    @property
+    def knots_to_learn(self) -> tuple[str, str | None, int] | None:
+        is_open = self.piece and not self.piece.is_given
+        return (self.column, self.function, self.piece.count) if self.piece and is_open else None
+
+    def learn(self, lessons: Lessons) -> "Number":
+        if not self.piece or not (key := self.knots_to_learn):
+            return self
+        return self.replace(piece=self.piece.replace(knots=lessons.knots[key]))
 
     def unlearned(self) -> "Number":
-        return self.replace(shift=0.0)
+        piece = self.piece.replace(knots=()) if self.piece and self.knots_to_learn else self.piece
+        return self.replace(shift=0.0, piece=piece)
 
     def transformed(self, values: Floats) -> Floats:
         """The variable, from its column. Infinity outside the function's domain."""
+        outside = values < self.least
         if self.function:
-            outside, function = values < self.least, FUNCTIONS[self.function].apply
-            values = np.where(outside, np.inf, function(np.where(outside, 1, values)))
-        return values - self.shift
+            values = FUNCTIONS[self.function].apply(np.where(outside, 1, values))
+        if self.piece:
+            values = self.piece.of(values)
+        return np.where(outside, np.inf, values - self.shift)
 
 
 class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
@@ -136,8 +171,8 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
         asked = UNSEEN if label is None else self.level_of(label)
         return asked if asked != UNSEEN and self.counts[asked] else int(np.argmax(self.shares > 0))
 
-    def learn(self, counts: LabelCounts) -> "Labels":
-        own = counts[self.column, self.part]
+    def learn(self, lessons: Lessons) -> "Labels":
+        own = lessons.labels[self.column, self.part]
         return self.replace(levels=own.levels, counts=own.counts, variants=own.variants)
 
     def unlearned(self) -> "Labels":
@@ -168,10 +203,9 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
     def text(self, chunk: Chunk) -> Text:
         if not self.part:
             return chunk.text(self.column)
-        (part_of, names), days = CALENDAR[self.part], chunk.clock(self.column)
-        known = np.isfinite(days)
-        codes = np.where(known, part_of(np.where(known, days, 0)), len(names))
-        return Text(codes, Vocabulary([*names, BLANK]))
+        names, numbers = PARTS[self.part], calendar_part(self.part, chunk.clock(self.column))
+        codes = np.nan_to_num(numbers - min(names), nan=len(names)).astype(np.intp)
+        return Text(codes, Vocabulary([*names.values(), BLANK]))
 
     def codes(self, chunk: Chunk) -> Ints:
         """Each row's level, or UNSEEN."""
@@ -189,9 +223,3 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
 
 
 Factor = Number | Labels
-
-
-def as_number(label: str) -> str | float:
-    """The label's value if it is a plain decimal that a float holds exactly; else the label."""
-    digits = label.removeprefix("-").replace(".", "", 1)
-    return float(label) if digits.isascii() and digits.isdigit() and len(digits) < 16 else label

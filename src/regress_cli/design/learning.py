@@ -7,9 +7,10 @@ import numpy as np
 
 from regress_cli.design.building import check_width
 from regress_cli.design.design import Design
-from regress_cli.design.factors import CALENDAR, UNSEEN, Input, Labels
+from regress_cli.design.factors import PARTS, UNSEEN, Input, Labels, Lessons, Number
 from regress_cli.design.number_columns import check_magnitudes
 from regress_cli.design.shifting import with_shifts
+from regress_cli.design.splines import quantile_knots
 from regress_cli.errors import DataError, UsageError
 from regress_cli.linalg import Floats, Ints
 from regress_cli.read.labels import label_key
@@ -26,6 +27,8 @@ _MEDIAN_CELLS = 20_000_000
 
 # By fold, and then by column. The fold None is all the training rows.
 Fills = dict[int | None, dict[str, float]]
+# The same, by (column, function, number of pieces).
+Knots = dict[int | None, dict[tuple[str, str | None, int], tuple[float, ...]]]
 
 
 class Learned(Record, frozen=True):
@@ -35,11 +38,12 @@ class Learned(Record, frozen=True):
     labels: Mapping[Labels, Ints]
     # Of the folds, only for the columns that have gaps.
     fills: Fills
+    knots: Knots
 
     @property
-    def fills_differ(self) -> bool:
+    def folds_differ(self) -> bool:
         """Whether each fold has a matrix of its own."""
-        return any(self.fills[fold] for fold in self.split.folds)
+        return any(self.fills[fold] or self.knots[fold] for fold in self.split.folds)
 
     def design(self, unlearned: Design, penalised: bool) -> Design:
         """Of all the training rows."""
@@ -49,16 +53,16 @@ class Learned(Record, frozen=True):
         return design if penalised else with_shifts(design)
 
     def for_fold(self, design: Design, fold: int | None) -> Design:
-        """The same columns, with the fill values and label counts of just the fold's rows."""
+        """The same columns, with the fill values, knots and label counts of the fold's rows."""
         blocks, fills = self.split.training_blocks(fold), self.fills[fold]
-        if not self.labels and not fills:
+        if not self.labels and not fills and not self.knots[fold]:
             return design
         counts = {
             (each.column, each.part): each.replace(counts=tuple((rows @ blocks).tolist()))
             for each, rows in self.labels.items()
         }
         inputs = (i.replace(fill=fills[i.name]) if i.name in fills else i for i in design.inputs)
-        terms = (term.learn(counts) for term in design.terms)
+        terms = (term.learn(Lessons(counts, self.knots[fold])) for term in design.terms)
         return Design(tuple(inputs), tuple(terms), design.intercept)
 
 
@@ -74,7 +78,10 @@ def learning(
         labels = dict(
             _levels(*pair, design) for pair in zip(design.labels, seen.labels, strict=True)
         )
-        return Learned(split, _inputs(design, seen, fills[None]), labels, fills)
+        for name in (each.name for each in design.inputs if each.is_lagged):
+            fills[None].pop(name, None)  # a lag is never filled
+        inputs = _inputs(design, seen, fills[None])
+        return Learned(split, inputs, labels, fills, _knots(table, split, design))
 
     observe = partial(_observe, names, gappy, design.labels, split.blocks)
     return scan(split.training(), observe, by_row=[split.roles]).then(conclude)
@@ -144,7 +151,7 @@ def _levels(labels: Labels, spelled: dict[str, Ints], design: Design) -> tuple[L
         label = spelling if labels.is_exact else commonest.setdefault(label_key(spelling), spelling)
         counts[label] = counts.get(label, 0) + spelled[spelling]
     if labels.part:
-        order = [name for name in [*CALENDAR[labels.part][1], BLANK] if name in counts]
+        order = [name for name in [*PARTS[labels.part].values(), BLANK] if name in counts]
     elif design.input_named[labels.column].reading.kind == "number":
         order = sorted(counts, key=lambda label: np.inf if label == BLANK else float(label))
     else:
@@ -176,6 +183,20 @@ def _fill_values(
                 fill = seen.sums[blocks, index].sum() / present
             fills[fold][name] = float(fill)
     return fills
+
+
+def _knots(table: Reducer, split: Split, design: Design) -> Knots:
+    knots: Knots = {fold: {} for fold in (None, *split.folds)}
+    for key in dict.fromkeys(filter(None, (each.knots_to_learn for each in design.numbers))):
+        column, function, pieces = key
+        gathering = scan(split.training(), partial(_columns, [column]))
+        (values,) = joined(table.reduce("Finding knots", gathering))
+        values = Number(column, function).transformed(values)
+        for fold, own in knots.items():
+            own[key] = quantile_knots(
+                values[split.training(fold).mask[split.training().mask]], pieces
+            )
+    return knots
 
 
 def _columns(names: list[str], chunk: Chunk) -> list[list[Floats]]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
-from regress_cli.design.factors import FUNCTIONS
 from regress_cli.errors import DataError, Tip
+from regress_cli.expressions.functions import FUNCTIONS
 from regress_cli.linalg import Ints, Mask
 from regress_cli.record import Record
 from regress_cli.results.findings import MOST_LINES, Draft, Finding, severity
@@ -88,9 +88,11 @@ def screening(
     `droppable` is the share of the rows that --missing auto drops, before it fills instead.
     """
     weights, profiles = response.weights, table.profiles
-    needed = dict.fromkeys([*response.columns, *keys])
+    lagged = [each.name for each in design.inputs if each.is_lagged]
+    needed = dict.fromkeys([*response.columns, *keys, *lagged])
     required = [name for name in needed if profiles[name].gaps or name == weights]
-    features = [each.name for each in design.numeric_inputs if profiles[each.name].gaps]
+    numbers = (each.name for each in design.numeric_inputs if not each.is_lagged)
+    features = [name for name in numbers if profiles[name].gaps]
     features.sort(key=lambda name: -profiles[name].gaps)
     rules = _rules(table, design, response, keys)
 
@@ -192,8 +194,9 @@ def _rules(
         rules.append((response.weights, 0.0, "a weight cannot be negative"))
     lows = {name: table.profiles[name].evidence.extent.low for name, _, _ in rules}
     rules = [(name, least, why) for name, least, why in rules if not least <= lows[name] < np.inf]
-    dates = [name for name in (*design.input_named, *keys) if table.profiles[name].kind == "date"]
-    return rules + [(name, -np.inf, "") for name in dates]
+    dates = [name for name in (*design.sources, *keys) if table.profiles[name].kind == "date"]
+    derived = [*design.derived, *([response.target] if response.expression else [])]
+    return rules + [(name, -np.inf, "") for name in (*dates, *derived)]
 
 
 def _first_faults(
@@ -217,6 +220,12 @@ def _first_faults(
 
 def _refusal(table: Table, fault: _Fault) -> DataError:
     where = f"{table.places.where(fault.place)}: column {quoted(fault.column)}"
+    if np.isinf(fault.value) and table.profiles[fault.column].kind != "date":
+        return DataError(
+            f"{table.places.where(fault.place)}: {fault.column} has no value here, as with a "
+            "division by zero, the log of zero, or a date that cannot be read.",
+            "Leave such rows out with --where, or change the expression.",
+        )
     if np.isinf(fault.value):
         return DataError(
             f"{where} holds dates, but this cell is not a real one in the same format.",

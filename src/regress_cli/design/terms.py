@@ -10,8 +10,9 @@ import numpy as np
 from msgspec import Meta
 
 from regress_cli.design.batch import Values
-from regress_cli.design.factors import UNSEEN, Factor, LabelCounts, Labels, Number
-from regress_cli.design.sql_cells import SqlCells, less, literal
+from regress_cli.design.factors import UNSEEN, Factor, Labels, Lessons, Number
+from regress_cli.design.sql_cells import less, literal
+from regress_cli.design.sql_factors import SqlFactors
 from regress_cli.linalg import Floats, Mask
 from regress_cli.record import Stored
 
@@ -45,16 +46,16 @@ class Numbers(Stored, frozen=True, tag="numbers"):
     def names(self) -> list[str]:
         return list(self.columns)
 
-    def learn(self, counts: LabelCounts) -> "Numbers":
+    def learn(self, lessons: Lessons) -> "Numbers":
         return self
 
     def fill(self, values: Values, out: Floats) -> None:
         first = values.positions[self.factors[0]]
         out[:] = values.x[first : first + self.width]
 
-    def sql(self, cells: SqlCells, centre: Floats, slopes: Floats) -> list[str]:
+    def sql(self, factors: SqlFactors, centre: Floats, slopes: Floats) -> list[str]:
         parts = zip(self.effects, centre[:, None], slopes[:, None], strict=True)
-        return [text for effect, *own in parts for text in effect.sql(cells, *own)]
+        return [text for effect, *own in parts for text in effect.sql(factors, *own)]
 
 
 class Product(Stored, frozen=True, tag="product"):
@@ -102,8 +103,8 @@ class Product(Stored, frozen=True, tag="product"):
             mask[labels.reference_level] &= labels.name in self.full
         return reduce(np.logical_and.outer, masks, np.ones(1, bool)).ravel()
 
-    def learn(self, counts: LabelCounts) -> "Product":
-        return self.replace(factors=tuple(factor.learn(counts) for factor in self.factors))
+    def learn(self, lessons: Lessons) -> "Product":
+        return self.replace(factors=tuple(factor.learn(lessons) for factor in self.factors))
 
     def fill(self, values: Values, out: Floats) -> None:
         if len(self.labels) == 1:
@@ -166,11 +167,11 @@ class Product(Stored, frozen=True, tag="product"):
                 share += weight * blend(mixes)
             yield share
 
-    def sql(self, cells: SqlCells, centre: Floats, slopes: Floats) -> list[str]:
-        numbers = [cells.number(each) for each in self.numbers for _ in range(each.power)]
+    def sql(self, factors: SqlFactors, centre: Floats, slopes: Floats) -> list[str]:
+        numbers = [factors.number(each) for each in self.numbers for _ in range(each.power)]
         if not self.labels:
             return [f"{literal(slopes[0])} * ({less(' * '.join(numbers), centre[0])})"]
-        case = cells.case(self.labels, self.table(slopes))
+        case = factors.case(self.labels, self.table(slopes))
         return [f"({less(' * '.join([case, *numbers]), float(centre @ slopes))})"]
 
     def _multiplier(self, values: Values) -> Floats:

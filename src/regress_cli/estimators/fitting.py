@@ -32,7 +32,11 @@ class Fitted(Record, frozen=True):
     # Of the folds that were fitted: their predictors with their held-out rows and, if that is
     # all of them, their errors.
     folds: tuple[tuple[Predictor, Rows], ...]
-    cross_validated: Tally | None
+    fold_errors: tuple[Tally, ...]
+
+    @property
+    def cross_validated(self) -> Tally | None:
+        return pooled(self.fold_errors) if self.fold_errors else None
 
     @property
     def whole(self) -> Fold:
@@ -90,7 +94,7 @@ def fit_estimator(
         predictor=predictors[None].replace(solution=estimate.solution.rounded()),
         intervals=intervals,
         folds=tuple(validations),
-        cross_validated=pooled(tallies) if tallies else None,
+        fold_errors=tuple(tallies),
     )
 
 

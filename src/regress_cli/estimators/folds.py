@@ -103,7 +103,7 @@ def summarise_folds(study: Study, design: Design, *, streamed: bool = False) -> 
     def summary(fold: int | None, rows: Rows) -> Scan[Summary]:
         return summarising(designs[fold], task.response, rows, spread_only=too_wide)
 
-    if study.learned.fills_differ:
+    if study.learned.folds_differ:
         trained = by_name({fold: summary(fold, split.training(fold)) for fold in designs})
         held = by_name({fold: summary(fold, split.having(fold)) for fold in split.folds})
         training, held_out = task.table.reduce("Summarising", together(trained, held))

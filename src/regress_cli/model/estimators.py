@@ -10,13 +10,13 @@ import msgspec
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import assert_all_finite, check_array, check_is_fitted, validate_data
 
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Number
 from regress_cli.design.learning import learning
 from regress_cli.errors import RegressError
-from regress_cli.linalg import Floats
+from regress_cli.linalg import Floats, Mask
 from regress_cli.linalg.families import FAMILIES
 from regress_cli.linalg.least_squares import find_basis
 from regress_cli.linalg.reweighting import measure, reweight
@@ -42,7 +42,7 @@ class Features(TransformerMixin, BaseEstimator):
         self.design, self.missing, self.penalised, self.na = design, missing, penalised, na
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"Features({list(self.design.input_named)})"
+        return f"Features({list(self.design.sources)})"
 
     def __getstate__(self) -> dict[str, Any]:
         """Designs are pickled as the model file has them, so that no other class is named."""
@@ -54,7 +54,9 @@ class Features(TransformerMixin, BaseEstimator):
             setattr(self, name, msgspec.json.decode(value, type=Design) if is_design else value)
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        rows, split = InMemory(self._chunk(X, self.design)), Split(np.zeros(len(X), np.int8))
+        chunk = self._chunk(X, self.design)
+        chunk = chunk.take(_has_lags(chunk, self.design))
+        rows, split = InMemory(chunk), Split(np.zeros(len(chunk), np.int8))
         gappy = frozenset(self.design.input_named)
         learned = rows.reduce("Learning", learning(rows, split, self.design, self.missing, gappy))
         self.design_ = learned.design(self.design, self.penalised)
@@ -71,7 +73,12 @@ class Features(TransformerMixin, BaseEstimator):
     def transform(self, X: pd.DataFrame) -> Floats:
         check_is_fitted(self)
         design = self.design_
-        matrix = design.matrix(design.values(self._chunk(X, design)))
+        chunk = self._chunk(X, design)
+        matrix = design.matrix(design.values(chunk))
+        if design.lags:
+            has_lags = _has_lags(chunk, design)
+            assert_all_finite(matrix[has_lags], input_name="X")
+            matrix[~has_lags] = np.nan
         matrix = matrix if self.penalised else matrix[:, design.contrasts]
         return matrix if matrix.shape[1] else np.zeros((len(X), 1))  # later steps need a column
 
@@ -92,6 +99,35 @@ class Features(TransformerMixin, BaseEstimator):
             return chunk_of(frame, design, self.na)
         except RegressError as error:  # scikit-learn's users expect its kind of error
             raise ValueError(str(error)) from None
+
+
+def _has_lags(chunk: Chunk, design: Design) -> Mask:
+    gaps = [chunk.gaps(each.name) for each in design.inputs if each.is_lagged]
+    return ~np.any([np.zeros(len(chunk), bool), *gaps], axis=0)
+
+
+class WithLags(RegressorMixin, BaseEstimator):
+    """A series' first rows have no lags, and come as NaN. They are not fitted, and predict NaN."""
+
+    def __init__(self, regressor: Any) -> None:
+        self.regressor = regressor
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        x = validate_data(self, X, ensure_all_finite="allow-nan")
+        kept = ~np.isnan(x).any(axis=1)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[kept]
+        self.regressor_ = clone(self.regressor).fit(x[kept], np.asarray(y)[kept], weights)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        x = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
+        return np.where(np.isnan(x).any(axis=1), np.nan, self.regressor_.predict(np.nan_to_num(x)))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        kept = ~np.isnan(X).any(axis=1)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[kept]
+        return self.regressor_.score(X[kept], np.asarray(y)[kept], weights)
 
 
 class Unpenalised(RegressorMixin, BaseEstimator):

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from regress_cli.design.design import Design
-from regress_cli.design.factors import CALENDAR, Input
+from regress_cli.design.factors import PARTS, Input
 from regress_cli.design.terms import Product, terms_of
 from regress_cli.model.arrays import to_array
 from regress_cli.model.schema import Model, Saved
@@ -99,7 +99,7 @@ def _coded(effects: list[Product], intercept: bool) -> Iterator[Product]:
 
 def _factor(variable: dict[str, Any], power: int) -> dict[str, Any]:
     transform = variable["transform"]
-    if transform == "labels" or transform in CALENDAR:
+    if transform == "labels" or transform in PARTS:
         kept = {name: variable[name] for name in ("column", "levels", "counts", "reference")}
         return {
             "type": "labels",

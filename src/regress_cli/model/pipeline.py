@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.linalg.lasso_path import TOLERANCE
-from regress_cli.model.estimators import Features, LogTarget, Unpenalised
+from regress_cli.model.estimators import Features, LogTarget, Unpenalised, WithLags
 from regress_cli.model.schema import Model
 from regress_cli.spec.kinds import Estimator
 
@@ -40,6 +40,8 @@ def build_pipeline(
     regressor.set_params(fit_intercept=design.intercept)
     if response.is_transformed:
         regressor = LogTarget(regressor, smear=kind.predicts_mean)
+    if design.lags:
+        regressor = WithLags(regressor)
     steps.append(("regressor", regressor))
     with config_context(enable_metadata_routing=True):  # for a user who has that on
         for _, step in steps[1:]:
@@ -55,7 +57,7 @@ def fitted_pipeline(model: Model) -> Pipeline:
         model.estimator, design.unlearned(), model.response, origin.missing, origin.na
     )
     features = pipeline["features"]
-    names = sorted(design.input_named, key={n: i for i, n in enumerate(origin.columns)}.__getitem__)
+    names = sorted(design.sources, key={n: i for i, n in enumerate(origin.columns)}.__getitem__)
     features.design_, features.n_features_in_ = design, len(names)
     features.feature_names_in_ = np.array(names, object)
     columns = design.fitted_columns(model.estimator.kind.penalised)
@@ -68,6 +70,9 @@ def fitted_pipeline(model: Model) -> Pipeline:
         scaler.n_features_in_, scaler.n_samples_seen_ = len(slopes), origin.train_rows
         intercept = model.level
     regressor = pipeline["regressor"]
+    if isinstance(regressor, WithLags):
+        regressor.regressor_ = clone(regressor.regressor)
+        regressor.n_features_in_, regressor = len(slopes), regressor.regressor_
     if isinstance(regressor, LogTarget):
         regressor.regressor_, regressor.smearing_ = clone(regressor.regressor), model.smearing
         regressor.n_features_in_, regressor = len(slopes), regressor.regressor_

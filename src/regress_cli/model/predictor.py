@@ -66,25 +66,28 @@ class Predictor(Record, frozen=True):
 
         for labels in self.design.labels:
             mark(labels.codes(chunk) == UNSEEN, Status.UNSEEN_LEVEL)
-            if self.design.input_named[labels.column].reading.kind != "text":
+            source = self.design.input_named[labels.column]
+            if source.reading.kind != "text":
                 mark(np.isinf(chunk.numbers(labels.column)), Status.INVALID_INPUT)
+            if source.is_lagged:
+                mark(chunk.gaps(labels.column), Status.MISSING_INPUT)
         for number in self.design.numbers:
             source, values = self.design.input_named[number.column], chunk.numbers(number.column)
             if source.low <= values.min() and values.max() <= source.high:
                 continue
-            mark((values < source.low) | (values > source.high), Status.EXTRAPOLATED)
+            mark((values < source.low) | (values > source.usual_high), Status.EXTRAPOLATED)
             mark(np.isnan(values), Status.MISSING_INPUT if source.fill is None else Status.IMPUTED)
             mark(np.isinf(values) | (values < number.least), Status.INVALID_INPUT)
         return status
 
     def contributions(self, values: Values) -> Floats:
-        """A row for each input: how far it moves the prediction from the one at the means."""
+        """A row for each feature: how far it moves the prediction from the one at the means."""
         design, usual = self.design, self.design.values_at_means()
-        shares = np.zeros((len(design.inputs), len(values)))
-        by_input = dict(zip(design.input_named, shares, strict=True))
+        shares = np.zeros((len(design.features), len(values)))
+        by_feature = dict(zip(design.features, shares, strict=True))
         for effect, span in design.effects.items():
             moves = effect.contributions(values, usual, self.solution.slopes[span])
             for factor, move in zip(effect.factors, moves, strict=True):
-                by_input[factor.column] += move
+                by_feature[design.input_named[factor.column].feature] += move
         # In proportion, so that they add up in the target's own units.
         return shares * self.smearing * self.link.secant(self.linear(usual)[0], shares.sum(axis=0))

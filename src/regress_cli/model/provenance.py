@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from regress_cli.expressions.tree import Column, Node
 from regress_cli.linalg import Mask
 from regress_cli.model.seen_rows import SeenRows
 from regress_cli.read.containers import STANDARD_INPUT
@@ -76,6 +77,10 @@ class Provenance(Stored, frozen=True):
     target_mean: float
     target_never_negative: bool
     weights: Reading = _PLAIN
+    where: Node | None = None
+    series: tuple[Column, ...] = ()
+    # Only if it was given.
+    season: Annotated[int, Meta(ge=1)] | None = None
 
     @property
     def fingerprinted(self) -> list[str]:

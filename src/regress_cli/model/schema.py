@@ -8,12 +8,15 @@ from msgspec import Meta
 
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
-from regress_cli.design.factors import CALENDAR, FUNCTIONS
+from regress_cli.design.factors import PARTS, TRANSFORMS
+from regress_cli.expressions.binding import is_sound
+from regress_cli.expressions.tree import Node, readings_in
 from regress_cli.linalg import Floats
 from regress_cli.linalg.solution import Solution
 from regress_cli.model.intervals import Intervals
 from regress_cli.model.predictor import Predictor
 from regress_cli.model.provenance import Provenance
+from regress_cli.read.profile import Reading
 from regress_cli.record import Record, Stored
 from regress_cli.results.findings import Finding
 from regress_cli.results.records import Report
@@ -49,6 +52,17 @@ class Model(Stored, frozen=True):
         return Predictor(self.design, self.response, solution, family, self.smearing)
 
     @property
+    def derived(self) -> dict[str, Node]:
+        """Every column that is worked out, the target included."""
+        target, tree = self.response.target, self.response.expression
+        return self.design.derived | ({target: tree} if tree else {})
+
+    @property
+    def target_sources(self) -> dict[str, Reading]:
+        target, tree = self.response.target, self.response.expression
+        return readings_in(tree) if tree else {target: self.provenance.target}
+
+    @property
     def adviser(self) -> Adviser:
         """For a fit like this one."""
         estimator, origin = self.estimator, self.provenance
@@ -80,6 +94,9 @@ def inconsistency(saved: Saved) -> str | None:
     model, design, origin = saved.model, saved.model.design, saved.model.provenance
     if model.estimator.model not in KINDS:
         return "it is of an unknown kind"
+    trees = [*model.derived.values(), *filter(None, [origin.where])]
+    if not all(map(is_sound, trees)):
+        return "an expression in it is not valid"
     if not _design_is_sound(design):
         return "its terms do not match its columns"
     if {len(model.centre), len(model.slopes), len(model.sds)} != {design.width}:
@@ -93,7 +110,7 @@ def inconsistency(saved: Saved) -> str | None:
         *origin.keys,
     }:
         return "its record of the training file is not valid"
-    if not design.input_named.keys() <= set(origin.columns):
+    if not design.sources.keys() <= set(origin.columns):
         return "its features are not among its columns"
     return None if _report_is_sound(saved.report) else "its report is not valid"
 
@@ -102,8 +119,9 @@ def _design_is_sound(design: Design) -> bool:
     return (
         all(term.factors for term in design.terms)
         and all(each.column in design.input_named for each in design.variables)
-        and all(each.function in (None, *FUNCTIONS) for each in design.numbers)
-        and all(each.part in (None, *CALENDAR) for each in design.labels)
+        and all(each.function in (None, *TRANSFORMS) for each in design.numbers)
+        and all(each.piece.is_sound for each in design.numbers if each.piece)
+        and all(each.part in (None, *PARTS) for each in design.labels)
         and all(len(each.levels) == len(each.counts) for each in design.labels)
         and all(min(each.counts, default=0) > 0 for each in design.labels)
         and all(np.isfinite(each.high - each.low) for each in design.numeric_inputs)

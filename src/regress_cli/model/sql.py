@@ -1,19 +1,29 @@
 """A model as one SELECT."""
 
 from regress_cli.design.sql_cells import ALIAS, SqlCells, identifier, literal
+from regress_cli.design.sql_expressions import SqlExpressions
+from regress_cli.design.sql_factors import SqlFactors
 from regress_cli.model.schema import Model
 
 _PARTS_A_SUM = 50
 
 
 def to_sql(model: Model, table: str) -> str:
-    cells, parts = SqlCells(model.design.input_named, model.provenance.na), [literal(model.level)]
+    cells, source = SqlCells(model.provenance.na), f"{identifier(table)} AS {ALIAS}"
+    timeline = model.design.lags[0].timeline if model.design.lags else None
+    columns = "*"
+    if timeline and not timeline.spacing:
+        source += SqlExpressions(cells).joining_steps(timeline, source)
+        columns = f"{ALIAS}.*"
+    return f"SELECT\n  {columns},\n  {_prediction(model, cells)} AS prediction\nFROM {source};\n"
+
+
+def _prediction(model: Model, cells: SqlCells) -> str:
+    factors, parts = SqlFactors(model.design.input_named, cells), [literal(model.level)]
     for term, span in model.design.spans.items():
-        parts += term.sql(cells, model.centre[span], model.slopes[span])
+        parts += term.sql(factors, model.centre[span], model.slopes[span])
     total = model.predictor.link.sql.format(_balanced_sum(parts))
-    if model.smearing != 1:
-        total = f"{literal(model.smearing)} * {total}"
-    return f"SELECT\n  *,\n  {total} AS prediction\nFROM {identifier(table)} AS {ALIAS};\n"
+    return total if model.smearing == 1 else f"{literal(model.smearing)} * {total}"
 
 
 def _balanced_sum(parts: list[str]) -> str:

@@ -8,6 +8,8 @@ import numpy as np
 
 from regress_cli.design.unseen import spell_unseen, unseen_in
 from regress_cli.errors import DataError
+from regress_cli.expressions.evaluation import with_derived
+from regress_cli.expressions.lags import Lagged
 from regress_cli.linalg import Floats, Ints
 from regress_cli.model.predictor import Status
 from regress_cli.model.schema import Model
@@ -75,6 +77,7 @@ class Predictions(Record, frozen=True):
     # The new columns: those of numbers, then the status.
     added: tuple[str, ...]
     hides_percents: bool
+    lagged: Lagged | None
 
     @property
     def decimal(self) -> str:
@@ -102,9 +105,9 @@ class Predictions(Record, frozen=True):
                 f"{self.places.briefly(place)} ({why})" for place, why in sorted(counts.skipped)
             )
             yield f"Skipped as not data: {listing(lines)}."
-        for name, source in design.input_named.items():
+        for name, reading in design.sources.items():
             order = self.plan.readings[self.spellings[name]].date_order
-            trained = source.reading.date_order
+            trained = reading.date_order
             if {order, trained} == {DAY_FIRST, MONTH_FIRST}:
                 yield f"Dates in {name} are read {order}, though in training they were {trained}."
 
@@ -146,6 +149,8 @@ class Predictions(Record, frozen=True):
         unseen: set[tuple[str, str]] = set()
         if len(parsed.chunk):
             chunk = parsed.chunk.aliased(self.spellings)
+            chunk = chunk.with_numbers(self.lagged.at(chunk.places) if self.lagged else {})
+            chunk = with_derived(chunk, self.model.design.derived)
             numbers, statuses = self._predict(chunk, parsed.cells.blanks)
             unseen = unseen_in(self.model.design, chunk.take(statuses == Status.UNSEEN_LEVEL))[1]
         rows = np.bincount(statuses, minlength=len(Status)).tolist()

@@ -16,7 +16,8 @@ NO_ORDER = "no order"
 # Where two-digit years fall, if nothing shows otherwise: from this year on, as in POSIX.
 USUAL_CENTURY = 1969
 
-_A_DAY = 86_400_000_000  # microseconds
+MILLISECONDS_A_DAY = 86_400_000
+_A_DAY = 1000 * MILLISECONDS_A_DAY  # microseconds
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _NAME, _YEAR = "(?P<name>[A-Za-z]{3})[A-Za-z]*[.]?", "(?P<year>[0-9]{4})"
 # spelling.py has said that a cell is a date. These only find its fields.

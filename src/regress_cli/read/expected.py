@@ -36,5 +36,5 @@ def find_like(
 ) -> tuple[Source, dict[str, str], TypeHints]:
     absent = {name for name in optional if source.names.get(name) is None}
     spelled = source.names.required((n for n in readings if n not in absent), why)
-    source.refuse_copies(spelled.values())
+    source.refuse_copies(own for name, own in spelled.items() if name not in optional)
     return source, spelled, TypeHints(known={own: readings[name] for name, own in spelled.items()})

@@ -42,3 +42,9 @@ def answers(levels: Iterable[str]) -> dict[str, str]:
             hours = {time[1], time[1].zfill(2)}
             found |= {hour + time[2] + end: label for hour in hours for end in ("", ":00")}
     return found
+
+
+def as_number(label: str) -> str | float:
+    """The label's value if it is a plain decimal that a float holds exactly; else the label."""
+    digits = label.removeprefix("-").replace(".", "", 1)
+    return float(label) if digits.isascii() and digits.isdigit() and len(digits) < 16 else label

@@ -49,7 +49,7 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
     equation = linear_sum(
         (each.estimate, each.term.replace(INTERCEPT, "")) for each in kept if each.estimate
     )
-    if len(equation) <= _LONGEST_EQUATION:
+    if len(equation) <= _LONGEST_EQUATION and not model.knots:
         yield Paragraph(f"{model.response} = {equation}", "literal")
     if report.reading:
         yield Paragraph(report.reading)
@@ -100,6 +100,8 @@ def _statistics(inference: Inference | None, model: ModelInfo, is_tested: bool) 
     parts = ["Per SD is the effect of one standard deviation of the term."]
     if model.references:
         parts.append(f"Labels are compared with {listing(model.references)}.")
+    if model.knots:
+        parts.append("A spline's terms are its slopes, in the ranges shown.")
     if inference is None:
         why = "A penalised fit" if KINDS[model.kind].penalised else "Descent"
         parts.append(f"{why} has no p-values.")

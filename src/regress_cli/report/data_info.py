@@ -10,7 +10,8 @@ from regress_cli.table.table import Table
 def data_info(
     table: Table, roles: Mapping[str, str], split: Split | None = None, how: str | None = None
 ) -> DataInfo:
-    profiles = {name: table.profiles[name] for name in table.source.first.names}
+    names = (name for name in table.source.first.names if name in table.profiles)
+    profiles = {name: table.profiles[name] for name in names}
     columns = tuple(
         ColumnInfo(
             name, own.kind, roles.get(name, "unused"), own.gaps, unit=own.reading.unit or None
@@ -22,7 +23,16 @@ def data_info(
         used, dropped = split.used.count, table.rows - split.used.count
         if "train" in split.sets or "test" in split.sets:  # the model knows the file
             train, test = split.training().count, split.having(Role.TEST).count
-    source = table.source
     return DataInfo(
-        source.name, source.description, table.rows, used, dropped, train, test, how, columns
+        source=table.source.name,
+        format=table.source.description,
+        rows_read=table.rows + table.excluded,
+        rows_used=used,
+        rows_dropped=dropped,
+        train_rows=train,
+        test_rows=test,
+        split=how,
+        columns=columns,
+        rows_excluded=table.excluded,
+        where=table.where.text if table.where else None,
     )

@@ -1,7 +1,6 @@
 """The report from the top: what was read, how good the model is, its terms, and the findings."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
 from pathlib import PurePath
 
 from regress_cli.checks.registry import TITLES
@@ -11,7 +10,7 @@ from regress_cli.report import score_table as scores
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed
 from regress_cli.results.records import ColumnInfo, DataInfo, ModelInfo, Report
 from regress_cli.spec.kinds import Estimator
-from regress_cli.wording import brief, count, exact, listing
+from regress_cli.wording import brief, count, day, exact, listing
 
 _ROWS_SHOWN = 20
 _COLUMNS_NAMED = 12
@@ -79,6 +78,9 @@ def _what_was_read(data: DataInfo) -> Iterator[Block]:
     plain = data.format in ("comma-separated text", "comma-separated text, UTF-8", "DataFrame")
     how = "" if plain and data.rows_used is not None else f" ({data.format})"
     text = f"Read {count(data.rows_read, 'row')} from {data.source}{how}"
+    if data.where:
+        kept = data.rows_read - (data.rows_excluded or 0)
+        text += f", of which {kept:,} have {data.where}"
     if data.rows_used is None:
         yield Paragraph(f"{text}.")
         return
@@ -133,9 +135,7 @@ def _values(column: ColumnInfo) -> str:
     if column.low is None or column.high is None:
         return ""
     if column.kind == "date":
-        return " to ".join(
-            str(date(1970, 1, 1) + timedelta(days // 1)) for days in (column.low, column.high)
-        )
+        return f"{day(column.low)} to {day(column.high)}"
     ends = (
         exact(end) if end % 1 == 0 and abs(end) < 1e12 else brief(end)
         for end in (column.low, column.high)

@@ -6,7 +6,7 @@ from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed, 
 from regress_cli.results.records import Metrics, Report
 from regress_cli.spec.metrics import METRICS
 from regress_cli.spec.options import CovarianceSpec
-from regress_cli.wording import number
+from regress_cli.wording import count, number
 
 _NAMES = {
     "train": "Training",
@@ -16,6 +16,7 @@ _NAMES = {
     "test_unseen": "Test, no copies",
     "data": "New rows",
 }
+_BASELINES = {"baseline": "Mean baseline", "naive": "Naive forecast"}
 _HEADERS = ["Rows", *(metric.title for metric in METRICS.values())]
 
 
@@ -39,13 +40,11 @@ def blocks(report: Report) -> Iterator[Block]:
         yield Heading("Scores")
     is_chosen = report.model is not None and report.model.confidence != CovarianceSpec.confidence
     covered = report.command == "evaluate" or is_chosen
-    rows = [
-        [label, *_cells(each, covered)]
-        for label, each in (*lines, ("Mean baseline", metrics["baseline"]))
-    ]
+    baselines = [(label, metrics[name]) for name, label in _BASELINES.items() if name in metrics]
+    rows = [[label, *_cells(each, covered)] for label, each in (*lines, *baselines)]
     yield Grid(["", *_HEADERS, "Coverage"], rows).without_empty_columns()
     if not report.compares:
-        yield from _verdict(metrics)
+        yield from _verdict(report, metrics)
     if report.search and report.search.metric == "rmse":
         yield Paragraph(
             "Here the folds' errors are pooled; the search averages their RMSEs.", "quiet"
@@ -70,15 +69,18 @@ def _cells(metrics: Metrics, covered: bool) -> list[str]:
     return [f"{metrics['rows']:,}", *scores, "" if coverage is None else f"{coverage:.1%}"]
 
 
-def _verdict(metrics: dict[str, Metrics]) -> Iterator[Block]:
+def _verdict(report: Report, metrics: dict[str, Metrics]) -> Iterator[Block]:
     name = next((name for name in ("data", "test", "cv") if name in metrics), None)
-    if (
-        name is None
-        or f"{name}_unseen" in metrics
-        or not (baseline := metrics["baseline"].get("rmse"))
-    ):
+    if name is None or f"{name}_unseen" in metrics:
         return
-    change = (metrics[name].get("rmse") or 0) / baseline - 1
+    ours, theirs = metrics[name].get("rmse"), metrics["baseline"].get("rmse")
+    rival = "always predicting the mean"
+    if forecast := report.forecast:
+        ours, theirs = forecast.rmse, metrics["naive"].get("rmse")
+        rival = f'the naive forecast, "the same as {count(forecast.season, "step")} earlier"'
+    if not theirs:
+        return
+    change = (ours or 0) / theirs - 1
     rows = {"data": "new", "test": "test", "cv": "held-out"}[name]
     size = f"{abs(change):.0%} {'below' if change < 0 else 'above'}" if change < 9 else "far above"
-    yield Paragraph(f"On {rows} rows the RMSE is {size} that of always predicting the mean.")
+    yield Paragraph(f"On {rows} rows the RMSE is {size} that of {rival}.")

@@ -1,6 +1,6 @@
 """Something that the analyst should know, and what to do about it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Literal
 
 from regress_cli.errors import Tip
@@ -23,7 +23,8 @@ class Finding(Record, frozen=True):
 class Draft(Finding, frozen=True):
     """A finding whose tips have yet to be tried against the command, and added to its advice."""
 
-    tips: Sequence[Tip] = ()
+    # Those that cost fits to find come from a generator, and so only when they are read, once.
+    tips: Iterable[Tip] = ()
 
 
 def severity(matters: bool) -> Severity:

@@ -31,6 +31,9 @@ class DataInfo(Record, frozen=True):
     test_rows: int | None
     split: str | None
     columns: tuple[ColumnInfo, ...]
+    # The rows that were read and that fail `where`. They are not among those dropped.
+    rows_excluded: int = 0
+    where: str | None = None
 
 
 class ModelInfo(Record, frozen=True):
@@ -55,6 +58,8 @@ class ModelInfo(Record, frozen=True):
     rows: int = 0
     # Duan's factor, for a log target.
     smearing: float | None = None
+    # Of each spline.
+    knots: dict[str, tuple[float, ...]] | None = None
 
     @property
     def response(self) -> str:
@@ -98,6 +103,14 @@ class Inference(Record, frozen=True):
 
 # A value for each of spec/metrics.py's MEASURES.
 Metrics = dict[str, int | float | None]
+
+
+class Forecast(Record, frozen=True):
+    """What goes with `metrics.naive`."""
+
+    season: int
+    # The model's, on just the rows that have a naive forecast.
+    rmse: float | None
 
 
 class Vif(Record, frozen=True):
@@ -196,6 +209,7 @@ class Report(Record, frozen=True):
     effects_at_means: tuple[Coefficient, ...] | None = None
     inference: Inference | None = None
     metrics: dict[str, Metrics] | None = None
+    forecast: Forecast | None = None
     # Of the rows scored as new, the share that are estimated to have trained a model.
     seen_share: float | None = None
     vif: tuple[Vif, ...] | None = None

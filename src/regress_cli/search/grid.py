@@ -18,6 +18,7 @@ from sklearn.model_selection import GridSearchCV
 
 from regress_cli.design.batch import Response
 from regress_cli.design.building import with_degree
+from regress_cli.design.factors import Input
 from regress_cli.estimators.folds import Problem
 from regress_cli.estimators.memory import check_memory
 from regress_cli.estimators.tally import LOSSES, Tally
@@ -126,8 +127,9 @@ def _start_workers(jobs: int) -> None:
 
 
 def _pipeline(task: Task, candidate: Estimator, tall: bool) -> Any:
-    # Its rows have been read already, so that a bare 0.5 among percents is just that.
-    inputs = (each.replace(reading=Reading(each.reading.kind)) for each in task.design.inputs)
+    # Its rows have been read already, so that a bare 0.5 among percents is just that. So have its
+    # derived columns, which learn nothing, and whose lags may lie outside a fold.
+    inputs = (Input(each.name, Reading(each.reading.kind)) for each in task.design.inputs)
     design = with_degree(task.design.replace(inputs=tuple(inputs)), candidate.degree)
     pipeline = build_pipeline(candidate, design, task.response, task.missing, ())
     gram = {name: tall for name in pipeline.get_params() if name.endswith("precompute")}

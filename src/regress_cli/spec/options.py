@@ -55,7 +55,9 @@ class ColumnSpec:
         "Keep apart labels that differ only in case, spacing or a final dot.", "COLS"
     )
     reference: tuple[str, ...] = repeated("The label that others are compared with.", "COL=LABEL")
-    formula: str | None = option(None, "Such as 'y ~ a * b + log(c) + poly(x, 2)'.", "TEXT")
+    formula: str | None = option(
+        None, "Such as 'log(y) ~ a * b + spline(x, 4) + I(c/d) + lag(y, 1)'.", "TEXT"
+    )
     degree: tuple[int, ...] = option(
         (1,),
         "Powers and products of the numbers. tune takes a list. Default 1.",
@@ -69,6 +71,16 @@ class ColumnSpec:
         *("auto", "drop", "mean", "median", "error"),
     )
     weights: str | None = option(None, "Precision weights, as in R's lm.", "COL")
+
+
+@dataclass(frozen=True)
+class RowSpec:
+    """Rows"""
+
+    where: str | None = option(
+        None, """Use only rows such as 'year >= 1984 and state != "ak"'.""", "EXPR"
+    )
+    by: tuple[str, ...] = repeated("Fit one model for each value of these columns.", "COLS")
 
 
 @dataclass(frozen=True)
@@ -149,6 +161,13 @@ class SplitSpec:
     test_data: Any = option(None, "Score on this file instead of holding rows out.", "FILE", None)
     group: str | None = option(None, "Keep rows with the same value together.", "COL")
     time: str | None = option(None, "Hold out the latest rows; folds look forward only.", "COL")
+    series: tuple[str, ...] = repeated("With --time: the columns that tell series apart.", "COLS")
+    season: int | None = option(
+        None,
+        "With --time: compare with the value N steps earlier. Default: a week or a year.",
+        "N",
+        whole(1, 10**9),
+    )
     refit: bool = switch(
         "After scoring, fit again on all rows. In fit, --se, --cluster and --hac imply it, "
         "unless --test-size or --test-data is given."

@@ -10,7 +10,7 @@ from regress_cli.wording import listing
 # Whether a rule is broken, and what to say then.
 Rule = tuple[object, str]
 
-_OF_A_FIT = ("columns", "model", "solver", "covariance", "split", "search")
+_OF_A_FIT = ("columns", "rows", "model", "solver", "covariance", "split", "search")
 _EXCLUSIVE = (("out", "no_save"), ("alpha", "alphas"), ("group", "time"), ("formula", "features"))
 
 
@@ -29,6 +29,8 @@ def _flags(spec: Spec, *names: str) -> list[str]:
 
 def _without_a_fit(spec: Spec) -> Iterator[Rule]:
     useful = {*spec.usage.for_saved, *(["weights"] if spec.rules.equation else [])}
+    if spec.split.time and any("lag" in text for text in spec.rules.equation):
+        useful |= {"time", "series"}
     idle = _flags(spec, *{each.name for each in OPTIONS if each.group in _OF_A_FIT} - useful)
     advice = "Leave out the MODEL or --equation, and add --target."
     yield idle, f"{listing(idle)} shapes a new fit. {advice}"
@@ -80,6 +82,10 @@ def _of_a_fit(spec: Spec) -> Iterator[Rule]:
         columns.reference and all(penalised),
         "A penalised model keeps every label, so it has no --reference.",
     )
+    yield spec.rows.by, "--by is not built. Fit each group with --where."
+    in_time = _flags(spec, "series", "season")
+    yield in_time and not split.time, f"{listing(in_time)} needs --time."
+
     errors = _flags(spec, "se", "cluster", "hac")
     yield len(errors) > 1, f"{listing(errors)} are different standard errors; choose one."
     yield (

@@ -18,6 +18,7 @@ class Spec:
     # Their values before they were parsed.
     typed: Mapping[str, Any] = field(default_factory=dict, compare=False)
     columns: groups.ColumnSpec = field(default_factory=groups.ColumnSpec)
+    rows: groups.RowSpec = field(default_factory=groups.RowSpec)
     model: groups.ModelSpec = field(default_factory=groups.ModelSpec)
     solver: groups.SolverSpec = field(default_factory=groups.SolverSpec)
     covariance: groups.CovarianceSpec = field(default_factory=groups.CovarianceSpec)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 _FITTING = (
-    *("columns", "model", "solver", "covariance", "split", "search"),
+    *("columns", "rows", "model", "solver", "covariance", "split", "search"),
     *("output", "gates", "file", "scale"),
 )
 _SAVING = ("out", "no_save", "refit")
@@ -26,7 +26,7 @@ class Usage:
     compares: bool = False
     cross_validates: bool = False
     # Options of a new fit that also bear on a saved model.
-    for_saved: tuple[str, ...] = ("target", "confidence")
+    for_saved: tuple[str, ...] = ("target", "where", "season", "confidence")
 
 
 COMMANDS = {
@@ -76,7 +76,7 @@ COMMANDS = {
         omits=(*_SAVING, "scheduler"),
         paths=(1, 2),
         defaults={"test_size": "0"},
-        for_saved=("target", "confidence", "time"),
+        for_saved=("target", "where", "season", "confidence", "time"),
     ),
     "predict": Usage(
         "Write one prediction for every input row.",
@@ -92,7 +92,7 @@ COMMANDS = {
         "Show how the file and each column were read.",
         "DATA",
         ("regress describe sales.csv --target sales",),
-        takes=("target", "json", "quiet", "file", "scale"),
+        takes=("target", "where", "json", "quiet", "file", "scale"),
     ),
     "show": Usage(
         "Print a saved model again, with every term.",

@@ -75,6 +75,8 @@ class Chunk(Record, frozen=True):
     texts: Mapping[str, Text]
     # Which of the matrix's and texts' rows are meant. They are copied only when asked for.
     rows: Ints | None = None
+    # Columns that were worked out, and not read. Each has an item for each place.
+    added: Mapping[str, Floats] = {}
 
     @classmethod
     def of(cls, places: Ints, columns: Mapping[str, Floats | Text]) -> "Chunk":
@@ -87,11 +89,15 @@ class Chunk(Record, frozen=True):
         return len(self.places)
 
     def take(self, chosen: Mask) -> "Chunk":
-        if chosen.all():
-            return self
-        rows = np.flatnonzero(chosen)
-        places = self.places[rows]
-        return self.replace(places=places, rows=rows if self.rows is None else self.rows[rows])
+        return self if chosen.all() else self.at(np.flatnonzero(chosen))
+
+    def at(self, rows: Ints) -> "Chunk":
+        added = {name: column[rows] for name, column in self.added.items()}
+        stored = rows if self.rows is None else self.rows[rows]
+        return Chunk(self.places[rows], self.matrix, self.positions, self.texts, stored, added)
+
+    def with_numbers(self, columns: Mapping[str, Floats]) -> "Chunk":
+        return self.replace(added={**self.added, **columns}) if columns else self
 
     def aliased(self, aliases: Mapping[str, str]) -> "Chunk":
         """With other names for some columns."""
@@ -109,6 +115,8 @@ class Chunk(Record, frozen=True):
         return self.numbers(clock_of(name) if clock_of(name) in self.positions else name)
 
     def numbers(self, name: str) -> Floats:
+        if name in self.added:
+            return self.added[name]
         if name in self.positions:
             return self._chosen(self.matrix[self.positions[name]])
         text = self.text(name)
@@ -116,7 +124,7 @@ class Chunk(Record, frozen=True):
 
     def block(self, names: Sequence[str]) -> Floats:
         """A row for each of these columns. It may be the chunk's own, so it is not to change."""
-        if not names or not self.texts.keys().isdisjoint(names):
+        if not names or not all(name in self.positions for name in names):
             return np.array([self.numbers(name) for name in names]).reshape(len(names), len(self))
         runs = [self.matrix[run] for run in _runs([self.positions[name] for name in names])]
         if self.rows is None:
@@ -141,7 +149,7 @@ class Chunk(Record, frozen=True):
         return text.vocabulary.of(text.codes)
 
     def gaps(self, name: str) -> Mask:
-        if name in self.positions:
+        if name not in self.texts:
             return np.isnan(self.numbers(name))
         text = self.text(name)
         return text.vocabulary.lookup("gaps", BLANK.__eq__, bool)[text.codes]

@@ -16,6 +16,7 @@ from regress_cli.record import Record
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.conversion import Plan
 from regress_cli.table.loading import Loaded, LocalExecutor
+from regress_cli.table.sifting import Sieve
 from regress_cli.table.table import Segment
 from regress_cli.version import __version__
 
@@ -43,8 +44,8 @@ class Cluster(Record, frozen=True):
     def threads(self) -> int:
         return sum(self.client.nthreads().values())
 
-    def load(self, parts: Mapping[int, Part], plan: Plan) -> Loaded:
-        held = [self._submit(_load_part, number, part, plan) for number, part in parts.items()]
+    def load(self, parts: Mapping[int, Part], plan: Plan, sieve: Sieve | None) -> Loaded:
+        held = [self._submit(_load_part, *numbered, plan, sieve) for numbered in parts.items()]
         loaded = Loaded([], {}, [])
         outlines = self.map(_outline, [(each,) for each in held])
         for part, outline in zip(held, track(outlines, "Reading", len(held)), strict=True):
@@ -92,8 +93,8 @@ class _HeldPart(Record, frozen=True):
         return sum(chunk.nbytes for chunk in self.chunks)
 
 
-def _load_part(number: int, part: Part, plan: Plan) -> _HeldPart:
-    loaded = LocalExecutor(jobs=1, memory=float("inf")).load({number: part}, plan)
+def _load_part(number: int, part: Part, plan: Plan, sieve: Sieve | None) -> _HeldPart:
+    loaded = LocalExecutor(jobs=1, memory=float("inf")).load({number: part}, plan, sieve)
     chunks = [chunk for segment in loaded.segments for chunk in segment.kept.load()]
     whole = [Segment(None, sum(map(len, chunks)))] if chunks else []
     return _HeldPart(chunks, loaded.replace(segments=whole))

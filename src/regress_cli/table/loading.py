@@ -1,6 +1,7 @@
 """Parse a source once: the first rows propose each column's reading, and every row checks it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -22,6 +23,7 @@ from regress_cli.spec import limits
 from regress_cli.table.chunk import Chunk, Text, Vocabulary
 from regress_cli.table.conversion import Plan, type_cells
 from regress_cli.table.places import Places, first_place
+from regress_cli.table.sifting import Condition, Sieve, Sifted
 from regress_cli.table.store import Store
 from regress_cli.table.table import Segment, Table
 from regress_cli.table.threads import Runner, Threads
@@ -32,33 +34,40 @@ class Parsed(Record, frozen=True):
     chunk: Chunk
     evidence: dict[str, Evidence]
     skipped: list[Skipped]
+    sifted: Sifted
 
 
 class Loaded(Record, frozen=True):
     segments: list[Segment]
     evidence: dict[str, Evidence]
     skipped: list[Skipped]
+    sifted: Sifted = Sifted()
 
     def __add__(self, later: "Loaded") -> "Loaded":
-        evidence = add_evidence(self.evidence, later.evidence)
-        return Loaded(self.segments + later.segments, evidence, self.skipped + later.skipped)
+        return Loaded(
+            self.segments + later.segments,
+            add_evidence(self.evidence, later.evidence),
+            self.skipped + later.skipped,
+            self.sifted + later.sifted,
+        )
 
 
 class Executor(Runner, Protocol):
     """Whoever parses the parts and keeps their chunks."""
 
-    def load(self, parts: Mapping[int, Part], plan: Plan) -> Loaded: ...
+    def load(self, parts: Mapping[int, Part], plan: Plan, sieve: Sieve | None) -> Loaded: ...
 
 
 class LocalExecutor(Threads, frozen=True):
     memory: float
 
-    def load(self, parts: Mapping[int, Part], plan: Plan) -> Loaded:
+    def load(self, parts: Mapping[int, Part], plan: Plan, sieve: Sieve | None) -> Loaded:
         store, codebook, loaded = Store(self.memory), _Codebook(plan.used), Loaded([], {}, [])
-        for parsed in track(self.map(parse_piece, piece_calls(parts, plan)), "Reading"):
+        parse = partial(parse_piece, sieve=sieve)
+        for parsed in track(self.map(parse, piece_calls(parts, plan)), "Reading"):
             rows = len(parsed.chunk)
             segments = [Segment(store.keep(codebook.recoded(parsed)), rows)] if rows else []
-            loaded += Loaded(segments, parsed.evidence, parsed.skipped)
+            loaded += Loaded(segments, parsed.evidence, parsed.skipped, parsed.sifted)
         pa.default_memory_pool().release_unused()  # the parser's buffers, which NumPy cannot reuse
         return loaded
 
@@ -90,38 +99,109 @@ def piece_calls(parts: Mapping[int, Part], plan: Plan) -> Iterator[tuple[Piece, 
     return ((piece, plan, origin) for piece, origin in pieces)
 
 
-def parse_piece(piece: Piece, plan: Plan, origin: int) -> Parsed:
+def parse_piece(piece: Piece, plan: Plan, origin: int, sieve: Sieve | None = None) -> Parsed:
     cells = piece(plan.fetch)
     skipped = [Skipped(origin + line, what) for line, what in cells.skipped]
-    return Parsed(cells, *type_cells(cells, plan, origin), skipped)
+    cells, sifted = sieve.sift(cells, origin) if sieve else (cells, Sifted())
+    return Parsed(cells, *type_cells(cells, plan, origin), skipped, sifted)
 
 
 def read_table(
-    source: Source, hints: TypeHints, executor: Executor, after: Places | None = None
+    source: Source,
+    hints: TypeHints,
+    executor: Executor,
+    after: Places | None = None,
+    where: Condition | None = None,
+    only: Sequence[str] | None = None,
 ) -> Table:
-    """With `after`, the parts are numbered on from another table's, so the two can be joined."""
+    """With `after`, the parts are numbered on from another table's, so the two can be joined.
+
+    `where` picks the rows, and `only` the columns.
+    """
     earlier = after.parts if after else ()
     parts = dict(enumerate(source.parts, start=len(earlier)))
-    hints = hints.replace(labelled=hints.labelled | source.first.header.labelled)
+    labelled = hints.labelled.union(source.first.header.labelled, where.ids if where else ())
+    hints = hints.replace(labelled=labelled)
     plan = propose(source, hints)
-    loaded = executor.load(parts, plan)
-    if not loaded.segments:
-        raise no_rows(source)
-    if mixed := with_both_marks(plan, loaded.evidence):
-        del loaded
-        loaded = executor.load(parts, plan := plan.corrected(plan.readings, mixed))
-    readings = decide(loaded.evidence, source.first.dialect.sep, source.options, hints)
-    if wrong := {n for n in readings if is_misread(plan, n, readings[n], loaded.evidence[n])}:
-        del loaded  # before its memory is needed again
-        loaded = executor.load(parts, plan.corrected(readings, wrong))
-    return Table(
-        source,
-        Places(earlier + Places.of(source).parts),
-        {name: Profile(name, readings[name], loaded.evidence[name]) for name in readings},
-        tuple(loaded.segments),
-        tuple(sorted(loaded.skipped)),
-        executor,
+    plan = plan if only is None else plan.replace(fetch=plan.fetch.only(only))
+    loader = _Loader(source, parts, executor, plan, where)
+    table = Table(source, Places(earlier + Places.of(source).parts), {}, (), (), executor)
+    if where:
+        profiles = loader.settle_sieve(hints.replace(used=hints.used.union(where.columns)))
+        table.replace(profiles=profiles).check_cells(profiles)
+        found, kept = loader.loaded.sifted.found, len(loader.loaded.segments)
+        table = table.replace(where=where.checked(profiles, found, kept))
+    return table.replace(
+        profiles=loader.settle(hints),
+        segments=tuple(loader.loaded.segments),
+        skipped=tuple(sorted(loader.loaded.skipped)),
+        excluded=loader.loaded.sifted.excluded,
     )
+
+
+class _Loader:
+    """Parses a source, and again whenever the rows overturn how they were read."""
+
+    def __init__(
+        self,
+        source: Source,
+        parts: Mapping[int, Part],
+        executor: Executor,
+        plan: Plan,
+        where: Condition | None,
+    ) -> None:
+        self.source, self.parts, self.executor, self.plan = source, parts, executor, plan
+        self.sieve = Sieve.of(where, plan) if where else None
+        self.loaded = executor.load(parts, plan, self.sieve)
+        if not self.loaded.segments and not self.loaded.sifted.excluded:
+            raise no_rows(source)
+
+    def settle_sieve(self, hints: TypeHints) -> dict[str, Profile]:
+        """The condition's columns, by all the rows."""
+        assert self.sieve
+        if mixed := with_both_marks(self.sieve.plan, self.loaded.sifted.evidence):
+            self._reload(self.plan.corrected(self.plan.readings, mixed), for_sieve=True)
+        evidence = self.loaded.sifted.evidence
+        readings = self._decide({**self.loaded.evidence, **evidence}, hints)
+        readings = {name: readings[name] for name in evidence}
+        if wrong := _misread(self.sieve.plan, readings, evidence):
+            self._reload(self.plan.corrected({**self.plan.readings, **readings}, wrong), True)
+        return _profiles(readings, self.loaded.sifted.evidence)
+
+    def settle(self, hints: TypeHints) -> dict[str, Profile]:
+        if mixed := with_both_marks(self.plan, self.loaded.evidence):
+            self._reload(self.plan.corrected(self.plan.readings, mixed))
+        readings = self._decide(self.loaded.evidence, hints)
+        for name, profile in _profiles(readings, self.loaded.evidence).items():
+            # Rows that were left out may have shown an order or a mark that the others do not.
+            proposed = profile.replace(reading=self.plan.readings[name])
+            is_shown = proposed.kind == profile.kind and not proposed.ambiguity()
+            if self.sieve and profile.ambiguity() and is_shown:
+                readings[name] = proposed.reading
+        if wrong := _misread(self.plan, readings, self.loaded.evidence):
+            self._reload(self.plan.corrected(readings, wrong))
+        return _profiles(readings, self.loaded.evidence)
+
+    def _decide(self, evidence: Mapping[str, Evidence], hints: TypeHints) -> dict[str, Reading]:
+        return decide(evidence, self.source.first.dialect.sep, self.source.options, hints)
+
+    def _reload(self, plan: Plan, for_sieve: bool = False) -> None:
+        del self.loaded  # before its memory is needed again
+        if self.sieve and for_sieve:
+            self.sieve = Sieve.of(self.sieve.condition, plan)
+        self.plan, self.loaded = plan, self.executor.load(self.parts, plan, self.sieve)
+
+
+def _misread(
+    plan: Plan, readings: Mapping[str, Reading], evidence: Mapping[str, Evidence]
+) -> set[str]:
+    return {name for name in readings if is_misread(plan, name, readings[name], evidence[name])}
+
+
+def _profiles(
+    readings: Mapping[str, Reading], evidence: Mapping[str, Evidence]
+) -> dict[str, Profile]:
+    return {name: Profile(name, reading, evidence[name]) for name, reading in readings.items()}
 
 
 def with_both_marks(plan: Plan, evidence: Mapping[str, Evidence]) -> list[str]:

@@ -1,96 +1,133 @@
 """Saved models and rules on a file: which rows each can predict, and which it has seen before."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
 from regress_cli.checks.duplicates import Repeats, finding_repeats
 from regress_cli.checks.registry import examine
-from regress_cli.checks.subjects import HeldOut, NewRows, Scores, Screened, Verdict
-from regress_cli.design.equation import parse_equation
+from regress_cli.checks.subjects import HeldOut, Naive, NewRows, Scores, Screened, Verdict
+from regress_cli.design.batch import Response
 from regress_cli.design.number_columns import check_numbers
 from regress_cli.design.screening import screening
-from regress_cli.errors import DataError, UsageError
+from regress_cli.errors import TooLittleData, UsageError
 from regress_cli.estimators.scoring import scoring_mean, scoring_sets
 from regress_cli.estimators.tally import Tally
+from regress_cli.expressions.tree import Column, Timeline, readings_in
 from regress_cli.linalg import Mask
-from regress_cli.model.intervals import Intervals
 from regress_cli.model.predictor import Predictor
 from regress_cli.model.provenance import fingerprinting
 from regress_cli.model.schema import Model
 from regress_cli.model.seen_rows import Recognised
-from regress_cli.read.expected import open_like
-from regress_cli.read.names import Names, loose
-from regress_cli.read.profile import Reading
-from regress_cli.read.source import refuse_ignored
 from regress_cli.record import Record
 from regress_cli.report.data_info import data_info
-from regress_cli.results.findings import Finding
-from regress_cli.results.records import DataInfo
+from regress_cli.results.findings import Draft, Finding
+from regress_cli.results.records import DataInfo, Forecast
 from regress_cli.spec.spec import Spec
-from regress_cli.table.loading import Executor, read_table
 from regress_cli.table.scan import by_name, together
 from regress_cli.table.split import Role, Rows, Split, Splitter
 from regress_cli.table.table import Table
-from regress_cli.wording import listing, quoted
+from regress_cli.wording import listing
+from regress_cli.workflow.forecasts import Forecasts, forecasting, gathering_past, steps_ahead
 from regress_cli.workflow.unseen_scores import scoring_unseen
 
-# What `examine_applied` hands to the checks.
-SUBJECTS = (Screened, HeldOut, NewRows, Repeats, Scores)
+# What `assess` hands to the checks.
+SUBJECTS = (Screened, HeldOut, NewRows, Repeats, Scores, Naive)
+
+
+class Assessed(Record, frozen=True):
+    tallies: dict[str, Tally]
+    verdict: Verdict
+    forecast: Forecast | None = None
+    notes: tuple[str, ...] = ()
 
 
 class Applied(Record, frozen=True):
     name: str
+    # With the columns that it derives.
+    table: Table
     predictor: Predictor
     split: Split
     # What screening found.
     noticed: tuple[Finding, ...]
-    intervals: Intervals | None = None
-    confidence: float = 0.95
+    # None for a rule, which trained on nothing.
+    model: Model | None = None
+    repeats: Repeats | None = None
     notes: tuple[str, ...] = ()
     recognised: Recognised = Recognised(np.empty(0, bool))
-    # None for a rule, which trained on nothing.
-    repeats: Repeats | None = None
+
+    @property
+    def weights(self) -> str | None:
+        return self.predictor.response.weights
+
+    @property
+    def sources(self) -> list[str]:
+        return list(self.predictor.design.sources)
+
+    @property
+    def seen_share(self) -> float:
+        return self.recognised.unknown_share
+
+    @property
+    def unseen(self) -> Mask:
+        """The held-out rows that it can fairly be judged by."""
+        repeats, rows = self.repeats, self.split.held_out
+        return (repeats.unseen(rows) if repeats and repeats.flatter_scores else rows).mask
 
     def unweighted(self) -> "Applied":
         """Its intervals were for rows of known weight, so they go too."""
         response = self.predictor.response.replace(weights=None)
-        return self.replace(predictor=self.predictor.replace(response=response), intervals=None)
+        model = self.model and self.model.replace(response=response, intervals=None)
+        return self.replace(predictor=self.predictor.replace(response=response), model=model)
 
+    def assess(self, mean: float | None, season: int | None) -> Assessed:
+        """Without a training `mean`, the baseline is the mean of these very rows."""
+        table, model, split, tallies = self.table, self.model, self.split, self._score(mean)
+        numbers = self.predictor.design.number_sources(self.predictor.response)
+        if not model:
+            noticed = [f.replace(tips=()) if isinstance(f, Draft) else f for f in self.noticed]
+            return Assessed(tallies, examine(table, Screened(table, numbers, noticed=noticed)))
+        forecasts = self._forecasts(model, season)
+        verdict = examine(
+            table,
+            Screened(table, numbers, noticed=self.noticed),
+            HeldOut(model.design, split),
+            NewRows(self.name, model, split, self.recognised),
+            self.repeats,
+            Scores(model, tallies, table.places),
+            forecasts.subject(table, model),
+        )
+        notes = (*steps_ahead(model), *forecasts.notes)
+        return Assessed(tallies | forecasts.tallies, verdict, forecasts.record, notes)
 
-def read_for(spec: Spec, models: Sequence[Model], data: Any, executor: Executor) -> Table:
-    targets = {loose(model.response.target): model.response.target for model in models}
-    if spec.columns.target:
-        targets.setdefault(loose(spec.columns.target), spec.columns.target)
-    if len(targets) > 1:
-        raise UsageError(f"There can be one target, not {listing(map(quoted, targets.values()))}.")
-    needed: dict[str, Reading] = {}
-    optional: dict[str, Reading] = {}
-    for model in models:
-        needed[model.response.target] = model.provenance.target
-        for each in model.design.inputs:  # text can still be read as numbers
-            if each.name not in needed or each.reading.kind == "text":
-                needed[each.name] = each.reading
-        optional |= model.provenance.keys
-        optional |= dict.fromkeys(filter(None, [model.response.weights]), model.provenance.weights)
-    na = (*spec.file.na, *(text for model in models for text in model.provenance.na))
-    options = spec.file.replace(na=tuple(dict.fromkeys(na)))
-    source, spelled, hints = open_like(data, optional | needed, options, optional.keys() - needed)
-    refuse_ignored(source)
-    hints = hints.replace(used=columns_named(spec, source.names))
-    table = read_table(source, hints, executor).aliased(spelled)
-    table.check_cells([*spelled, *hints.used])
-    return table
+    def _forecasts(self, model: Model, season: int | None) -> Forecasts:
+        table, origin = self.table, model.provenance
+        if season and not origin.time:
+            raise UsageError("--season is for a model that was fitted with --time.")
+        if not origin.time:
+            return Forecasts()
+        columns = [origin.time, *(each.name for each in origin.series)]
+        if absent := [name for name in columns if name not in table.profiles]:
+            return Forecasts(None, (f"Without {listing(absent)} there is no naive forecast.",))
+        timeline = Timeline(Column(origin.time, origin.keys[origin.time]), origin.series)
+        past = table.reduce("Ordering", gathering_past(timeline, model.response.target))
+        judged = [(self.predictor, own) for name, own in self.split.sets.items() if name != "train"]
+        return table.reduce("Scoring", forecasting(past, judged[-1:], season or origin.season))
 
-
-def columns_named(spec: Spec, names: Names) -> frozenset[str]:
-    """Those of --equation, --weights and --time, beside a saved model's own."""
-    equations = (parse_equation(text, names) for text in spec.rules.equation)
-    summands = [each for equation in equations for each in equation.summands]
-    options = {"--weights": spec.columns.weights, "--time": spec.split.time}
-    named = (names.one(name, option) for option, name in options.items() if name)
-    return frozenset([*named, *(factor.column for each in summands for factor in each.factors)])
+    def _score(self, mean: float | None) -> dict[str, Tally]:
+        table, predictor, split, model = self.table, self.predictor, self.split, self.model
+        if not split.sets:
+            raise TooLittleData(f"{table.source.name} has no row with a target and all the inputs.")
+        intervals, level = (model.intervals, model.confidence) if model else (None, 0.0)
+        sets = scoring_sets(predictor, split, intervals, level)
+        if mean is None:
+            mean = table.reduce("Finding the mean", scoring_mean(predictor, split, 0.0)).mean
+        tallies, baseline = table.reduce(
+            "Scoring", together(sets, scoring_mean(predictor, split, mean))
+        )
+        if self.repeats and self.repeats.flatter_scores:
+            tallies |= table.reduce("Scoring", scoring_unseen(predictor, split, (), self.repeats))
+        return tallies | {"baseline": baseline}
 
 
 def confidence_of(spec: Spec, model: Model) -> float:
@@ -98,8 +135,9 @@ def confidence_of(spec: Spec, model: Model) -> float:
 
 
 def apply_model(table: Table, name: str, model: Model, confidence: float) -> Applied:
-    weights = model.response.weights
-    applied = Applied(name, model.predictor, Split(np.empty(0)), (), model.intervals, confidence)
+    """The table has the model's derived columns."""
+    weights, model = model.response.weights, model.replace(confidence=confidence)
+    applied = Applied(name, table, model.predictor, Split(np.empty(0)), (), model)
     if weights and weights not in table.profiles:
         note = f"There is no {weights} column, so the scores are unweighted."
         applied = applied.unweighted().replace(notes=(note,))
@@ -110,7 +148,7 @@ def apply_model(table: Table, name: str, model: Model, confidence: float) -> App
     screenings = (screening(table, model.design, response, k, origin.missing) for k in ([], keys))
     usable, as_in_training = table.reduce("Screening", together(*screenings))
     if not usable.rows.any():
-        raise DataError(f"{name} can score no row of {table.source.name}: {usable.losses}")
+        raise TooLittleData(f"{name} can score no row of {table.source.name}: {usable.losses}")
     split = Split.of_new(usable.rows)
     if set(origin.fingerprinted) <= set(table.profiles):
         _mark_known_rows(split, table, model, as_in_training.rows)
@@ -126,11 +164,6 @@ def apply_model(table: Table, name: str, model: Model, confidence: float) -> App
     )
     repeats = table.reduce("Finding copies", repeating)
     return applied.replace(split=split, noticed=usable.findings, repeats=repeats)
-
-
-def as_applied(model: Model, applied: Applied) -> Model:
-    """Without its weights, if they were not used."""
-    return model.replace(response=applied.predictor.response, intervals=applied.intervals)
 
 
 def _mark_known_rows(split: Split, table: Table, model: Model, usable: Mask) -> None:
@@ -154,40 +187,11 @@ def splitter_of(table: Table, model: Model) -> Splitter:
     return Splitter.of(origin.seed, table.reduce("Reading keys", by_name(keys)))
 
 
-def score(table: Table, applied: Applied, mean: float | None) -> dict[str, Tally]:
-    """Without a training `mean`, the baseline is the mean of these very rows."""
-    predictor, split = applied.predictor, applied.split
-    if not split.sets:
-        raise DataError(f"{table.source.name} has no row with a target and all the inputs.")
-    sets = scoring_sets(predictor, split, applied.intervals, applied.confidence)
-    if mean is None:
-        mean = table.reduce("Finding the mean", scoring_mean(predictor, split, 0.0)).mean
-    tallies, baseline = table.reduce(
-        "Scoring", together(sets, scoring_mean(predictor, split, mean))
-    )
-    if applied.repeats and applied.repeats.flatter_scores:
-        tallies |= table.reduce("Scoring", scoring_unseen(predictor, split, (), applied.repeats))
-    return tallies | {"baseline": baseline}
-
-
-def examine_applied(
-    table: Table, applied: Applied, model: Model, tallies: Mapping[str, Tally]
-) -> Verdict:
-    numbers = [model.response.target, *(each.name for each in model.design.numeric_inputs)]
-    return examine(
-        table,
-        Screened(table, numbers, noticed=applied.noticed),
-        HeldOut(model.design, applied.split),
-        NewRows(applied.name, model, applied.split, applied.recognised),
-        applied.repeats,
-        Scores(model, tallies, table.places),
-    )
-
-
-def applied_data(table: Table, applied: Sequence[Applied]) -> DataInfo:
-    """Split as it is for the first of them."""
-    roles = {name: "feature" for each in applied for name in each.predictor.design.input_named}
-    roles[applied[0].predictor.response.target] = "target"
+def applied_data(
+    table: Table, features: Iterable[str], response: Response, split: Split, by_values: bool
+) -> DataInfo:
+    """`by_values` says whether some training rows were known by their hashes."""
+    targets = readings_in(response.expression) if response.expression else [response.target]
+    roles = dict.fromkeys(features, "feature") | dict.fromkeys(targets, "target")
     roles = {table.source.names.get(name) or name: role for name, role in roles.items()}
-    how = "known by their values" if applied[0].recognised.seen.any() else None
-    return data_info(table, roles, applied[0].split, how)
+    return data_info(table, roles, split, "known by their values" if by_values else None)

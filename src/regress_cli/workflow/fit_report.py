@@ -53,6 +53,8 @@ def fit_report(
         distance_from_exact=estimate.distance_from_exact,
         rows=model.provenance.train_rows,
         smearing=model.smearing if model.response.is_transformed else None,
+        knots={each.whole_name: each.piece.knots for each in model.design.numbers if each.piece}
+        or None,
     )
     return Report(
         command=spec.command,

@@ -107,10 +107,11 @@ def _check_leverage_serves(spec: Spec, prepared: Prepared, rows: int) -> None:
     fills = prepared.usable.policy != "drop" and prepared.usable.gappy
     needs_folds = spec.search.search == "grid" or spec.search.rule == "1se"
     is_plain = _is_exact_ols(spec, spec.estimators) and not prepared.response.is_transformed
-    if fills or needs_folds or not is_plain:
+    learns_knots = any(each.knots_to_learn for each in prepared.design.numbers)
+    if fills or learns_knots or needs_folds or not is_plain:
         raise UsageError(
             f"--cv loo would refit {rows:,} times here, and is refused above "
             f"{limits.LEAVE_ONE_OUT_REFITS} rows. Its formula serves OLS alone, without filled "
-            "gaps, --log-target, --rule 1se or --search grid.",
+            "gaps, knots to learn, --log-target, --rule 1se or --search grid.",
             "Use --cv 10.",
         )

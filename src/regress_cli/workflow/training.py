@@ -1,50 +1,61 @@
 """From a Spec and data to a Model and its report: choose, fit, score once, and check."""
 
-from typing import Any
+from collections.abc import Sequence
 
 from regress_cli.checks.collinearity import Collinearity, measure_collinearity
 from regress_cli.checks.duplicates import Repeats, finding_repeats
 from regress_cli.checks.filled_gaps import with_consequence
-from regress_cli.checks.registry import examine, examining, lasting, with_verdict
-from regress_cli.checks.subjects import ChosenColumns, Fit, FittedRows, HeldOut, Scores, Screened
+from regress_cli.checks.registry import examine, examining, lasting
+from regress_cli.checks.subjects import (
+    ChosenColumns,
+    Fit,
+    FittedRows,
+    HeldOut,
+    Naive,
+    Scores,
+    Screened,
+    Verdict,
+)
 from regress_cli.errors import DataError, Tip
 from regress_cli.estimators.fitting import Fitted, fit_estimator
 from regress_cli.estimators.folds import Fold, Problem, Study, learn_columns, summarise_folds
 from regress_cli.estimators.scoring import scoring_mean, scoring_sets, validating_mean
 from regress_cli.estimators.tally import Tally, metrics_of, pooled
+from regress_cli.expressions.where import Where
+from regress_cli.model.predictor import Predictor
 from regress_cli.model.provenance import (
     Fingerprint,
     Provenance,
     fingerprinting,
-    training_files,
 )
 from regress_cli.model.schema import Model
-from regress_cli.read.containers import input_paths
 from regress_cli.read.profile import Reading
 from regress_cli.record import Record
 from regress_cli.results.records import Report
 from regress_cli.search.searching import Searched, search
-from regress_cli.spec.advice import Adviser
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.spec import Spec
-from regress_cli.table.loading import Executor
 from regress_cli.table.scan import Scan, combined, each, ready, together
-from regress_cli.table.split import Split
+from regress_cli.table.split import Rows, Split
 from regress_cli.table.table import Table
 from regress_cli.workflow.fit_report import fit_report
+from regress_cli.workflow.forecasts import forecasting, steps_ahead
 from regress_cli.workflow.preparing import Prepared, prepare
+from regress_cli.workflow.reading import Tables
 from regress_cli.workflow.splitting import task_on_all_rows, task_on_split
 from regress_cli.workflow.unseen_scores import scoring_unseen
 
 # What `train` hands to the checks.
-SUBJECTS = (Screened, ChosenColumns, Fit, FittedRows, HeldOut, Collinearity, Repeats, Scores)
+SUBJECTS = (Screened, ChosenColumns, Fit, FittedRows, HeldOut, Collinearity, Repeats, Scores, Naive)
 
 _FEATURES_HASHED = 4
 
 
 class Trained(Record, frozen=True):
     model: Model
+    # Without its findings, which have yet to be given their advice.
     report: Report
+    verdict: Verdict
     table: Table
     split: Split
     # The rows that the model was fitted on, as the solver saw them.
@@ -53,13 +64,8 @@ class Trained(Record, frozen=True):
     tallies: dict[str, Tally]
 
 
-def train(spec: Spec, data: Any, executor: Executor) -> Trained:
-    with Adviser.of(spec).on_errors():
-        return _train(spec, data, executor)
-
-
-def _train(spec: Spec, data: Any, executor: Executor) -> Trained:
-    prepared = prepare(spec, data, executor)
+def train(spec: Spec, tables: Tables) -> Trained:
+    prepared = prepare(spec, tables)
     study = learn_columns(task_on_split(spec, prepared))
     table, split = prepared.table, study.task.split
 
@@ -89,9 +95,12 @@ def _train(spec: Spec, data: Any, executor: Executor) -> Trained:
     )
     is_grouped = "group" in prepared.keys
     repeating = finding_repeats(design, prepared.response.target, split, table.places, is_grouped)
-    recording = together(_recording(spec, data, prepared, final.problem.study), repeating)
-    scoring = _scoring(scored, searched, spec.covariance.confidence)
-    tallies, (provenance, repeats), verdict = table.reduce(
+    recording = together(_recording(spec, tables, prepared, final.problem.study), repeating)
+    scoring = together(
+        _scoring(scored, searched, spec.covariance.confidence),
+        forecasting(prepared.past, _judged(scored), spec.split.season),
+    )
+    (tallies, forecasts), (provenance, repeats), verdict = table.reduce(
         "Scoring", together(scoring, recording, checking)
     )
     if repeats.flatter_scores:
@@ -100,11 +109,22 @@ def _train(spec: Spec, data: Any, executor: Executor) -> Trained:
 
     model = _model(spec, final, provenance.replace(seen=repeats.seen_rows(training)))
     model = model.replace(findings=lasting(verdict, model.adviser))
+    tallies |= forecasts.tallies
     metrics = metrics_of(tallies)
     report = fit_report(spec, prepared, model, scored, final, searched, metrics, collinearity)
-    verdict += examine(table, Scores(model, tallies, table.places), repeats)
-    report = with_verdict(report, verdict, Adviser.of(spec))
-    return Trained(model, report, table, final.problem.task.split, final.whole, searched, tallies)
+    notes = (*report.notes, *steps_ahead(model), *forecasts.notes)
+    report = report.replace(forecast=forecasts.record, notes=notes)
+    scores = Scores(model, tallies, table.places)
+    verdict += examine(table, scores, repeats, forecasts.subject(table, model))
+    split = final.problem.task.split
+    return Trained(model, report, verdict, table, split, final.whole, searched, tallies)
+
+
+def _judged(fitted: Fitted) -> Sequence[tuple[Predictor, Rows]]:
+    """The rows that its score is from, with what predicts them."""
+    if test := fitted.problem.task.split.sets.get("test"):
+        return [(fitted.predictor, test)]
+    return fitted.folds if fitted.fold_errors else ()
 
 
 def _problem(study: Study, estimator: Estimator) -> Problem:
@@ -139,18 +159,18 @@ def _scoring(
     return combined(all_sets, sets, baseline)
 
 
-def _recording(spec: Spec, data: Any, prepared: Prepared, study: Study) -> Scan[Provenance]:
+def _recording(spec: Spec, tables: Tables, prepared: Prepared, study: Study) -> Scan[Provenance]:
     table, named, training = prepared.table, prepared.named, study.task.split.training()
     hashed = (named.target, *sorted(prepared.design.input_named)[:_FEATURES_HASHED])
     group, time, weights = map(named.special.get, ("group", "time", "weights"))
     # Test data is a training file too, once --refit has used it.
-    files = [rows for rows in prepared.files if not rows or (rows.mask & training.mask).any()]
+    by_file = [rows for rows in prepared.files if not rows or (rows.mask & training.mask).any()]
     columns, target = [*hashed, *filter(None, [group, time])], study.targets[None]
     accounted = {*prepared.roles, *(name for f in prepared.set_aside for name in f.columns)}
 
     def provenance(fingerprints: list[Fingerprint]) -> Provenance:
         return Provenance(
-            files=training_files(input_paths(data, spec.split.test_data)),
+            files=tables.files,
             fingerprints=tuple(fingerprints),
             hashed=hashed,
             seen=None,
@@ -170,10 +190,13 @@ def _recording(spec: Spec, data: Any, prepared: Prepared, study: Study) -> Scan[
             train_rows=target.rows,
             target_mean=float(target.mean[-1]),
             target_never_negative=bool(target.low[-1] >= 0),
+            where=table.where.tree if isinstance(table.where, Where) else None,
+            series=tuple(map(tables.column, named.series)),
+            season=spec.split.season,
         )
 
     usable, share = prepared.usable.rows, study.task.test_share
-    return each(fingerprinting(columns, file, usable, share) for file in files).then(provenance)
+    return each(fingerprinting(columns, file, usable, share) for file in by_file).then(provenance)
 
 
 def _model(spec: Spec, fitted: Fitted, provenance: Provenance) -> Model:
