@@ -210,3 +210,21 @@ def test_clusters_allow_only_for_links_within_them():
 def test_standard_errors_that_rest_on_little_say_so(options, said):
     frame = clean(400, 0).assign(t=np.arange(400) % 20)
     assert said in " ".join(regress.fit(frame, "y", **options).findings.message)
+
+
+@pytest.mark.parametrize(
+    ("shape", "term"),
+    [
+        (np.log, "log(x)"),
+        (lambda x: ((x - 10) / 10) ** 2, "poly(x, 2)"),
+        (lambda x: np.minimum(x, np.median(x)) / 3, "spline(x, 2)"),
+    ],
+)
+def test_the_curve_that_is_advised_is_the_one_that_predicts_best(shape, term):
+    random = np.random.default_rng(0)
+    x = random.lognormal(2, 0.7, 2000)
+    frame = pd.DataFrame({"x": x, "y": shape(x) + random.normal(0, 0.2, 2000) - 9})
+    advice = finding(regress.diagnose(frame, target="y"), "nonlinearity").advice
+    assert f"--formula 'y ~ {term}'" in advice
+    before, after = (regress.fit(frame, formula=f"y ~ {each}") for each in ("x", term))
+    assert after.metrics.rmse["test"] < before.metrics.rmse["test"]

@@ -14,7 +14,7 @@ from regress_cli.commands import predict as predict_command
 from regress_cli.errors import UsageError
 from regress_cli.model.file import load_model
 from regress_cli.model.frames import with_lost_labels
-from regress_cli.model.schema import Saved
+from regress_cli.model.schema import Grouped, Saved
 from regress_cli.spec.parsing import parse_spec
 from regress_cli.workflow.delivery import Outcome
 
@@ -81,7 +81,10 @@ def _analyse(command: str, models: Sequence[Any], data: Any, /, **options: Any) 
 
 def _as_trained(data: Any, models: Iterable[Saved]) -> Any:
     for saved in models if isinstance(data, pd.DataFrame) else ():
-        data = with_lost_labels(data, saved.model.design)
+        model = saved.model
+        designs = [model.grouping.design] if isinstance(model, Grouped) else []
+        for design in (*designs, *(each.design for each in model.models)):
+            data = with_lost_labels(data, design)
     return data
 
 
@@ -90,7 +93,7 @@ def _named(models: Sequence[Any]) -> dict[str, Saved]:
     for number, each in enumerate(models, start=1):
         if isinstance(each, Result):
             saved = each._saved()
-            named[f"{number}: {saved.model.estimator.title}"] = saved
+            named[f"{number}: {saved.model.models[0].estimator.title}"] = saved
         elif isinstance(each, str | os.PathLike):
             named[os.fspath(each)] = load_model(Path(each))
         else:

@@ -50,7 +50,17 @@ class Result:
         return pd.concat(tables, names=["model"]) if tables else _scores(None)
 
     @property
+    def groups(self) -> pd.DataFrame:
+        """With `by`, each group's scores, by group and set."""
+        tables = {each.name: _scores(each.metrics) for each in self._report.groups or ()}
+        return pd.concat(tables, names=["group"]) if tables else _scores(None)
+
+    @property
     def coefficients(self) -> pd.DataFrame:
+        if groups := self._report.groups:
+            rows = [(each.name or "", row) for each in groups for row in each.coefficients or ()]
+            table = _table(results.Coefficient, (row for _, row in rows))
+            return table.assign(group=[name for name, _ in rows]).set_index(["group", "term"])
         return _table(results.Coefficient, self._report.coefficients).set_index("term")
 
     @property

@@ -45,7 +45,7 @@ def _helpful_lags(naive: Naive) -> Iterator[Tip]:
     table, model, response = naive.table, naive.model, naive.model.response
     target = response.expression or Column(response.target, Reading("number"))
     # Lags come before --where, and the rows that it left out may repeat these rows' times.
-    if lags_in(target) or (table.excluded and not naive.timeline.series and not model.design.lags):
+    if lags_in(target) or (table.where and not naive.timeline.series and not model.design.lags):
         return
     wanted = (Lag(target, steps, naive.timeline) for steps in dict.fromkeys([1, naive.season]))
     lags = {written(lag): lag for lag in wanted if written(lag) not in model.design.input_named}

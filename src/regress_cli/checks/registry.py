@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import product
 from typing import Any
 
 from regress_cli.checks import (
@@ -141,8 +140,9 @@ LASTING = frozenset(check.code for check in CHECKS if check.lasting)
 def examining(*subjects: object) -> Scan[Verdict]:
     """Every check that applies to any of these."""
     scans = []
-    for check, subject in product(CHECKS, subjects):
-        if isinstance(subject, check.when.subject) and check.when.holds(subject):
+    by_kind = {type(subject): subject for subject in subjects}
+    for check in CHECKS:
+        if (subject := by_kind.get(check.when.subject)) and check.when.holds(subject):
             result = check.run(subject) if check.run else _noticed(check.code, subject)
             found = result if isinstance(result, Scan) else ready(result)
             scans.append(found.then(partial(_verdict, check)))

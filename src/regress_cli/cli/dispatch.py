@@ -50,7 +50,8 @@ def _analyse(spec: Spec, paths: list[str]) -> None:
     written = [name for name in (output.report, output.plots, spec.diagnosis.row_stats) if name]
     notes = [f"Wrote {name}" for name in written]
     if saved:
-        notes.append(_saved_line(saved, outcome.model.provenance.train_rows, replaces))
+        rows = sum(each.provenance.train_rows for each in outcome.model.models)
+        notes.append(_saved_line(saved, rows, replaces))
     if saved and not output.json:
         model, data = quote(str(saved)), "DATA" if paths[-1] == "-" else quote(paths[-1])
         notes += [

@@ -1,158 +1,102 @@
 """`diagnose`: whether to trust a model, why, and what to type next."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from regress_cli.checks.auxiliary import Residuals, auxiliary
-from regress_cli.checks.collinearity import Collinearity, measure_collinearity
-from regress_cli.checks.influence import Influences, measure_influence
-from regress_cli.checks.normality import moments
-from regress_cli.checks.registry import LASTING, carried_over, codes_for, examine, with_verdict
-from regress_cli.checks.remedies import Remedies
-from regress_cli.checks.residuals import RowFits, fit_rows, with_residuals
-from regress_cli.checks.subjects import FittedRows, Scores, Verdict
+from regress_cli.checks.registry import LASTING, carried_over, codes_for, with_verdict
 from regress_cli.design.number_columns import check_numbers
-from regress_cli.estimators.covariance import Whitener
-from regress_cli.estimators.folds import Fold, fits_exactly, summarising
-from regress_cli.estimators.tally import Miss, Tally, metrics_of
-from regress_cli.linalg import finite
+from regress_cli.estimators.tally import metrics_of
 from regress_cli.linalg.inference import t_quantile
-from regress_cli.model.schema import Model, Saved
-from regress_cli.record import Record
-from regress_cli.report.correlations import correlations
-from regress_cli.report.model_charts import model_charts
-from regress_cli.report.row_charts import fit_charts, residual_charts
-from regress_cli.report.row_stats import row_stats
-from regress_cli.results.charts import Chart
+from regress_cli.model.schema import Grouped, Model, Saved
+from regress_cli.report.row_stats import of_groups
 from regress_cli.results.records import Coefficient, Report
 from regress_cli.spec.advice import Adviser
-from regress_cli.spec.metrics import squared_error
 from regress_cli.spec.options import OutputSpec
 from regress_cli.spec.spec import Spec
 from regress_cli.table.executors import open_executor
 from regress_cli.table.loading import Executor
-from regress_cli.table.split import Split
 from regress_cli.table.table import Table
-from regress_cli.workflow import applying, training
+from regress_cli.workflow import applying, diagnosing, training
+from regress_cli.workflow.applying_groups import GroupedRows
+from regress_cli.workflow.charting import with_group_chart
 from regress_cli.workflow.delivery import Outcome, check_before_work, deliver
+from regress_cli.workflow.diagnosing import Case, diagnose
+from regress_cli.workflow.groups import Examined, Gathered, Group
 from regress_cli.workflow.new_data import read_for, where_notes, with_derived
 from regress_cli.workflow.reading import read_tables
-
-_SUBJECTS = (FittedRows, Collinearity, Residuals, Influences, Scores)
-_FEWEST_ROWS = 5
-
-
-class _Case(Record, frozen=True):
-    table: Table
-    model: Model
-    split: Split
-    report: Report
-    verdict: Verdict
-    tallies: Mapping[str, Tally]
-    adviser: Adviser
-    # Of the training rows, if a fit has just made it.
-    whole: Fold | None = None
+from regress_cli.workflow.training_groups import train_groups
 
 
 def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
     earlier = LASTING | codes_for(applying.SUBJECTS) if saved else codes_for(training.SUBJECTS)
-    check_before_work(spec, saved, data, earlier | codes_for(_SUBJECTS))
+    check_before_work(spec, saved, data, earlier | codes_for(diagnosing.SUBJECTS))
     with open_executor(spec.scale, data, spec.split.test_data) as executor:
-        case = _saved(spec, saved, data, executor) if saved else _new(spec, data, executor)
-        outcome = _diagnose(spec, case)
+        outcome = _saved(spec, saved, data, executor) if saved else _new(spec, data, executor)
     return deliver(spec, outcome)
 
 
-def _diagnose(spec: Spec, case: _Case) -> Outcome:
-    table, model, report, split = case.table, case.model, case.report, case.split
-    design, kind, notes = model.design, model.estimator.kind, list(report.notes)
-    sets = {name: with_residuals(table, model, rows) for name, rows in split.sets.items()}
-    has_all_training = split.training().count == model.provenance.train_rows
-    own = "train" if has_all_training or "data" not in sets else "data"
-    sets = {own: sets[own]} | sets
-
-    whiten = collinearity = None
-    if fits_exactly(sets[own].count, design.width):
-        whole = case.whole
-        if whole is None:
-            summary = table.reduce("Summarising", summarising(design, model.response, sets[own]))
-            whole = Fold(None, design, summary, None)
-        report = report.replace(correlations=correlations(design, whole.training, model.response))
-        collinearity = measure_collinearity(
-            design, whole.training, kind.penalised, model.se, spec.diagnosis
-        )
-        if has_all_training and kind.is_ols:
-            whiten = Whitener(design, model.predictor.solution, whole.basis, whole.training.weight)
-    if collinearity:
-        condition_number = finite(collinearity.inflation.condition_number)
-        report = report.replace(vif=collinearity.vifs, condition_number=condition_number)
-
-    by_set = {
-        name: fit_rows(table, model, rows, whiten if name == own else None)
-        for name, rows in sets.items()
-    }
-    fits, residuals, influence = by_set[own], None, None
-    if fits.rows.count < _FEWEST_ROWS:
-        notes.append("There are too few rows to test.")
-    elif fits.is_exact:
-        notes.append("The fit is exact, so it has no errors to test.")
-    else:
-        residuals = _residuals(fits)
-    if whiten:
-        influence = measure_influence(fits, whiten)
-        report = report.replace(influence=tuple(influence.listed.values()))
-    else:
-        why = "the whole of a model's own training rows" if kind.is_ols else "OLS"
-        notes.append(f"Leverage and Cook's distance hold only for {why}, and are left out.")
-
-    # A new fit has been over its rows already.
-    fitted = None if case.whole else FittedRows(table, model.predictor, fits.rows, bool(model.se))
-    left_out = _left_out_scores(case.tallies, influence)
-    verdict = examine(table, fitted, collinearity, residuals, influence, left_out)
-    report = with_verdict(report, case.verdict + verdict, case.adviser).replace(
-        checks=verdict.statistics,
-        residuals={name: moments(each.residuals) for name, each in by_set.items()},
-        notes=tuple(notes),
-        charts=_charts(spec.output, report, fits, influence),
-    )
-    return Outcome(report, row_stats=partial(row_stats, by_set, influence))
+def _new(spec: Spec, data: Any, executor: Executor) -> Outcome:
+    adviser = Adviser.of(spec)
+    with adviser.on_errors():
+        tables = read_tables(spec, data, executor)
+        if not spec.rows.by:
+            return _alone(spec, _new_case(training.train(spec, tables)), adviser)
+        _, report, gathered = train_groups(spec, tables, lambda fit: _group(spec, _new_case(fit)))
+    return _together(report, gathered)
 
 
-def _new(spec: Spec, data: Any, executor: Executor) -> _Case:
-    with Adviser.of(spec).on_errors():
-        trained = training.train(spec, read_tables(spec, data, executor))
-    return _Case(
-        trained.table,
-        trained.model,
-        trained.split,
-        trained.report,
-        trained.verdict,
-        trained.tallies,
-        Adviser.of(spec),
-        trained.whole,
-    )
-
-
-def _saved(spec: Spec, models: Mapping[str, Saved], data: Any, executor: Executor) -> _Case:
+def _saved(spec: Spec, models: Mapping[str, Saved], data: Any, executor: Executor) -> Outcome:
     ((name, saved),) = models.items()
-    table = with_derived(
-        read_for(spec, [saved.model], data, executor), saved.model.derived, executor
-    )
-    level = applying.confidence_of(spec, saved.model)
-    applied = applying.apply_model(table, name, saved.model, level)
-    model, stored, split = applied.model, saved.report, applied.split
+    model, stored, adviser = saved.model, saved.report, saved.model.models[0].adviser
+    table = with_derived(read_for(spec, [model], data, executor), model.derived, executor)
+    if not isinstance(model, Grouped):
+        return _alone(spec, _saved_case(spec, name, model, stored, table), adviser)
+
+    def work(group: Group) -> Examined:
+        member, reports = model.members[group.number], stored.groups
+        assert member and reports
+        return _group(spec, _saved_case(spec, name, member, reports[group.number], group.table))
+
+    gathered = GroupedRows.of(model, table, spec).gathered(work)
+    roles = {each.name: each.role for each in stored.data.columns}
+    report = gathered.summary(Report(spec.command, gathered.data(table, roles)), list(model.by))
+    return _together(with_verdict(report, gathered.verdict, adviser), gathered)
+
+
+def _alone(spec: Spec, case: Case, adviser: Adviser) -> Outcome:
+    examined, row_stats = diagnose(spec, case)
+    return Outcome(with_verdict(examined.report, examined.verdict, adviser), row_stats=row_stats)
+
+
+def _group(spec: Spec, case: Case) -> Examined:
+    """It gets no plots. Its rows' statistics are made at once, since its table is not kept."""
+    examined, row_stats = diagnose(replace(spec, output=OutputSpec(quiet=True)), case)
+    return examined.replace(row_stats=row_stats())
+
+
+def _together(report: Report, gathered: Gathered) -> Outcome:
+    by_group = {each.report.name or "": each.row_stats for each in gathered.fitted}
+    return Outcome(with_group_chart(report), row_stats=partial(of_groups, by_group))
+
+
+def _new_case(fit: training.Trained) -> Case:
+    return Case(fit.table, fit.model, fit.split, fit.report, fit.verdict, fit.tallies, fit.whole)
+
+
+def _saved_case(spec: Spec, name: str, trained: Model, stored: Report, table: Table) -> Case:
+    level = applying.confidence_of(spec, trained)
+    applied = applying.apply_model(table, name, trained, level)
+    model, split = applied.model, applied.split
     assert model
     assessed = applied.assess(model.provenance.target_mean, spec.split.season)
-    by_values = bool(applied.recognised.seen.any())
     report = Report(
         command=spec.command,
-        data=applying.applied_data(table, applied.sources, model.response, split, by_values),
+        data=applied.data,
         model=stored.model and stored.model.replace(confidence=level),
-        coefficients=_at_level(stored.coefficients, saved, level),
-        effects_at_means=_at_level(stored.effects_at_means, saved, level),
+        coefficients=_at_level(stored.coefficients, trained, stored, level),
+        effects_at_means=_at_level(stored.effects_at_means, trained, stored, level),
         inference=stored.inference,
         reading=stored.reading,
         metrics=metrics_of(assessed.tallies),
@@ -165,15 +109,15 @@ def _saved(spec: Spec, models: Mapping[str, Saved], data: Any, executor: Executo
         time = table.source.names.one(spec.split.time, "--time")
         check_numbers(table, model.response, model.design, time)
         model = model.replace(provenance=model.provenance.replace(time=time))
-    return _Case(table, model, split, report, verdict, assessed.tallies, saved.model.adviser)
+    return Case(table, model, split, report, verdict, assessed.tallies)
 
 
 def _at_level(
-    rows: tuple[Coefficient, ...] | None, saved: Saved, level: float
+    rows: tuple[Coefficient, ...] | None, model: Model, stored: Report, level: float
 ) -> tuple[Coefficient, ...] | None:
     """With their intervals at this level, in place of the one that the model was saved with."""
-    intervals, inference = saved.model.intervals, saved.report.inference
-    if rows is None or inference is None or level == saved.model.confidence:
+    intervals, inference = model.intervals, stored.inference
+    if rows is None or inference is None or level == model.confidence:
         return rows
     df = intervals.analytic.df_of_mean if intervals and intervals.analytic else inference.df_resid
 
@@ -184,37 +128,3 @@ def _at_level(
         return row.replace(ci_low=row.estimate - margin, ci_high=row.estimate + margin)
 
     return tuple(map(moved, rows))
-
-
-def _residuals(fits: RowFits) -> Residuals:
-    splitter, order = applying.splitter_of(fits.table, fits.model), np.arange(fits.rows.count)
-    if splitter.times is not None:
-        order = np.argsort(splitter.times[fits.rows.mask], kind="stable")
-    regressions = auxiliary(fits, order, weighted=True)
-    remedies = Remedies(fits.table, fits.model, fits.rows, splitter)
-    return Residuals(fits, order, splitter.times, regressions, remedies)
-
-
-def _left_out_scores(tallies: Mapping[str, Tally], influence: Influences | None) -> Scores | None:
-    """With no rows held out, each row's error without itself stands in."""
-    if not influence or set(tallies) != {"train", "baseline"}:
-        return None
-    fits, free, train = influence.fits, influence.leverage < 1, tallies["train"]
-    if not free.any() or fits.is_exact:
-        return None
-    # In proportion to the residuals, since those are on the fitted scale.
-    growths = (fits.residuals[free] / (1 - influence.leverage[free]) / fits.rms) ** 2
-    total = train.losses[squared_error] * growths.mean()
-    worst = Miss(total * growths.max() / growths.sum(), train.weight / train.rows)
-    left_out = train.replace(losses={squared_error: total}, worst=worst)
-    both = {"train": train, "cv": left_out}
-    return Scores(fits.model, both, fits.table.places, one_at_a_time=True)
-
-
-def _charts(
-    output: OutputSpec, report: Report, fits: RowFits, influence: Influences | None
-) -> tuple[Chart, ...]:
-    if not output.draws_images:
-        return () if output.json or output.quiet else tuple(residual_charts(fits))
-    predicted, *of_rows = fit_charts(fits, influence)
-    return (predicted, *model_charts(report, fits.model), *residual_charts(fits), *of_rows)

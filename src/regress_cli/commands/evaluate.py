@@ -11,27 +11,31 @@ from regress_cli.commands import fit
 from regress_cli.design.batch import Response
 from regress_cli.errors import DataError, UsageError
 from regress_cli.estimators.tally import metrics_of
-from regress_cli.model.schema import Saved
+from regress_cli.model.schema import Model, Saved
 from regress_cli.results.records import Report, Scored
 from regress_cli.spec.advice import ANY_FIT
 from regress_cli.spec.spec import Spec
 from regress_cli.table.executors import open_executor
 from regress_cli.table.loading import Executor
 from regress_cli.table.split import Role, Split
+from regress_cli.table.table import Table
 from regress_cli.wording import listing
 from regress_cli.workflow import applying
 from regress_cli.workflow.applying import Applied
-from regress_cli.workflow.charting import with_charts
+from regress_cli.workflow.applying_groups import AppliedGroups, GroupedRows, apply_groups
+from regress_cli.workflow.charting import with_charts, with_group_chart
 from regress_cli.workflow.delivery import Outcome, check_before_work, deliver
 from regress_cli.workflow.new_data import read_for, read_for_rules, where_notes, with_derived
 from regress_cli.workflow.rules import apply_rule
+
+Contender = Applied | AppliedGroups
 
 
 def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
     if not saved and not spec.rules.equation:
         outcome = fit.run(spec, saved, data)
         assert outcome.model and outcome.report.metrics
-        scored = Scored(outcome.model.estimator.model, outcome.report.metrics)
+        scored = Scored(outcome.model.models[0].estimator.model, outcome.report.metrics)
         return outcome.replace(report=outcome.report.replace(models=(scored,)), model=None)
     if not saved and (idle := sorted(spec.given & {"confidence", "plots", "season"})):
         raise UsageError(f"--{idle[0]} needs a model: an equation is only scored.")
@@ -44,7 +48,7 @@ def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
 def _compare(spec: Spec, saved: Mapping[str, Saved], data: Any, executor: Executor) -> Report:
     models = {name: each.model for name, each in saved.items()}
     # The level, the baseline, the plots and the report's own scores are those of the first.
-    first = next(iter(models.values()), None)
+    first = next((each.models[0] for each in models.values()), None)
     if first:
         table, response = read_for(spec, list(models.values()), data, executor), first.response
     else:
@@ -52,8 +56,8 @@ def _compare(spec: Spec, saved: Mapping[str, Saved], data: Any, executor: Execut
         response = Response(target)
     level = applying.confidence_of(spec, first) if first else 0.0
     applied = [
-        applying.apply_model(with_derived(table, model.derived, executor), name, model, level)
-        for name, model in models.items()
+        _apply(spec, with_derived(table, each.model.derived, executor), name, each, level)
+        for name, each in saved.items()
     ]
     rules = dict.fromkeys(spec.rules.equation)
     applied += [apply_rule(spec, table, text, response, first, executor) for text in rules]
@@ -72,30 +76,40 @@ def _compare(spec: Spec, saved: Mapping[str, Saved], data: Any, executor: Execut
         notes.append("The model trained on all these rows, so the scores flatter it.")
     info = saved[leader.name].report.model if first else None
     features = (name for each in applied for name in each.sources)
-    by_values = bool(leader.recognised.seen.any())
+    by_values, own = leader.knows_rows_by_value, assessed[leader.name]
     report = Report(
         command=spec.command,
         data=applying.applied_data(table, features, response, leader.split, by_values),
         model=info and info.replace(confidence=level),
         metrics=scored[0].metrics,
-        forecast=assessed[leader.name].forecast,
+        forecast=own.forecast,
+        by=tuple(models[leader.name].by) if own.groups else None,
+        groups=own.groups,
         seen_share=max(each.seen_share for each in applied) or None,
         models=scored,
         notes=tuple(dict.fromkeys(notes)),
     )
     verdicts = {
-        name: advised(own.verdict, models[name].adviser if name in models else ANY_FIT)
+        name: advised(own.verdict, models[name].models[0].adviser if name in models else ANY_FIT)
         for name, own in assessed.items()
     }
     report = with_verdict(report, _attributed(verdicts), ANY_FIT)
-    if leader.model:
+    if isinstance(leader, AppliedGroups):
+        report = with_group_chart(report)
+    elif leader.model:
         split = leader.split
         rows = split.held_out if split.held_out.count else split.training()
         report = with_charts(spec.output, report, leader.model, leader.table, rows)
     return report
 
 
-def _on_common_rows(applied: list[Applied]) -> list[Applied]:
+def _apply(spec: Spec, table: Table, name: str, saved: Saved, level: float) -> Contender:
+    if isinstance(saved.model, Model):
+        return applying.apply_model(table, name, saved.model, level)
+    return apply_groups(name, saved, GroupedRows.of(saved.model, table, spec), level)
+
+
+def _on_common_rows(applied: list[Contender]) -> list[Contender]:
     """Held out are the rows that all can predict and none trained on."""
     common = np.all([each.unseen for each in applied], axis=0)
     if not common.any():
@@ -114,7 +128,7 @@ def _on_common_rows(applied: list[Applied]) -> list[Applied]:
     splits = (
         Split(np.where(each.split.training().mask, each.split.roles, shared)) for each in applied
     )
-    return [each.replace(split=split) for each, split in zip(applied, splits, strict=True)]
+    return [each.on(split) for each, split in zip(applied, splits, strict=True)]
 
 
 def _attributed(verdicts: Mapping[str, Verdict]) -> Verdict:

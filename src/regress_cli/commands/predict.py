@@ -6,7 +6,7 @@ from typing import Any
 from regress_cli.errors import DataError, UsageError
 from regress_cli.expressions.lags import Lagged, lagging, read_history
 from regress_cli.expressions.tree import Lag, readings_in, written
-from regress_cli.model.schema import Model
+from regress_cli.model.schema import Grouped, Model
 from regress_cli.predicting.destinations import Predicting
 from regress_cli.predicting.settling import Settler
 from regress_cli.predicting.streaming import Predictions
@@ -27,7 +27,7 @@ from regress_cli.table.places import Places
 from regress_cli.wording import quoted
 
 
-def run(spec: Spec, name: str, model: Model, data: Any) -> Predicting:
+def run(spec: Spec, name: str, model: Model | Grouped, data: Any) -> Predicting:
     if spec.scale.scheduler and (not spec.output.file or data is None):
         raise UsageError(
             "With --scheduler, predict needs files, and an --out folder for the parts."
@@ -37,8 +37,12 @@ def run(spec: Spec, name: str, model: Model, data: Any) -> Predicting:
     return Predicting(spec, settler, predictions, [Path(name), *paths], data, watch)
 
 
-def _open(spec: Spec, model: Model, data: Any) -> tuple[Settler, Predictions]:
-    options = spec.prediction
+def _open(spec: Spec, model: Model | Grouped, data: Any) -> tuple[Settler, Predictions]:
+    options, response, origin = (
+        spec.prediction,
+        model.models[0].response,
+        model.models[0].provenance,
+    )
     if (data is None) == (not options.set):
         raise UsageError("Give the rows to predict: a file, or --set COL=VALUE, but not both.")
     _check_interval(model, options)
@@ -47,17 +51,14 @@ def _open(spec: Spec, model: Model, data: Any) -> tuple[Settler, Predictions]:
             f"--set gives one row, and {written(lags[0])} needs an earlier one.",
             "Give a file of the earlier rows, followed by those to predict.",
         )
-    readings = dict(model.design.sources)
-    weights = (
-        model.response.weights if options.interval and options.interval_kind != "mean" else None
-    )
-    readings |= {weights: model.provenance.weights} if weights else {}
+    weights = response.weights if options.interval and options.interval_kind != "mean" else None
+    readings = model.design.sources | model.by | ({weights: origin.weights} if weights else {})
     why = "which the model needs" + (
         f" (--interval needs the weights, {weights})" if weights else ""
     )
-    file = spec.file.replace(na=(*spec.file.na, *model.provenance.na))
+    file = spec.file.replace(na=(*spec.file.na, *origin.na))
     if options.set:
-        mark = file.decimal or model.provenance.decimal
+        mark = file.decimal or origin.decimal
         row = source_of(
             _row(model, options, mark), like_options(readings, file.replace(decimal=mark))
         )
@@ -94,9 +95,9 @@ def _lagged(spec: Spec, lags: list[Lag], source: Source, data: Any) -> Lagged:
         return lagging(history, lags, history.places.where)
 
 
-def _row(model: Model, options: PredictionSpec, mark: str) -> Columnar:
+def _row(model: Model | Grouped, options: PredictionSpec, mark: str) -> Columnar:
     """One value cannot show its decimal mark, so it has training's. A clear dot will do too."""
-    names, cells = Names(model.provenance.columns, "the model"), {}
+    names, cells = Names(model.models[0].provenance.columns, "the model"), {}
     numbers = {name for name, reading in model.design.sources.items() if reading.kind == "number"}
     for name, value in (names.assignment(text, "--set") for text in options.set):
         if name in cells:
@@ -112,22 +113,23 @@ def _row(model: Model, options: PredictionSpec, mark: str) -> Columnar:
     return open_row(cells)
 
 
-def _check_interval(model: Model, options: PredictionSpec) -> None:
-    if options.interval is None:
+def _check_interval(model: Model | Grouped, options: PredictionSpec) -> None:
+    """Of groups, one will do. The others' rows get none."""
+    level, kind = options.interval, options.interval_kind
+    if not level or any(m.intervals and m.intervals.serves(level, kind) for m in model.models):
         return
-    if options.interval_kind != "prediction" and not (model.intervals and model.intervals.analytic):
+    if kind != "prediction":
         raise UsageError(
             f"--interval-kind {options.interval_kind} is for OLS with standard errors: by the "
             "exact solver, and without gaps filled by default."
         )
-    if not model.intervals or not model.intervals.reaches(options.interval):
-        raise DataError(
-            f"The model has too few training rows for an interval at {options.interval:g}.",
-            "Ask for a lower --interval, or fit on more rows.",
-        )
+    raise DataError(
+        f"The model has too few training rows for an interval at {level:g}.",
+        "Ask for a lower --interval, or fit on more rows.",
+    )
 
 
-def _new_names(model: Model, options: PredictionSpec, taken: set[str]) -> tuple[str, ...]:
+def _new_names(model: Model | Grouped, options: PredictionSpec, taken: set[str]) -> tuple[str, ...]:
     """If any name is taken, all get the same suffix."""
     names = ["prediction", *(["prediction_low", "prediction_high"] if options.interval else [])]
     if options.explain:

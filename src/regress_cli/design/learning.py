@@ -11,7 +11,7 @@ from regress_cli.design.factors import PARTS, UNSEEN, Input, Labels, Lessons, Nu
 from regress_cli.design.number_columns import check_magnitudes
 from regress_cli.design.shifting import with_shifts
 from regress_cli.design.splines import quantile_knots
-from regress_cli.errors import DataError, UsageError
+from regress_cli.errors import DataError, TooLittleData, UsageError
 from regress_cli.linalg import Floats, Ints
 from regress_cli.read.labels import label_key
 from regress_cli.record import Record
@@ -210,7 +210,7 @@ def _inputs(design: Design, seen: _Observed, fills: Mapping[str, float]) -> tupl
         design.numeric_inputs, figures.T.tolist(), strict=True
     ):
         if not present:
-            raise DataError(
+            raise TooLittleData(
                 f"Column {quoted(each.name)} has no value in any training row.",
                 f"Leave it out with --drop {typed(each.name)}.",
             )

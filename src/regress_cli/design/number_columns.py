@@ -4,7 +4,7 @@ import math
 
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
-from regress_cli.errors import DataError
+from regress_cli.errors import DataError, TooLittleData
 from regress_cli.read.deciding import looks_like_quantities
 from regress_cli.read.profile import Profile
 from regress_cli.read.spelling import Form
@@ -22,7 +22,7 @@ def check_numbers(table: Table, response: Response, design: Design, time: str | 
             continue
         profile = table.profiles[name]
         if profile.kind == "empty":
-            raise DataError(f"{table.source.name}: {quoted(name)}, {role}, has no values.")
+            raise TooLittleData(f"{table.source.name}: {quoted(name)}, {role}, has no values.")
         if profile.kind not in (("number", "date") if name == time else ("number",)):
             cell = profile.evidence.earliest(Form.WORD) or min(
                 profile.evidence.first.values(), default=None

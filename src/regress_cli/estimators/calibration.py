@@ -150,9 +150,9 @@ def _typical(sizes: Floats) -> float:
 
 def _changes(groups: list[Floats]) -> bool:
     """Levene's test, with the wildest errors pulled in, and a difference that matters."""
-    rows, cap = sum(map(len, groups)), np.quantile(np.concatenate(groups), 0.99)
-    if len(groups) < 2 or not cap:
+    if len(groups) < 2 or not (cap := np.quantile(np.concatenate(groups), 0.99)):
         return False
+    rows = sum(map(len, groups))
     groups = [np.minimum(group, cap) for group in groups]
     means, overall = np.array([group.mean() for group in groups]), np.concatenate(groups).mean()
     between = np.array([len(group) for group in groups]) @ (means - overall) ** 2

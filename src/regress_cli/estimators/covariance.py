@@ -4,7 +4,7 @@ import numpy as np
 
 from regress_cli.design.batch import Batch
 from regress_cli.design.design import Design
-from regress_cli.errors import DataError
+from regress_cli.errors import DataError, TooLittleData
 from regress_cli.estimators.memory import check_memory
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats, Ints
@@ -83,7 +83,7 @@ def _clustered(task: Task, whiten: Whitener, df: int) -> Scan[Meat]:
         clusters = len(meat := found[1])
         if clusters < 2:
             name = quoted(task.covariance.cluster or "")
-            raise DataError(f"--cluster needs two or more values of {name}.")
+            raise TooLittleData(f"--cluster needs two or more values of {name}.")
         correction = clusters / (clusters - 1) * (training.count - 1) / df
         return np.sqrt(correction) * _without_rounding(meat), clusters - 1
 
@@ -101,9 +101,9 @@ def _newey_west(task: Task, whiten: Whitener, df: int) -> Scan[Meat]:
     lags, training, periods = task.covariance.hac or 0, task.split.training(), periods_of(task)
     if lags >= (periods or training.count):
         units = "distinct times" if periods else "rows"
-        raise DataError(f"--hac {lags} needs more than {lags:,} {units} in training.")
+        raise TooLittleData(f"--hac {lags} needs more than {lags:,} {units} in training.")
     if periods == 1:
-        raise DataError("--hac needs two or more distinct times in training.")
+        raise TooLittleData("--hac needs two or more distinct times in training.")
     cells = 5 * training.count * whiten.basis.parameters
     check_memory(cells, "--hac", "Fit on fewer rows or terms.")
 

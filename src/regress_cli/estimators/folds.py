@@ -8,7 +8,7 @@ from regress_cli.design.batch import Batch, Response
 from regress_cli.design.building import with_degree
 from regress_cli.design.design import Design
 from regress_cli.design.learning import Learned, check_references, learning
-from regress_cli.errors import DataError, Tip
+from regress_cli.errors import DataError, Tip, TooLittleData
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats
 from regress_cli.linalg.least_squares import Basis, find_basis
@@ -81,7 +81,7 @@ def learn_columns(task: Task) -> Study:
     learned, blocks = table.reduce("Learning the columns", together(columns, by_block))
     targets = _merged(blocks, split)
     if not targets[None].varies[0]:
-        raise DataError(
+        raise TooLittleData(
             f"The target {quoted(target.target)} is constant: it is {targets[None].low[0]:g} in "
             "every training row, so there is nothing to explain."
         )

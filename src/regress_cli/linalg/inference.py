@@ -35,6 +35,8 @@ def wald_f(estimates: Floats, root: Floats) -> float:
     lengths = np.linalg.norm(root, axis=1)
     if not len(estimates) or not lengths.all() or root.shape[1] < len(estimates):
         return np.nan
+    if len(estimates) == 1:
+        return float(estimates[0] / lengths[0]) ** 2
     upper = upper_factor((root / lengths[:, None]).T)
     if abs(np.diag(upper)).min() < 1e-12:
         return np.nan

@@ -3,20 +3,23 @@
 A Pipeline that a user pickles names these classes, so they can never move or be renamed.
 """
 
+from collections.abc import Iterator
 from itertools import product
 from typing import Any, Self
 
 import msgspec
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
 from sklearn.utils.validation import assert_all_finite, check_array, check_is_fitted, validate_data
 
 from regress_cli.design.design import Design
-from regress_cli.design.factors import Number
+from regress_cli.design.factors import UNSEEN, Number
 from regress_cli.design.learning import learning
 from regress_cli.errors import RegressError
-from regress_cli.linalg import Floats, Mask
+from regress_cli.expressions.tree import written
+from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.linalg.families import FAMILIES
 from regress_cli.linalg.least_squares import find_basis
 from regress_cli.linalg.reweighting import measure, reweight
@@ -33,16 +36,8 @@ from regress_cli.table.split import Split
 format1.adopt_pickled_names()
 
 
-class Features(TransformerMixin, BaseEstimator):
-    """A DataFrame's columns as terms. Fill values and labels are learned in `fit`."""
-
-    def __init__(
-        self, design: Design, missing: str, penalised: bool, na: tuple[str, ...] = ()
-    ) -> None:
-        self.design, self.missing, self.penalised, self.na = design, missing, penalised, na
-
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
-        return f"Features({list(self.design.sources)})"
+class _ReadsFrames(BaseEstimator):
+    na: tuple[str, ...]
 
     def __getstate__(self) -> dict[str, Any]:
         """Designs are pickled as the model file has them, so that no other class is named."""
@@ -52,6 +47,24 @@ class Features(TransformerMixin, BaseEstimator):
         for name, value in format1.migrate_features(state).items():
             is_design = isinstance(value, bytes)
             setattr(self, name, msgspec.json.decode(value, type=Design) if is_design else value)
+
+    def _chunk(self, frame: pd.DataFrame, design: Design) -> Chunk:
+        try:
+            return chunk_of(frame, design, self.na)
+        except RegressError as error:  # scikit-learn's users expect its kind of error
+            raise ValueError(str(error)) from None
+
+
+class Features(TransformerMixin, _ReadsFrames):
+    """A DataFrame's columns as terms. Fill values and labels are learned in `fit`."""
+
+    def __init__(
+        self, design: Design, missing: str, penalised: bool, na: tuple[str, ...] = ()
+    ) -> None:
+        self.design, self.missing, self.penalised, self.na = design, missing, penalised, na
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"Features({list(self.design.sources)})"
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         chunk = self._chunk(X, self.design)
@@ -94,11 +107,56 @@ class Features(TransformerMixin, BaseEstimator):
         ]
         return np.array(names, object)[design.fitted_columns(self.penalised)]
 
-    def _chunk(self, frame: pd.DataFrame, design: Design) -> Chunk:
-        try:
-            return chunk_of(frame, design, self.na)
-        except RegressError as error:  # scikit-learn's users expect its kind of error
-            raise ValueError(str(error)) from None
+
+class ByGroup(RegressorMixin, _ReadsFrames):
+    """Sends each row to its group's Pipeline. `pipelines` are by the group's labels in `by`."""
+
+    def __init__(
+        self,
+        by: Design,
+        pipelines: dict[tuple[str, ...], Any],
+        lagged: Design,
+        na: tuple[str, ...] = (),
+    ) -> None:
+        self.by, self.pipelines, self.lagged, self.na = by, pipelines, lagged, na
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"ByGroup({list(self.by.sources)}, {len(self.pipelines)} groups)"
+
+    def fit(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> Self:
+        """Rows of any other group are left out."""
+        self.pipelines_ = {}
+        for labels, rows, own in self._groups(X):
+            if labels in self.pipelines:
+                pipeline = clone(self.pipelines[labels])
+                weighted = () if sample_weight is None else pipeline.steps[1:]
+                weights = {
+                    f"{n}__sample_weight": np.asarray(sample_weight)[rows] for n, _ in weighted
+                }
+                with config_context(enable_metadata_routing=False):
+                    self.pipelines_[labels] = pipeline.fit(own, np.asarray(y)[rows], **weights)
+        return self
+
+    def predict(self, X: pd.DataFrame) -> Floats:
+        check_is_fitted(self)
+        predictions = np.empty(len(X))
+        for labels, rows, own in self._groups(X):
+            if labels not in self.pipelines_:
+                raise ValueError(f"Row {rows[0]} is in a group that has no model.")
+            predictions[rows] = self.pipelines_[labels].predict(own)
+        return predictions
+
+    def _groups(self, frame: pd.DataFrame) -> Iterator[tuple[Any, Ints, pd.DataFrame]]:
+        """Each one's labels, or None for any new one, and its rows. Lags are taken first."""
+        chunk, factors = self._chunk(frame, self.by), self.by.labels
+        codes = pd.DataFrame({index: each.codes(chunk) for index, each in enumerate(factors)})
+        if names := list(map(written, self.lagged.lags)):
+            lagged = self._chunk(frame, self.lagged)
+            frame = frame.assign(**{name: lagged.numbers(name) for name in names})
+        for rows in codes.groupby(list(codes)).indices.values():
+            levels = list(zip(factors, codes.iloc[rows[0]], strict=True))
+            labels = tuple(None if at == UNSEEN else each.levels[at] for each, at in levels)
+            yield labels, np.asarray(rows), frame.iloc[rows]
 
 
 def _has_lags(chunk: Chunk, design: Design) -> Mask:

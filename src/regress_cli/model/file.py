@@ -15,7 +15,8 @@ import msgspec
 from regress_cli.errors import DataError, UsageError
 from regress_cli.model import restore
 from regress_cli.model.arrays import to_array, to_json
-from regress_cli.model.schema import Model, Saved, inconsistency
+from regress_cli.model.schema import Grouped, Model, Saved
+from regress_cli.model.soundness import inconsistency
 from regress_cli.outputs import would_be_replaced, write_bytes
 from regress_cli.record import Record
 from regress_cli.results.records import Report
@@ -38,6 +39,8 @@ class _Envelope(Record, frozen=True):
     format: str
     version: int
     written_by: str = ""
+    # Whether the model is one for each group.
+    is_grouped: bool = False
     # Of the exact bytes of the two below. An export has none, so that it may be reformatted.
     sha256: str | None = None
     model: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
@@ -55,19 +58,21 @@ def encode(saved: Saved, *, sealed: bool) -> bytes:
     """An export is for other programs to read, so its arrays are not packed."""
     parts = to_json(saved.model, packed=sealed), to_json(_as_stored(saved.report))
     seal = _checksum(*parts) if sealed else None
-    document = to_json(_Envelope(FORMAT, VERSION, __version__, seal, *map(msgspec.Raw, parts)))
+    is_grouped, raw = isinstance(saved.model, Grouped), map(msgspec.Raw, parts)
+    document = to_json(_Envelope(FORMAT, VERSION, __version__, is_grouped, seal, *raw))
     return document if sealed else msgspec.json.format(document, indent=1) + b"\n"
 
 
 def _as_stored(report: Report) -> Report:
     """Without its plots, and without the labels that only held-out rows have."""
     findings = (
-        each.replace(message=each.message.partition(": ")[0].rstrip(".") + ".")
-        if each.code == "unseen_level"
+        each.replace(message=each.message.partition("never saw: ")[0] + "never saw.")
+        if each.code == "unseen_level" and "never saw: " in each.message
         else each
         for each in report.findings
     )
-    return report.replace(charts=(), findings=tuple(findings))
+    groups = report.groups and tuple(map(_as_stored, report.groups))
+    return report.replace(charts=(), findings=tuple(findings), groups=groups)
 
 
 def decode(document: bytes, name: str) -> Saved:
@@ -95,7 +100,8 @@ def _contents(envelope: _Envelope) -> Saved:
         from regress_cli.model.format1 import migrate
 
         return migrate(envelope.model)
-    model = msgspec.json.decode(envelope.model, type=Model, dec_hook=to_array)
+    kind: Any = Grouped if envelope.is_grouped else Model
+    model = msgspec.json.decode(envelope.model, type=kind, dec_hook=to_array)
     return Saved(model, msgspec.json.decode(envelope.report, type=Report))
 
 
@@ -164,12 +170,12 @@ def check_replaceable(path: Path) -> None:
             )
 
 
-def check_side_outputs(paths: Iterable[Path], models: Collection[Model]) -> None:
+def check_side_outputs(paths: Iterable[Path], models: Collection[Model | Grouped]) -> None:
     """Refuse a page, a query or rows in place of any model, or of these models' training data."""
     for path in filter(would_be_replaced, paths):
         if is_model_file(path):
             raise UsageError(f"{path} is a model, so it will not be replaced.", _ELSEWHERE)
-        if any(file.is_at(path) for model in models for file in model.provenance.files):
+        if any(file.is_at(path) for model in models for file in model.models[0].provenance.files):
             raise UsageError(
                 f"The model was trained on {path}, so it will not be replaced.", _ELSEWHERE
             )

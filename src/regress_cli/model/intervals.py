@@ -161,6 +161,9 @@ class Intervals(Stored, frozen=True):
     def reaches(self, level: float) -> bool:
         return bool(self.analytic) or _rank(self._rows, level) <= self._rows
 
+    def serves(self, level: float, kind: str) -> bool:
+        return self.reaches(level) if kind == "prediction" else bool(self.analytic)
+
     def bounds(
         self,
         predictor: Predictor,

@@ -12,8 +12,8 @@ from sklearn.preprocessing import StandardScaler
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.linalg.lasso_path import TOLERANCE
-from regress_cli.model.estimators import Features, LogTarget, Unpenalised, WithLags
-from regress_cli.model.schema import Model
+from regress_cli.model.estimators import ByGroup, Features, LogTarget, Unpenalised, WithLags
+from regress_cli.model.schema import Grouped, Model
 from regress_cli.spec.kinds import Estimator
 
 MOST_SWEEPS = 100_000
@@ -50,8 +50,19 @@ def build_pipeline(
     return Pipeline(steps)
 
 
-def fitted_pipeline(model: Model) -> Pipeline:
+def fitted_pipeline(model: Model | Grouped) -> Pipeline:
     """As if the Pipeline had been fitted on the training rows."""
+    if isinstance(model, Model):
+        return _fitted(model)
+    pairs = zip(model.grouping.labels, model.members, strict=True)
+    fitted = {labels: _fitted(member) for labels, member in pairs if member}
+    lagged = Design(tuple(each.unlearned() for each in model.design.inputs if each.is_lagged))
+    step = ByGroup(model.grouping.design, fitted, lagged, model.models[0].provenance.na)
+    step.pipelines_ = fitted
+    return Pipeline([("groups", step)])
+
+
+def _fitted(model: Model) -> Pipeline:
     design, origin = model.design, model.provenance
     pipeline = build_pipeline(
         model.estimator, design.unlearned(), model.response, origin.missing, origin.na

@@ -52,6 +52,11 @@ class SeenRows(Stored, frozen=True):
         kept = distinct[: limits.ROWS_REMEMBERED]
         return cls(key, kept.astype("<u8").tobytes(), len(kept) < len(distinct))
 
+    def at_most(self, hashes: int) -> "SeenRows":
+        if len(self.packed) <= 8 * hashes:
+            return self
+        return self.replace(packed=self.packed[: 8 * hashes], is_sample=True)
+
     def recognising(self, rows: Rows) -> Scan[Recognised]:
         known = np.frombuffer(self.packed, "<u8", len(self.packed) // 8)
 

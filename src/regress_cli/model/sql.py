@@ -3,19 +3,30 @@
 from regress_cli.design.sql_cells import ALIAS, SqlCells, identifier, literal
 from regress_cli.design.sql_expressions import SqlExpressions
 from regress_cli.design.sql_factors import SqlFactors
-from regress_cli.model.schema import Model
+from regress_cli.model.schema import Grouped, Model
 
 _PARTS_A_SUM = 50
 
 
-def to_sql(model: Model, table: str) -> str:
-    cells, source = SqlCells(model.provenance.na), f"{identifier(table)} AS {ALIAS}"
+def to_sql(model: Model | Grouped, table: str) -> str:
+    cells, source = SqlCells(model.models[0].provenance.na), f"{identifier(table)} AS {ALIAS}"
     timeline = model.design.lags[0].timeline if model.design.lags else None
     columns = "*"
     if timeline and not timeline.spacing:
         source += SqlExpressions(cells).joining_steps(timeline, source)
         columns = f"{ALIAS}.*"
-    return f"SELECT\n  {columns},\n  {_prediction(model, cells)} AS prediction\nFROM {source};\n"
+    total = _prediction(model, cells) if isinstance(model, Model) else _by_group(model, cells)
+    return f"SELECT\n  {columns},\n  {total} AS prediction\nFROM {source};\n"
+
+
+def _by_group(model: Grouped, cells: SqlCells) -> str:
+    design, branches = model.grouping.design, []
+    factors = SqlFactors(design.input_named, cells)
+    for labels, member in zip(model.grouping.labels, model.members, strict=True):
+        if member:
+            test = " AND ".join(map(factors.test, design.labels, labels))
+            branches.append(f"\n  WHEN {test} THEN {_prediction(member, cells)}")
+    return f"CASE{''.join(branches)}\n  END"
 
 
 def _prediction(model: Model, cells: SqlCells) -> str:

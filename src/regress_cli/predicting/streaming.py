@@ -6,13 +6,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from regress_cli.design.unseen import spell_unseen, unseen_in
+from regress_cli.design.unseen import spell_unseen
 from regress_cli.errors import DataError
 from regress_cli.expressions.evaluation import with_derived
 from regress_cli.expressions.lags import Lagged
 from regress_cli.linalg import Floats, Ints
 from regress_cli.model.predictor import Status
-from regress_cli.model.schema import Model
+from regress_cli.model.schema import Grouped, Model
+from regress_cli.predicting.computing import compute
 from regress_cli.predicting.settling import Proposal
 from regress_cli.progress import track
 from regress_cli.read.dates import DAY_FIRST, MONTH_FIRST
@@ -22,7 +23,6 @@ from regress_cli.read.profile import Profile
 from regress_cli.read.units import PERCENT
 from regress_cli.record import Record
 from regress_cli.spec.options import PredictionSpec
-from regress_cli.table.chunk import Chunk
 from regress_cli.table.conversion import Plan
 from regress_cli.table.loading import parse_piece, piece_calls
 from regress_cli.table.places import Places
@@ -49,6 +49,7 @@ class Counts(Record, frozen=True):
     # Some (column, label) pairs that training never saw.
     unseen: tuple[tuple[str, str], ...] = ()
     evidence: Mapping[str, Evidence] = {}
+    without_a_model: int = 0
 
     def __add__(self, later: "Counts") -> "Counts":
         return Counts(
@@ -58,13 +59,14 @@ class Counts(Record, frozen=True):
             self.negative + later.negative,
             tuple(sorted({*self.unseen, *later.unseen}))[:100],
             add_evidence(dict(self.evidence), dict(later.evidence)),
+            self.without_a_model + later.without_a_model,
         )
 
 
 class Predictions(Record, frozen=True):
     """All that it takes to predict a piece of the input."""
 
-    model: Model
+    model: Model | Grouped
     options: PredictionSpec
     # For every column, and what it rests on unless the whole file has settled it.
     plan: Plan
@@ -85,19 +87,23 @@ class Predictions(Record, frozen=True):
         readings = self.plan.readings
         marks = {readings[name].decimal for name in self.spellings.values()} - {None}
         marks = marks or {reading.decimal for reading in readings.values()} - {None}
-        return "," if marks == {","} else "." if marks else self.model.provenance.decimal
+        return "," if marks == {","} else "." if marks else self.model.models[0].provenance.decimal
 
     def notes(self, counts: Counts) -> Iterator[str]:
-        design, target = self.model.design, self.model.response.target
+        design, models = self.model.design, self.model.models
+        target = models[0].response.target
         needed = self.spellings.values()
         if self.options.set and (idle := [n for n in self.plan.readings if n not in needed]):
             yield f"--set: the model does not use {listing(idle)}."
         if counts.unseen:
-            yield f"Labels that training never saw: {spell_unseen(design, counts.unseen)}."
+            known = self.model.grouping.design if isinstance(self.model, Grouped) else design
+            yield f"Labels that training never saw: {spell_unseen(known, counts.unseen)}."
+        if self.model.by and counts.without_a_model:
+            yield f"{count(counts.without_a_model, 'row')} in a group with no model: no prediction."
         for name, evidence in counts.evidence.items():
             if (cell := evidence.first_odd) and (unit := self.plan.readings[name].unit):
                 yield f"{name} is in {unit}, which {quoted(cell.text)} is not known to be."
-        if counts.negative and self.model.provenance.target_never_negative:
+        if counts.negative and all(each.provenance.target_never_negative for each in models):
             some = count(counts.negative, "prediction")
             yield f"{some} below zero, which {target} never was in training."
         if counts.skipped:
@@ -151,8 +157,9 @@ class Predictions(Record, frozen=True):
             chunk = parsed.chunk.aliased(self.spellings)
             chunk = chunk.with_numbers(self.lagged.at(chunk.places) if self.lagged else {})
             chunk = with_derived(chunk, self.model.design.derived)
-            numbers, statuses = self._predict(chunk, parsed.cells.blanks)
-            unseen = unseen_in(self.model.design, chunk.take(statuses == Status.UNSEEN_LEVEL))[1]
+            computed, blanks = compute(self.model, self.options, chunk), list(parsed.cells.blanks)
+            numbers, statuses, unseen = computed.numbers, computed.statuses, computed.unseen
+            numbers[:, blanks], statuses[blanks] = np.nan, Status.MISSING_INPUT
         rows = np.bincount(statuses, minlength=len(Status)).tolist()
         first = (
             int(parsed.chunk.places[np.argmax(statuses == s)]) if rows[s] else None for s in Status
@@ -165,37 +172,5 @@ class Predictions(Record, frozen=True):
             int((numbers[0] < 0).sum()),
             tuple(unseen),
             parsed.evidence,
+            int(np.count_nonzero(np.isnan(numbers[0]) & (statuses == Status.UNSEEN_LEVEL))),
         )
-
-    def _predict(self, chunk: Chunk, blanks: tuple[int, ...]) -> tuple[Floats, Ints]:
-        statuses = self.model.predictor.statuses(chunk)
-        statuses[list(blanks)] = Status.MISSING_INPUT
-        known = statuses > Status.MISSING_INPUT
-        numbers = np.full((len(self.added) - 1, len(chunk)), np.nan)
-        with np.errstate(over="ignore", invalid="ignore"):
-            numbers[:, known] = self._columns(chunk.take(known))
-        statuses[known & ~np.isfinite(numbers[0])] = Status.INVALID_INPUT  # too large to compute
-        numbers[~np.isfinite(numbers) | (statuses == Status.INVALID_INPUT)] = np.nan
-        if self.model.intervals and (floor := self.model.intervals.floor) is not None:
-            rounding = 1e-9 * self.model.provenance.target_mean
-            statuses[(statuses == Status.OK) & (numbers[0] < floor - rounding)] = (
-                Status.EXTRAPOLATED
-            )
-        return numbers, statuses
-
-    def _columns(self, chunk: Chunk) -> Floats:
-        model, predictor, level = self.model, self.model.predictor, self.options.interval
-        values = model.design.values(chunk)
-        linear = np.empty(len(values))
-        for rows, run in values.runs(len(model.design.numbers) + 1):
-            linear[rows] = predictor.linear(run)
-        columns = [predictor.in_units(linear)]
-        if level and model.intervals:
-            kind, weights = self.options.interval_kind, np.ones(len(chunk))
-            if kind != "mean":
-                weights = model.response.weights_of(chunk)
-                weights = np.where((weights > 0) & (weights < np.inf), weights, np.nan)
-            columns += model.intervals.bounds(predictor, values, linear, weights, level, kind)
-        if self.options.explain:
-            columns += [np.full(len(chunk), predictor.at_means()), *predictor.contributions(values)]
-        return np.array(columns)

@@ -5,11 +5,11 @@ from pathlib import PurePath
 
 from regress_cli.checks.registry import TITLES
 from regress_cli.report import coefficient_tables as terms
-from regress_cli.report import diagnosis, leaderboard
+from regress_cli.report import diagnosis, groups, leaderboard
 from regress_cli.report import score_table as scores
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed
 from regress_cli.results.records import ColumnInfo, DataInfo, ModelInfo, Report
-from regress_cli.spec.kinds import Estimator
+from regress_cli.spec.kinds import KINDS, Estimator
 from regress_cli.wording import brief, count, day, exact, listing
 
 _ROWS_SHOWN = 20
@@ -19,6 +19,10 @@ _COLUMNS_NAMED = 12
 def title(report: Report) -> str:
     if report.compares:
         return f"{count(len(report.models or ()), 'model')} on {report.data.source}"
+    if fitted := [each.model for each in report.groups or () if each.model]:
+        kinds = listing(dict.fromkeys(KINDS[each.kind].title for each in fitted))
+        models = f"{len(fitted):,} {kinds} model" + ("s" if len(fitted) > 1 else "")
+        return f"{models} of {fitted[0].target}, by {listing(report.by or ())}"
     if not report.model:
         return report.data.source
     name = model_name(report.model)
@@ -42,8 +46,10 @@ def document(report: Report, most: int = _ROWS_SHOWN) -> Iterator[Block]:
         yield Paragraph(f"Warnings, explained at the end: {listing(warned)}.", "warning")
     yield from leaderboard.blocks(report)
     yield from scores.blocks(report)
+    yield from groups.scores(report, most)
     if report.command not in ("diagnose", "evaluate"):
         yield from terms.coefficients(report, most)
+        yield from groups.coefficients(report, most)
     yield from _details(report, most)
     yield from _findings(report)
 
@@ -51,15 +57,18 @@ def document(report: Report, most: int = _ROWS_SHOWN) -> Iterator[Block]:
 def page_document(report: Report, most: int) -> tuple[list[Block], list[Block]]:
     """What goes above a page's plots, for any reader, and what goes below, for a statistician."""
     data = report.data.replace(source=PurePath(report.data.source).name)
-    above = [*_what_was_read(data), *scores.blocks(report)]
+    above = [*_what_was_read(data), *scores.blocks(report), *groups.scores(report, most)]
     above += [Heading("The strongest effect"), Paragraph(report.reading)] if report.reading else []
     below = [*terms.coefficients(report.replace(reading=None), most), *leaderboard.blocks(report)]
+    below += groups.coefficients(report, most)
     return [*above, *_findings(report)], [*below, *_details(report, most)]
 
 
 def _details(report: Report, most: int) -> Iterator[Block]:
     if report.command == "describe":
         yield from _columns(report.data)
+    elif report.command == "diagnose" and report.groups:
+        yield Paragraph(diagnosis.verdict(report))
     elif report.command == "diagnose":
         yield from diagnosis.blocks(report, most)
     elif report.command != "evaluate":

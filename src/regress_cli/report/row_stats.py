@@ -54,6 +54,24 @@ def row_stats(by_set: Mapping[str, RowFits], influence: Influences | None) -> di
     return stats
 
 
+def of_groups(by_group: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """The groups' statistics together, with a column that names the group."""
+    groups = [{"group": np.full(len(own["line"]), n, object), **own} for n, own in by_group.items()]
+    examples = {name: column for own in groups for name, column in own.items()}
+
+    def joined(name: str) -> Any:
+        absent = "" if examples[name].dtype == object else np.nan
+        lacking = (
+            np.full(len(own["line"]), absent, object if absent == "" else float) for own in groups
+        )
+        return np.concatenate(
+            [own.get(name, none) for own, none in zip(groups, lacking, strict=True)]
+        )
+
+    order = np.lexsort([joined(name) for name in ("line", "file") if name in examples])
+    return {name: joined(name)[order] for name in dict.fromkeys(["line", *examples])}
+
+
 def _ids(name: str, chunk: Chunk) -> list[str]:
     """--test-data need not have the column."""
     has_it = name in chunk.positions or name in chunk.texts

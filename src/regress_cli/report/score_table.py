@@ -32,7 +32,7 @@ def blocks(report: Report) -> Iterator[Block]:
         ]
         yield Heading(
             f"Scores on {' and '.join(_NAMES[n].lower().removesuffix(' rows') for n in sets)} rows"
-            if report.model
+            if report.model or report.by
             else "Scores"
         )
     else:
@@ -74,7 +74,7 @@ def _verdict(report: Report, metrics: dict[str, Metrics]) -> Iterator[Block]:
     if name is None or f"{name}_unseen" in metrics:
         return
     ours, theirs = metrics[name].get("rmse"), metrics["baseline"].get("rmse")
-    rival = "always predicting the mean"
+    rival = "always predicting " + ("the group's mean" if report.by else "the mean")
     if forecast := report.forecast:
         ours, theirs = forecast.rmse, metrics["naive"].get("rmse")
         rival = f'the naive forecast, "the same as {count(forecast.season, "step")} earlier"'

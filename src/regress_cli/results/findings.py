@@ -1,6 +1,6 @@
 """Something that the analyst should know, and what to do about it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from regress_cli.errors import Tip
@@ -25,6 +25,10 @@ class Draft(Finding, frozen=True):
 
     # Those that cost fits to find come from a generator, and so only when they are read, once.
     tips: Iterable[Tip] = ()
+
+    @property
+    def is_lazy(self) -> bool:
+        return isinstance(self.tips, Iterator)
 
 
 def severity(matters: bool) -> Severity:

@@ -227,8 +227,12 @@ class Report(Record, frozen=True):
     # The codes of the checks that ran.
     checked: tuple[str, ...] | None = None
     charts: tuple[Chart, ...] = ()
+    # With --by: its columns, and a report for each group, which alone has a name.
+    by: tuple[str, ...] | None = None
+    groups: tuple["Report", ...] | None = None
+    name: str | None = None
 
     @property
     def compares(self) -> bool:
         """Whether it is about several models or rules, and not about one."""
-        return bool(self.models and (len(self.models) > 1 or not self.model))
+        return bool(self.models and (len(self.models) > 1 or not (self.model or self.by)))

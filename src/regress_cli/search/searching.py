@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from regress_cli.design.design import Design
-from regress_cli.errors import DataError, Tip, UsageError
+from regress_cli.errors import Tip, TooLittleData, UsageError
 from regress_cli.estimators.folds import Problem, Study, summarise_folds
 from regress_cli.estimators.methods import exact_method, fit_path
 from regress_cli.estimators.scoring import validating_mean
@@ -88,7 +88,7 @@ def _problems(study: Study, estimators: Sequence[Estimator]) -> dict[Estimator, 
                 study, design
             )
     if not problems:
-        raise DataError(
+        raise TooLittleData(
             "Every candidate has more terms than there are training rows.",
             "Use fewer features.",
             [Tip("Or use --model ridge,lasso.", {"model": "ridge,lasso"})],

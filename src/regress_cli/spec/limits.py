@@ -21,3 +21,4 @@ WORKBOOK_CELLS = 50_000_000
 MODEL_BYTES = 1_000_000_000
 # Of more training rows than this, a model keeps the hashes of a sample.
 ROWS_REMEMBERED = 65_536
+GROUPED_ROWS_REMEMBERED = 1_000_000

@@ -82,7 +82,6 @@ def _of_a_fit(spec: Spec) -> Iterator[Rule]:
         columns.reference and all(penalised),
         "A penalised model keeps every label, so it has no --reference.",
     )
-    yield spec.rows.by, "--by is not built. Fit each group with --where."
     in_time = _flags(spec, "series", "season")
     yield in_time and not split.time, f"{listing(in_time)} needs --time."
 

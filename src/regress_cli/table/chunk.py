@@ -39,6 +39,9 @@ class Vocabulary:
     def of(self, codes: Ints) -> list[str]:
         return [self.labels[code] for code in codes.tolist()]
 
+    def only(self, codes: Ints) -> "Vocabulary":
+        return Vocabulary(self.of(codes))
+
     @cached_property
     def numbers(self) -> Floats:
         cells = strings(["" if label == BLANK else label for label in self.labels])
@@ -57,7 +60,10 @@ class RawVocabulary(Vocabulary):
         return [tidy(cell) or BLANK for cell in self.cells.to_pylist()]
 
     def of(self, codes: Ints) -> list[str]:
-        return RawVocabulary(self.cells.take(from_numpy(codes))).labels
+        return self.only(codes).labels
+
+    def only(self, codes: Ints) -> Vocabulary:
+        return RawVocabulary(self.cells.take(from_numpy(codes)))
 
 
 class Text(Record, frozen=True):
@@ -167,6 +173,6 @@ class Chunk(Record, frozen=True):
 
 def _runs(positions: list[int]) -> Iterator[slice]:
     """The positions as slices, one for each stretch of consecutive ones."""
-    breaks = np.flatnonzero(np.diff(positions) != 1) + 1
-    for start, stop in pairwise([0, *breaks.tolist(), len(positions)]):
+    breaks = [at for at, (a, b) in enumerate(pairwise(positions), start=1) if b != a + 1]
+    for start, stop in pairwise([0, *breaks, len(positions)]):
         yield slice(positions[start], positions[stop - 1] + 1)

@@ -104,6 +104,9 @@ def combined(function: Callable[..., T], *scans: Scan[Any]) -> Scan[T]:
 
 def cut(visits: Sequence[Visit], start: int, stop: int) -> list[Visit]:
     """For a run of rows. An array that visits share is still shared, and so is sent only once."""
+    arrays = (each for v in visits for each in (*v.by_row, *([v.rows.roles] if v.rows else [])))
+    if not start and all(len(array) == stop for array in arrays):
+        return list(visits)
     slices: dict[int, NDArray[Any]] = {}
 
     def part(array: NDArray[Any]) -> NDArray[Any]:

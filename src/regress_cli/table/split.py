@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from regress_cli.errors import DataError
+from regress_cli.errors import TooLittleData
 from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.record import Record
 from regress_cli.wording import count
@@ -136,7 +136,7 @@ class Splitter(Record, frozen=True):
             rows, cut = rows[self._shuffled(len(rows))], math.ceil(share * len(rows))
             train, test = rows[cut:], rows[:cut]
         if not len(train) or (share and not len(test)):
-            raise DataError(
+            raise TooLittleData(
                 f"Cannot hold out {share:.0%} of {self._units(rows)[1]} and train on the rest.",
                 "Use --test-size 0.",
             )
@@ -148,7 +148,7 @@ class Splitter(Record, frozen=True):
     def assign(self, size: int, train: Ints, test: Ints, folds: int) -> Split:
         """With no folds, every training row is in block 0."""
         if folds and not 2 <= folds <= self.most_folds(train):
-            raise DataError(
+            raise TooLittleData(
                 f"Too few rows or groups for {count(max(folds, 2), 'fold')}: training has "
                 f"{self._units(train)[1]}.",
                 "Lower --cv, or use --test-size 0.",

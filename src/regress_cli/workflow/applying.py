@@ -22,7 +22,7 @@ from regress_cli.model.seen_rows import Recognised
 from regress_cli.record import Record
 from regress_cli.report.data_info import data_info
 from regress_cli.results.findings import Draft, Finding
-from regress_cli.results.records import DataInfo, Forecast
+from regress_cli.results.records import DataInfo, Forecast, Report
 from regress_cli.spec.spec import Spec
 from regress_cli.table.scan import by_name, together
 from regress_cli.table.split import Role, Rows, Split, Splitter
@@ -40,6 +40,7 @@ class Assessed(Record, frozen=True):
     verdict: Verdict
     forecast: Forecast | None = None
     notes: tuple[str, ...] = ()
+    groups: tuple[Report, ...] | None = None
 
 
 class Applied(Record, frozen=True):
@@ -69,10 +70,23 @@ class Applied(Record, frozen=True):
         return self.recognised.unknown_share
 
     @property
+    def knows_rows_by_value(self) -> bool:
+        return bool(self.recognised.seen.any())
+
+    @property
+    def data(self) -> DataInfo:
+        response, by_value = self.predictor.response, self.knows_rows_by_value
+        return applied_data(self.table, self.sources, response, self.split, by_value)
+
+    @property
     def unseen(self) -> Mask:
         """The held-out rows that it can fairly be judged by."""
         repeats, rows = self.repeats, self.split.held_out
         return (repeats.unseen(rows) if repeats and repeats.flatter_scores else rows).mask
+
+    def on(self, split: Split) -> "Applied":
+        """With the rows that it is to be compared on."""
+        return self.replace(split=split)
 
     def unweighted(self) -> "Applied":
         """Its intervals were for rows of known weight, so they go too."""

@@ -2,6 +2,7 @@
 
 from regress_cli.checks.residuals import fit_rows, with_residuals
 from regress_cli.model.schema import Model
+from regress_cli.report import groups
 from regress_cli.report.model_charts import coefficient_path, model_charts
 from regress_cli.report.row_charts import fit_charts, residual_charts
 from regress_cli.results.records import Report
@@ -9,6 +10,10 @@ from regress_cli.search.searching import Searched
 from regress_cli.spec.options import OutputSpec
 from regress_cli.table.split import Rows
 from regress_cli.table.table import Table
+
+
+def with_group_chart(report: Report) -> Report:
+    return report.replace(charts=(groups.chart(report),))
 
 
 def with_charts(

@@ -7,7 +7,7 @@ from typing import Any
 from regress_cli.checks.gates import failed_gates, refuse_unchecked
 from regress_cli.errors import GateError, UsageError
 from regress_cli.model.file import check_replaceable, check_side_outputs, is_model_file, save_model
-from regress_cli.model.schema import Model, Saved
+from regress_cli.model.schema import Grouped, Model, Saved
 from regress_cli.outputs import check_outputs, make_folder, write_bytes
 from regress_cli.progress import track
 from regress_cli.read.containers import input_paths
@@ -21,7 +21,7 @@ from regress_cli.spec.spec import Spec
 
 class Outcome(Record, frozen=True):
     report: Report
-    model: Model | None = None
+    model: Model | Grouped | None = None
     # For `diagnose`, made on demand: a column for each statistic, with an item for each row.
     row_stats: Callable[[], dict[str, Any]] | None = None
     # To be raised once the report has been shown.

@@ -42,6 +42,11 @@ class Named(Record, frozen=True):
         return frozenset(name for factor in factors for name in self.sources(factor.column))
 
     @property
+    def lists_features(self) -> bool:
+        """Whether they are all named, and none is left to be a default."""
+        return bool(self.features or (self.formula and not self.formula.has_dot))
+
+    @property
     def in_use(self) -> frozenset[str]:
         return self.in_formula.union(self.features, self.roles)
 

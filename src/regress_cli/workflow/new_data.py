@@ -9,10 +9,10 @@ from regress_cli.expressions.deriving import derive
 from regress_cli.expressions.lags import lagging, whole_file
 from regress_cli.expressions.tree import Call, Node, lags_in, readings_in
 from regress_cli.expressions.where import Where
-from regress_cli.model.schema import Model
+from regress_cli.model.schema import Grouped, Model
 from regress_cli.read.expected import open_like
 from regress_cli.read.names import Names, loose
-from regress_cli.read.profile import Reading, TypeHints
+from regress_cli.read.profile import TypeHints
 from regress_cli.read.source import Source, open_source, refuse_ignored
 from regress_cli.spec.spec import Spec
 from regress_cli.table.loading import Executor, read_table
@@ -20,21 +20,15 @@ from regress_cli.table.table import Table
 from regress_cli.wording import listing, quoted
 
 
-def read_for(
-    spec: Spec,
-    models: Sequence[Model],
-    data: Any,
-    executor: Executor,
-    by: Mapping[str, Reading] = {},
-) -> Table:
-    """`by` are the columns that send rows to their group's model."""
+def read_for(spec: Spec, saved: Sequence[Model | Grouped], data: Any, executor: Executor) -> Table:
+    models = [model for each in saved for model in each.models]
     targets = {loose(model.response.target): model.response.target for model in models}
     if spec.columns.target:
         targets.setdefault(loose(spec.columns.target), spec.columns.target)
     if len(targets) > 1:
         raise UsageError(f"There can be one target, not {listing(map(quoted, targets.values()))}.")
     saved_where = _saved_where(models) if spec.rows.where is None else None
-    needed = dict(by)
+    needed = {name: reading for each in saved for name, reading in each.by.items()}
     optional = readings_in(saved_where) if saved_where else {}
     for model in models:
         origin = model.provenance

@@ -161,7 +161,7 @@ def _choose_terms(spec: Spec, tables: Tables) -> tuple[Design, list[Finding]]:
     numeric = table.source.names.several(spec.file.numeric, "--numeric")
     labelled = named.labelled | (header.labelled - {*numeric})
     set_aside: list[Finding] = []
-    if not features and (formula is None or formula.has_dot):
+    if not named.lists_features:
         taken = {*named.dropped, *named.by, *(named.roles.keys() - named.labelled)}
         candidates = [name for name in table.source.first.names if name not in taken]
         features, set_aside = default_features(table, candidates, labelled.union(named.exact))

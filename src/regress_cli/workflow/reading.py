@@ -59,9 +59,8 @@ def read_tables(spec: Spec, data: Any, executor: Executor) -> Tables:
 def _read_test(spec: Spec, named: Named, own: Table, executor: Executor) -> Table:
     """Which columns it needs is known only once the features are."""
     readings = {name: profile.remembered for name, profile in own.profiles.items()}
-    is_listed = named.features or (named.formula and not named.formula.has_dot)
     in_where = named.where.columns if named.where else []
-    wanted = {*named.in_use, *in_where} if is_listed else readings.keys() - named.dropped
+    wanted = {*named.in_use, *in_where} if named.lists_features else readings.keys() - named.dropped
     readings = {name: readings[name] for name in readings if name in {*wanted, *named.roles}}
     optional = readings.keys() - named.roles.keys()
     source, spelled, hints = open_like(spec.split.test_data, readings, spec.file, optional)

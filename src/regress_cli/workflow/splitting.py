@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regress_cli.errors import DataError, UsageError
+from regress_cli.errors import TooLittleData, UsageError
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Ints
 from regress_cli.spec import limits
@@ -46,7 +46,7 @@ def task_on_split(spec: Spec, prepared: Prepared) -> Task:
     test = np.concatenate([test, own + np.flatnonzero(usable[own:])])
     if len(train) < 2:
         name = prepared.table.source.name
-        raise DataError(f"{name} leaves one row to train on; a fit needs more.")
+        raise TooLittleData(f"{name} leaves one row to train on; a fit needs more.")
     by_leverage = spec.search.leaves_one_out and len(train) > limits.LEAVE_ONE_OUT_REFITS
     if by_leverage:
         _check_leverage_serves(spec, prepared, len(train))

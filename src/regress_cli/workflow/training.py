@@ -16,7 +16,7 @@ from regress_cli.checks.subjects import (
     Screened,
     Verdict,
 )
-from regress_cli.errors import DataError, Tip
+from regress_cli.errors import Tip, TooLittleData
 from regress_cli.estimators.fitting import Fitted, fit_estimator
 from regress_cli.estimators.folds import Fold, Problem, Study, learn_columns, summarise_folds
 from regress_cli.estimators.scoring import scoring_mean, scoring_sets, validating_mean
@@ -130,7 +130,7 @@ def _judged(fitted: Fitted) -> Sequence[tuple[Predictor, Rows]]:
 def _problem(study: Study, estimator: Estimator) -> Problem:
     task, design = study.task, study.design_for(estimator)
     if not study.has_rows_for(estimator, design):
-        raise DataError(
+        raise TooLittleData(
             f"{estimator.kind.title} cannot fit {len(design.contrasts):,} terms to "
             f"{task.split.training().count:,} training rows.",
             "Use fewer features.",

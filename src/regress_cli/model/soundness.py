@@ -1,0 +1,78 @@
+"""Whether a decoded model's parts fit together. Types and ranges are checked as it is decoded."""
+
+import numpy as np
+
+from regress_cli.design.design import Design
+from regress_cli.design.factors import PARTS, TRANSFORMS
+from regress_cli.expressions.binding import is_sound
+from regress_cli.model.schema import Model, Saved
+from regress_cli.results.records import Report
+from regress_cli.spec import limits
+from regress_cli.spec.kinds import KINDS
+from regress_cli.spec.metrics import METRICS
+
+
+def inconsistency(saved: Saved) -> str | None:
+    model, report = saved.model, saved.report
+    trees = {
+        tree for each in model.models for tree in (*each.derived.values(), each.provenance.where)
+    }
+    if not all(map(is_sound, filter(None, trees))):
+        return "an expression in it is not valid"
+    if isinstance(model, Model):
+        return _of_one(model, report)
+    grouping, reports = model.grouping, report.groups or ()
+    has_all = len(grouping.keys) == len(model.members) == len(reports) and model.models
+    if not (has_all and _design_is_sound(grouping.design) and grouping.is_sound and report.metrics):
+        return "its groups do not match its models"
+    faults = (_of_one(*pair) for pair in zip(model.members, reports, strict=True) if pair[0])  # type: ignore[arg-type]
+    return next(filter(None, faults), None)
+
+
+def _of_one(model: Model, report: Report) -> str | None:
+    design, origin = model.design, model.provenance
+    if model.estimator.model not in KINDS:
+        return "it is of an unknown kind"
+    if not _design_is_sound(design):
+        return "its terms do not match its columns"
+    if {len(model.centre), len(model.slopes), len(model.sds)} != {design.width}:
+        return "its coefficients do not match its terms"
+    if model.intervals and not model.intervals.fit(design):
+        return "its intervals do not match its terms"
+    hashed = [*origin.seen.key.exact, *origin.seen.key.rounded] if origin.seen else []
+    if {*origin.fingerprinted, *hashed} - {
+        model.response.target,
+        *design.input_named,
+        *origin.keys,
+    }:
+        return "its record of the training file is not valid"
+    if not design.sources.keys() <= set(origin.columns):
+        return "its features are not among its columns"
+    return None if _report_is_sound(report) else "its report is not valid"
+
+
+def _design_is_sound(design: Design) -> bool:
+    return (
+        all(term.factors for term in design.terms)
+        and all(each.column in design.input_named for each in design.variables)
+        and all(each.function in (None, *TRANSFORMS) for each in design.numbers)
+        and all(each.piece.is_sound for each in design.numbers if each.piece)
+        and all(each.part in (None, *PARTS) for each in design.labels)
+        and all(len(each.levels) == len(each.counts) for each in design.labels)
+        and all(min(each.counts, default=0) > 0 for each in design.labels)
+        and all(np.isfinite(each.high - each.low) for each in design.numeric_inputs)
+        and design.width <= limits.TERMS
+        and sum(effect.width for effect in design.effects) == design.width  # none is repeated
+    )
+
+
+def _report_is_sound(report: Report) -> bool:
+    search, metrics = report.search, report.metrics or {}
+    trials = (search.best, *search.leaders, *search.candidates) if search else ()
+    return (
+        report.model is not None
+        and {report.model.kind, *(trial.model for trial in trials)} <= KINDS.keys()
+        and (search is None or search.metric in METRICS)
+        and "baseline" in metrics
+        and all(each.get("rows") is not None for each in metrics.values())
+    )
