@@ -95,6 +95,18 @@ OTHERS = [
         (Peer("R:lm_formula", SIGMA),),
     ),
     Case(
+        "fit --where, keeping 99%",
+        TALL,
+        OLS_ON_ALL + " --where x0>-5",
+        (Peer("R:lm_where", SIGMA),),
+    ),
+    Case(
+        "fit --by, 1,000 groups",
+        (1_000_000, 5, "groups"),
+        OLS_ON_ALL + " --by shop",
+        (Peer("R:lm_by", f"groups/0/{SLOPE}"),),
+    ),
+    Case(
         "fit --se hc3",
         MODEST,
         OLS_ON_ALL + " --se hc3",

@@ -32,6 +32,8 @@ def table(rows: int, features: int, variant: str, seed: int) -> pa.Table:
             codes = random.integers(size, size=rows)
             columns[name] = np.char.add(name, np.arange(size).astype(str))[codes]
             y += np.sin(codes)
+    if variant == "groups":
+        columns["shop"] = np.char.add("s", random.integers(1000, size=rows).astype(str))
     if variant == "dates":
         seconds = pa.array(random.integers(14 * 10**8, 17 * 10**8, rows), pa.timestamp("s"))
         columns["t"] = pyarrow.compute.strftime(seconds, "%m/%d/%Y %I:%M:%S %p")
@@ -39,7 +41,7 @@ def table(rows: int, features: int, variant: str, seed: int) -> pa.Table:
 
 
 def dataset(rows: int, features: int, variant: str = "") -> Path:
-    """Variants: gaps, labels, dates, commas, gzip, parquet and parts. "ames" is not generated."""
+    """Variants: those of `table`, commas, gzip, parquet and parts. "ames" is not generated."""
     if variant == "ames":
         return FOLDER / "AmesHousing.txt"
     suffix = {"gzip": ".csv.gz", "parquet": ".parquet", "parts": ""}.get(variant, ".csv")
