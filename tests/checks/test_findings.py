@@ -228,3 +228,14 @@ def test_the_curve_that_is_advised_is_the_one_that_predicts_best(shape, term):
     assert f"--formula 'y ~ {term}'" in advice
     before, after = (regress.fit(frame, formula=f"y ~ {each}") for each in ("x", term))
     assert after.metrics.rmse["test"] < before.metrics.rmse["test"]
+
+
+def test_a_curve_that_does_worse_on_the_test_rows_is_not_advised():
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 4, 1000)
+    frame = pd.DataFrame({"x": x, "y": x + 0.3 * x**2 + random.normal(0, 0.5, 1000)})
+    assert "poly" in finding(regress.diagnose(frame, target="y"), "nonlinearity").advice
+    far = np.random.RandomState(42).permutation(1000)[0]
+    frame.loc[far] = 12, 25
+    result = regress.diagnose(regress.fit(frame, "y"), frame)
+    assert "poly" not in finding(result, "nonlinearity").advice

@@ -14,7 +14,7 @@ from regress_cli.design.factors import Input
 from regress_cli.design.sql_cells import SqlCells
 from regress_cli.design.sql_expressions import SqlExpressions
 from regress_cli.expressions.binding import Binder, is_sound, resolved
-from regress_cli.expressions.evaluation import derived_column, holds
+from regress_cli.expressions.evaluation import derived_column, truths
 from regress_cli.expressions.parsing import Typed, parse
 from regress_cli.expressions.tree import written
 from regress_cli.model.frames import chunk_of
@@ -145,7 +145,7 @@ def test_random_expressions_equal_pandas_and_sqlite(seed):
             assert_allclose(
                 np.where(np.isinf(ours), np.nan, ours), expected, 1e-9, 1e-12, True, text
             )
-            assert (holds(tree, rows) == (abs(expected) > 0)).all(), text
+            assert ((truths(tree, rows) == 1) == (abs(expected) > 0)).all(), text
             assert written(bound(written(tree))) == written(tree)
             assert_allclose(derived_column(bound(written(tree)), rows), ours, err_msg=text)
             assert is_sound(tree)

@@ -74,6 +74,8 @@ def test_long_ids_and_codes_stay_exact():
         ("lgo(x0) > 1", "Did you mean log"),
         ("x0 > 1 & x1 > 1", 'Write "and"'),
         ("x0 > 1 and", "at its end"),
+        ("x0 == 1 or 2", r"Write x0 in \(1, 2\)"),
+        ("x0 is not null", r"missing\(COLUMN\)"),
         ("x0 > (1", r'expected "\)"'),
         ("g == 'l1", "never closed"),
         ("g > 'l1'", "holds labels"),
@@ -116,6 +118,17 @@ def test_a_saved_model_keeps_to_its_rows_unless_told_otherwise(command):
     everything = command("m.joblib", FRAME, where="true")
     assert '"l1"' in finding(everything, "unseen_level").message
     assert len(regress.predict("m.joblib", FRAME)) == len(FRAME)
+
+
+def test_empty_labels_are_not_lost_in_silence():
+    frame = FRAME.assign(g=FRAME.g.where(FRAME.g != "l0"))
+    result = regress.fit(frame, "y", where="g != 'l1'")
+    assert result.data.rows_unknown == frame.g.isna().sum()
+    assert "missing(COLUMN)" in repr(result)
+    advice = finding(regress.fit(frame, formula="y ~ I(g == 'l1')"), "rows_dropped").advice
+    assert "I(g[l1])" in advice
+    slope = regress.fit(frame, formula="y ~ I(g[l1])", test_size=0).coefficients.estimate.iloc[1]
+    assert slope == pytest.approx(frame.y.groupby(frame.g == "l1").mean().diff()[True])
 
 
 def test_test_data_is_sifted_too():

@@ -73,10 +73,16 @@ def test_neither_processes_nor_memory_change_the_result(command, monkeypatch):
         assert_allclose(small.row_stats.get("residual", []), plain.row_stats.get("residual", []))
 
 
+def test_models_from_other_processes_are_saved_whole():
+    frame = shops(3000, 30)
+    result = regress.fit(frame, formula="y ~ spline(x0, 2) + g + I(x1 > 0)", by="shop", jobs=3)
+    assert_all_agree(result, frame)
+
+
 def test_an_error_in_another_process_names_its_group_and_row():
     frame = shops(3000, 30)
     frame.loc[frame.index[frame.shop == "shop 9"][0], "y"] = -1
-    with pytest.raises(regress.DataError, match=r"In group shop 9: .* row \d+.* above 0"):
+    with pytest.raises(regress.DataError, match=r"In group .shop 9.: .* row \d+.* above 0"):
         regress.fit(frame, "y", by="shop", log_target=True, jobs=2)
 
 
@@ -102,7 +108,7 @@ def test_a_group_that_is_too_small_is_reported_and_not_predicted():
     frame = shops()
     frame.loc[:1, "shop"] = "kiosk"
     result = regress.fit(frame, "y", features="x0,x1", by="shop")
-    assert "kiosk (2 rows)" in finding(result, "too_few_rows").message
+    assert '"kiosk" (2 rows)' in finding(result, "too_few_rows").message
     assert "too little data" in repr(result)
     new = frame[:4].assign(shop=["kiosk", "new", "shop 0", "shop 1"])
     statuses = assert_all_agree(result, new).set_index("shop").prediction_status
@@ -124,7 +130,7 @@ def test_the_report_has_the_worst_group_first_and_each_finding_once():
     assert lines[1] == "shop 2"
     assert "1 of 4 groups did no better" in repr(result)
     assert result.findings.code.is_unique
-    assert finding(result, "no_better_than_baseline").message.startswith("In shop 2")
+    assert finding(result, "no_better_than_baseline").message.startswith('In group "shop 2"')
     assert "aliased_term" in codes(result)
 
 

@@ -13,7 +13,7 @@ def with_consequence(finding: Finding, fitted: Fitted) -> Finding:
     if finding.code != "gaps_filled" or not is_tested or not isinstance(finding, Draft):
         return finding
     if task.untested:
-        matters = task.covariance.name != "classical"
+        matters = task.covariance.name != "classical" or finding.severity == "warning"
         advice = "So there are no standard errors or p-values: they would be biased."
     else:
         matters = True

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from shlex import quote
 
+import numpy as np
+
 from regress_cli.design.batch import Response
 from regress_cli.design.building import coded
 from regress_cli.design.design import Design
@@ -26,7 +28,7 @@ from regress_cli.table.table import Table
 _FOLDS = 5
 # Of rows x columns squared: a trial should take seconds.
 _MOST_WORK = 2e10
-# A smaller gain is as likely to be the luck of the folds, unless every one of them shares it.
+# Of a change to the whole model, and of one to a term.
 _LEAST_GAIN, _LEAST_SHARED_GAIN = 0.05, 0.01
 # Folds that are mostly better make up for one that is not, if the gain is this large.
 _SURE_GAIN = 0.2
@@ -42,6 +44,8 @@ class Remedies(Record, frozen=True):
     model: Model
     rows: Rows
     splitter: Splitter
+    # Those of the rows that were held out.
+    test: Rows | None = None
 
     def log_target(self) -> Iterator[Tip]:
         yield from self._log_target
@@ -79,7 +83,7 @@ class Remedies(Record, frozen=True):
         return [Tip(text, {"formula": formula}, ("features", "degree"))]
 
     def _if_it_helps(self, text: str, options: dict[str, object], after: list[Tally]) -> list[Tip]:
-        gain = self._gain(after)
+        gain = self._steady_gain(after)
         tip = Tip(f"{text} lowers the cross-validated RMSE by {gain:.0%}.", options)
         return [tip] if gain >= _LEAST_GAIN else []
 
@@ -100,8 +104,14 @@ class Remedies(Record, frozen=True):
 
     @cached_property
     def _split(self) -> Split:
-        rows = self.rows.mask
-        return self.splitter.assign(len(rows), *self.splitter.hold_out(rows, 0), _FOLDS)
+        """Any rows that the model was tested on are a fold, so that no advice does worse there."""
+        rows, test = self.rows.mask, self.test.mask if self.test else np.zeros(0, bool)
+        if not test.any() or self.splitter.times is not None:
+            return self.splitter.assign(len(rows), *self.splitter.hold_out(rows, 0), _FOLDS)
+        split = self.splitter.assign(
+            len(rows), *self.splitter.hold_out(rows & ~test, 0), _FOLDS - 1
+        )
+        return Split(np.where(test, _FOLDS - 1, split.roles), _FOLDS)
 
     def _errors(self, design: Design, degree: int, response: Response) -> list[Tally]:
         """In each fold. With too few rows or too many terms there are none."""

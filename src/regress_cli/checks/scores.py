@@ -28,7 +28,7 @@ def overfitting(scores: Scores) -> Finding | None:
     tips = [Tip("Try --rule 1se.", {"rule": "1se"})]
     if (degree := model.estimator.degree) > 1:
         tips.append(Tip(f"Try --degree {degree - 1}.", {"degree": degree - 1}))
-    if not model.estimator.kind.penalised:
+    if not model.estimator.kind.penalised and not model.provenance.time:
         tips.append(Tip("A penalty would help: --model ridge.", {"model": "ridge"}))
     how = "left out one at a time" if scores.one_at_a_time else "held out"
     errors = f"{brief(train.score(_RMSE))} on training rows but {brief(held.score(_RMSE))}"

@@ -17,7 +17,7 @@ from regress_cli.record import Record
 
 # Up to an equals sign that is in no quotes or label, and is no part of a comparison.
 _LEFT_SIDE = re.compile(r"""((?:[^=\[`"]|`[^`]*`)*)(?<![<>!])=(?!=)""")
-_RULE = "the equation"
+_RULE = "predicted value"
 
 
 class Equation(Record, frozen=True):

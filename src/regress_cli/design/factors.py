@@ -6,6 +6,7 @@ from typing import Annotated
 
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import force_setattr
 
 from regress_cli.design.splines import Piece
 from regress_cli.expressions.functions import FUNCTIONS, calendar_part
@@ -19,6 +20,7 @@ from regress_cli.table.chunk import BLANK, Chunk, Text, Vocabulary
 from regress_cli.wording import exact
 
 UNSEEN = -1
+_NO_LOW, _NO_HIGH = -np.inf, np.inf
 # These rise with their column, so that its range gives theirs, and its gaps are filled first.
 TRANSFORMS = ("log", "log1p", "sqrt")
 # The parts of a date that are labels, by their numbers.
@@ -44,14 +46,21 @@ class Input(Stored, frozen=True):
 
     name: str
     reading: Reading
-    low: float = -np.inf
-    high: float = np.inf
+    low: float = _NO_LOW
+    high: float = _NO_HIGH
     mean: float = 0.0
     fill: float | None = None
     # For one that is worked out from the file's columns.
     expression: Node | None = None
     # Whether it goes up as time goes on, so that a value above training's is to be expected.
     is_time: bool = False
+
+    def __post_init__(self) -> None:
+        # JSON has no infinity. A default is left out of it only if it is that very object, which
+        # it no longer is once it has been pickled.
+        if self.low == _NO_LOW and self.high == _NO_HIGH:
+            force_setattr(self, "low", _NO_LOW)
+            force_setattr(self, "high", _NO_HIGH)
 
     @property
     def is_lagged(self) -> bool:

@@ -51,6 +51,8 @@ class Formula(Record, frozen=True):
 
         def spelled(factor: Any) -> Any:
             if factor.column not in self.derived:
+                if re.search("[<>=]", factor.column) and not names.get(factor.column):
+                    raise UsageError(f"--formula: write a comparison as I({factor.column}).")
                 return factor.replace(column=names.one(factor.column, "--formula"))
             tree = resolved(self.derived[factor.column], names, self.typed)
             while written(tree) in names.exact:

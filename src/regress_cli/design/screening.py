@@ -1,6 +1,6 @@
 """Which rows can be used: those with a target, and without gaps that --missing will not fill."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +10,8 @@ from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.errors import DataError, Tip
 from regress_cli.expressions.functions import FUNCTIONS
+from regress_cli.expressions.labels import comparisons
+from regress_cli.expressions.tree import written
 from regress_cli.linalg import Ints, Mask
 from regress_cli.record import Record
 from regress_cli.results.findings import MOST_LINES, Draft, Finding, severity
@@ -166,12 +168,26 @@ def _about_gaps(table: Table, design: Design, gaps: _Gaps, policy: str, rows: in
         complete = rows - gaps.remaining[worst[-1]]
         text = f"With --drop {typed(*worst)}, {complete:,} of the {rows:,} rows are complete."
         tips.append(Tip(text, {"drop": worst}))
+    if blanks := _testing_labels(design, gaps.by_column):
+        text = (
+            f"An empty cell is neither equal to a label nor unequal. If it means no, use {blanks}."
+        )
+        tips.insert(0, Tip(text, {}))
     if policy != "drop":
-        return gaps.finding("gaps_filled", False, f"{some} took the training {policy}.", tips)
+        message = f"{some} took the training {policy}."
+        return gaps.finding("gaps_filled", bool(blanks) and is_heavy, message, tips)
     text = "To keep such rows, at the cost of biased standard errors, use --missing mean."
     return gaps.finding(
         "rows_dropped", is_heavy, f"{some}.", [*tips, Tip(text, {"missing": "mean"})]
     )
+
+
+def _testing_labels(design: Design, gappy: Iterable[str]) -> str:
+    """How to write the first test of a label among these, so that an empty cell fails it."""
+    trees = (design.derived[name] for name in gappy if name in design.derived)
+    for column, labels in (test for tree in trees for test in comparisons(tree)):
+        return f"I({written(column)}[{labels[0].text}])"
+    return ""
 
 
 def _rules(

@@ -7,7 +7,7 @@ import numpy as np
 from regress_cli.expressions.functions import CALENDAR, OPERATIONS, calendar_part
 from regress_cli.expressions.labels import equal_labels
 from regress_cli.expressions.tree import Call, Column, Lag, Literal, Node, walk, written
-from regress_cli.linalg import Floats, Mask
+from regress_cli.linalg import Floats
 from regress_cli.read.dates import MILLISECONDS_A_DAY
 from regress_cli.table.chunk import Chunk
 
@@ -32,9 +32,9 @@ def with_derived(chunk: Chunk, trees: Mapping[str, Node]) -> Chunk:
     return chunk.with_numbers({name: derived_column(tree, chunk) for name, tree in trees.items()})
 
 
-def holds(tree: Node, chunk: Chunk) -> Mask:
-    """A gap is false."""
-    return abs(_evaluated(tree, chunk)) > 0
+def truths(tree: Node, chunk: Chunk) -> Floats:
+    """1 or 0, or NaN where it is unknown."""
+    return np.sign(abs(_evaluated(tree, chunk)))
 
 
 def _evaluated(tree: Node, chunk: Chunk) -> Floats:

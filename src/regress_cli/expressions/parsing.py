@@ -17,6 +17,7 @@ from regress_cli.expressions.tree import (
     Literal,
     Node,
     lags_in,
+    written,
 )
 from regress_cli.record import Record
 from regress_cli.spec import limits
@@ -94,8 +95,21 @@ class _Parser:
 
     def _chain(self, operator: str, operand: Callable[[], Node]) -> Node:
         operands = [operand()]
-        while self._take(operator):
+        while True:
+            is_open = self.typed.text[self.end - 1 : self.end] != ")"
+            if not self._take(operator):
+                break
+            is_open &= self.next.text != "("
             operands.append(operand())
+            match operands[-2:]:
+                case [Call("==" | "!=", (column, Literal() as first)), Literal() as bare] if (
+                    is_open
+                ):
+                    raise self.typed.error(
+                        bare.at,
+                        f"{written(bare)} is compared with nothing",
+                        f"Write {written(column)} in ({written(first)}, {written(bare)}).",
+                    )
         return _joined(operator, operands)
 
     def _negation(self) -> Node:
@@ -279,6 +293,8 @@ class _Parser:
             return self.typed.error(token.at, "this quote is never closed")
         if self._is_foreign():
             hint = f"Write {quoted(_FOREIGN[token.text])} for {token.text}."
+        elif token.text.lower() == "is":
+            hint = "For an empty cell, write missing(COLUMN), or not missing(COLUMN)."
         elif token.kind in ("word", "number"):
             hint = "Put `backticks` around a name that has spaces or marks, and quotes around text."
         return self.typed.error(token.at, f"expected {wanted}", hint)

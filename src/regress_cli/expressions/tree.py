@@ -141,6 +141,8 @@ def written(node: Node) -> str:
         match function, operand:
             case "+", Call("-", (negated,)):
                 text += f" - {_within(negated, own + 1)}"
+            case "and" | "or", Literal():  # which is otherwise taken for a slip
+                text += f" {function} ({written(operand)})"
             case "*" | "/", _:
                 text += function + _within(operand, own + 1)
             case _:

@@ -7,7 +7,7 @@ import numpy as np
 
 from regress_cli.errors import DataError, UsageError
 from regress_cli.expressions.binding import Binder, id_columns, resolved
-from regress_cli.expressions.evaluation import holds
+from regress_cli.expressions.evaluation import truths
 from regress_cli.expressions.labels import Spellings, check_labels, spellings_in
 from regress_cli.expressions.parsing import Typed, parse
 from regress_cli.expressions.tree import (
@@ -19,7 +19,7 @@ from regress_cli.expressions.tree import (
     walk,
     written,
 )
-from regress_cli.linalg import Mask
+from regress_cli.linalg import Floats
 from regress_cli.read.names import Names
 from regress_cli.read.profile import Profile, Reading
 from regress_cli.record import Record
@@ -70,12 +70,12 @@ class Where(Record, frozen=True):
     def bound(self, readings: Mapping[str, Reading]) -> Node:
         return Binder(self.typed, readings, self.exact).bound(self.tree)
 
-    def sift(self, chunk: Chunk, readings: Mapping[str, Reading]) -> tuple[Mask, Spellings]:
+    def sift(self, chunk: Chunk, readings: Mapping[str, Reading]) -> tuple[Floats, Spellings]:
         try:
             tree = self.bound(readings)
         except UsageError:  # the first rows may have misled, so `checked` has the last word
-            return np.zeros(len(chunk), bool), frozenset()
-        return holds(tree, chunk), spellings_in(tree, chunk)
+            return np.zeros(len(chunk)), frozenset()
+        return truths(tree, chunk), spellings_in(tree, chunk)
 
     def checked(self, profiles: Mapping[str, Profile], found: Spellings, kept: int) -> Self:
         tree = self.bound({name: profile.remembered for name, profile in profiles.items()})

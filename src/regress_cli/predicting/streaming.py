@@ -106,6 +106,11 @@ class Predictions(Record, frozen=True):
         if counts.negative and all(each.provenance.target_never_negative for each in models):
             some = count(counts.negative, "prediction")
             yield f"{some} below zero, which {target} never was in training."
+        if (timeline := design.lags and design.lags[0].timeline) and not timeline.spacing:
+            yield (
+                f"Training's {timeline.time.name} was unevenly spaced, so a lag steps back through "
+                "this file's own times, however far apart they are."
+            )
         if counts.skipped:
             lines = (
                 f"{self.places.briefly(place)} ({why})" for place, why in sorted(counts.skipped)

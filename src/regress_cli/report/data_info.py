@@ -34,5 +34,6 @@ def data_info(
         split=how,
         columns=columns,
         rows_excluded=table.excluded,
+        rows_unknown=table.unknown,
         where=table.where.text if table.where else None,
     )

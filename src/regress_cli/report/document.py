@@ -100,6 +100,12 @@ def _what_was_read(data: DataInfo) -> Iterator[Block]:
         text += " Split: " + ", ".join(f"{rows:,} {name}" for name, rows in sizes.items() if rows)
         text += f" ({data.split})." if data.split else ", as when the model was fitted."
     yield Paragraph(text)
+    if data.rows_unknown:
+        yield Paragraph(
+            f"For {count(data.rows_unknown, 'row')} of those left out, an empty cell leaves the "
+            "condition unknown. To keep such rows, add: or missing(COLUMN)",
+            "warning",
+        )
     features = [
         f"{column.name} ({column.unit})" if column.unit else column.name
         for column in data.columns

@@ -33,6 +33,8 @@ class DataInfo(Record, frozen=True):
     columns: tuple[ColumnInfo, ...]
     # The rows that were read and that fail `where`. They are not among those dropped.
     rows_excluded: int = 0
+    # Of those, the rows for which a gap leaves it unknown.
+    rows_unknown: int = 0
     where: str | None = None
 
 

@@ -136,6 +136,7 @@ def read_table(
         segments=tuple(loader.loaded.segments),
         skipped=tuple(sorted(loader.loaded.skipped)),
         excluded=loader.loaded.sifted.excluded,
+        unknown=loader.loaded.sifted.unknown,
     )
 
 

@@ -28,7 +28,8 @@ def partition(
     """
     sizes = np.bincount(groups[groups >= 0], minlength=max(wanted, default=0) + 1)
     most = max(_SHARE * memory, _LEAST_BYTES) / (8 * (len(columns) + 2))
-    table = table.replace(profiles={name: table.profiles[name] for name in columns}, excluded=0)
+    profiles = {name: table.profiles[name] for name in columns}
+    table = table.replace(profiles=profiles, excluded=0, unknown=0)
     for batch in _batches([group for group in wanted if sizes[group]], sizes, most):
         if sizes[batch[0]] > most:
             yield batch[0], table.only(groups == batch[0])

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import Any, Protocol, Self
 
+import numpy as np
 import pyarrow.compute as pc
 
-from regress_cli.linalg import Mask
+from regress_cli.linalg import Floats
 from regress_cli.read.arrow import from_numpy
 from regress_cli.read.evidence import Evidence, add_evidence
 from regress_cli.read.part import Cells
@@ -26,8 +27,8 @@ class Condition(Protocol):
     def ids(self) -> Collection[str]:
         """Those of its columns that must be read as labels."""
 
-    def sift(self, chunk: Chunk, readings: Mapping[str, Reading]) -> tuple[Mask, frozenset[Any]]:
-        """The rows to keep, and anything that it noticed in them all."""
+    def sift(self, chunk: Chunk, readings: Mapping[str, Reading]) -> tuple[Floats, frozenset[Any]]:
+        """For each row 1, 0, or NaN if that is unknown; and anything that it noticed."""
 
     def checked(self, profiles: Mapping[str, Profile], found: frozenset[Any], kept: int) -> Self:
         """Once every row has been seen. It then knows how its columns are read."""
@@ -37,12 +38,15 @@ class Sifted(Record, frozen=True):
     """Of all the rows, kept or not."""
 
     excluded: int = 0
+    # Of those, the rows for which a gap left the condition unknown.
+    unknown: int = 0
     evidence: Mapping[str, Evidence] = {}
     found: frozenset[Any] = frozenset()
 
     def __add__(self, later: "Sifted") -> "Sifted":
         evidence = add_evidence(dict(self.evidence), dict(later.evidence))
-        return Sifted(self.excluded + later.excluded, evidence, self.found | later.found)
+        excluded, unknown = self.excluded + later.excluded, self.unknown + later.unknown
+        return Sifted(excluded, unknown, evidence, self.found | later.found)
 
 
 class Sieve(Record, frozen=True):
@@ -66,7 +70,8 @@ class Sieve(Record, frozen=True):
         if not len(cells.lines):
             return cells, Sifted()
         chunk, evidence = type_cells(cells, self.plan, origin)
-        kept, found = self.condition.sift(chunk, self.plan.readings)
+        truths, found = self.condition.sift(chunk, self.plan.readings)
+        kept, unknown = truths == 1, int(np.isnan(truths).sum())
         if not kept.all():
             chosen = from_numpy(kept.nonzero()[0])
             columns = {
@@ -74,4 +79,4 @@ class Sieve(Record, frozen=True):
                 for name, column in cells.columns.items()
             }
             cells = cells.replace(lines=cells.lines[kept], columns=columns)
-        return cells, Sifted(len(kept) - len(cells.lines), evidence, found)
+        return cells, Sifted(len(kept) - len(cells.lines), unknown, evidence, found)

@@ -50,6 +50,8 @@ class Table(Record, frozen=True):
     # What its rows were chosen by, and how many that left out.
     where: Condition | None = None
     excluded: int = 0
+    # Of those, the rows for which it was unknown.
+    unknown: int = 0
 
     @property
     def rows(self) -> int:
@@ -137,9 +139,12 @@ class Table(Record, frozen=True):
     def followed_by(self, other: "Table") -> "Table":
         """Both tables' rows. `other` was read as the parts after this one's."""
         segments, skipped = self.segments + other.segments, self.skipped + other.skipped
-        excluded = self.excluded + other.excluded
         return self.replace(
-            places=other.places, segments=segments, skipped=skipped, excluded=excluded
+            places=other.places,
+            segments=segments,
+            skipped=skipped,
+            excluded=self.excluded + other.excluded,
+            unknown=self.unknown + other.unknown,
         )
 
     @property

@@ -29,7 +29,7 @@ from regress_cli.results.records import Report
 from regress_cli.spec.metrics import squared_error
 from regress_cli.spec.options import OutputSpec
 from regress_cli.spec.spec import Spec
-from regress_cli.table.split import Split
+from regress_cli.table.split import Rows, Split
 from regress_cli.table.table import Table
 from regress_cli.workflow import applying
 from regress_cli.workflow.groups import Examined
@@ -85,7 +85,7 @@ def diagnose(spec: Spec, case: Case) -> tuple[Examined, RowStats]:
     elif fits.is_exact:
         notes.append("The fit is exact, so it has no errors to test.")
     else:
-        residuals = _residuals(fits)
+        residuals = _residuals(fits, sets.get("test") if own == "train" else None)
     if whiten:
         influence = measure_influence(fits, whiten)
         report = report.replace(influence=tuple(influence.listed.values()))
@@ -107,12 +107,13 @@ def diagnose(spec: Spec, case: Case) -> tuple[Examined, RowStats]:
     return examined, partial(row_stats, by_set, influence)
 
 
-def _residuals(fits: RowFits) -> Residuals:
+def _residuals(fits: RowFits, test: Rows | None) -> Residuals:
     splitter, order = applying.splitter_of(fits.table, fits.model), np.arange(fits.rows.count)
     if splitter.times is not None:
         order = np.argsort(splitter.times[fits.rows.mask], kind="stable")
     regressions = auxiliary(fits, order, weighted=True)
-    remedies = Remedies(fits.table, fits.model, fits.rows, splitter)
+    rows = Rows.where(fits.rows.mask | test.mask) if test else fits.rows
+    remedies = Remedies(fits.table, fits.model, rows, splitter, test)
     return Residuals(fits, order, splitter.times, regressions, remedies)
 
 

@@ -22,7 +22,7 @@ from regress_cli.spec.spec import Spec
 from regress_cli.table.forks import map_in_forks
 from regress_cli.table.table import Table
 from regress_cli.table.threads import thread_count
-from regress_cli.wording import count, listing
+from regress_cli.wording import count, listing, quoted
 
 _GROUPS_TRIED = 5
 _UNSOUGHT = (Tip("", {}),)
@@ -135,7 +135,7 @@ def over_groups(
         results[group.number] = result.replace(report=report, verdict=Verdict())
     failed = [each.report for each in results.values() if not each.tallies]
     if len(failed) == len(results):
-        why = f" In {failed[0].name}: {failed[0].notes[0]}" if failed else ""
+        why = f" In the first: {failed[0].notes[0]}" if failed else ""
         raise TooLittleData(f"No group has enough data.{why}")
     verdict = findings.gathered(len(results) - len(failed))
     return Gathered(results, verdict + Verdict(tuple(_too_small(failed))))
@@ -164,7 +164,7 @@ def _attempt(
     except TooLittleData as error:
         result = Examined(Report(command, data_info(group.table, {}), notes=(error.message,)))
     except RegressError as error:
-        error.message = f"In group {name}: {error.message}"
+        error.message = f"In group {quoted(name)}: {error.message}"
         error.args = (error.message, error.hint)
         raise
     findings = (
@@ -222,13 +222,12 @@ def _as_one(alike: Mapping[str, Finding], groups: int) -> Finding:
     (name, first), *others = sorted(alike.items(), key=lambda each: not each[1].advice)
     where = f"all {groups:,} groups"
     if len(alike) < groups:
-        where = f"{len(alike):,} of {groups:,} groups ({listing(alike, most=4)})"
-    if not others:
-        message = f"In {name}, {_uncapitalised(first)}"
-    elif all(each.message == first.message for _, each in others):
-        message = first.message if len(alike) == groups else f"In {where}, {_uncapitalised(first)}"
-    else:
-        message = f"In {where}. In {name}, {_uncapitalised(first)}"
+        where = f"{len(alike):,} of {groups:,} groups ({listing(map(quoted, alike), most=4)})"
+    message = f"In group {quoted(name)}, {_uncapitalised(first)}"
+    if others and all(each.message == first.message for _, each in others):
+        message = f"In each of {where.removeprefix('all ')}, {_uncapitalised(first)}"
+    elif others:
+        message = f"In {where}. {message}"
     return first.replace(
         message=message,
         columns=tuple(dict.fromkeys(column for f in alike.values() for column in f.columns)),
@@ -245,12 +244,12 @@ def _uncapitalised(finding: Finding) -> str:
 
 def _too_small(failed: Sequence[Report]) -> Iterator[Finding]:
     if failed:
-        sizes = (f"{each.name} ({count(each.data.rows_read, 'row')})" for each in failed)
+        sizes = (f"{quoted(x.name or '')} ({count(x.data.rows_read, 'row')})" for x in failed)
         yield Finding(
             "too_few_rows",
             "warning",
             f"Too little data in {count(len(failed), 'group')}: {listing(sizes, most=4)}. "
-            f"In {failed[0].name}: {failed[0].notes[0]}",
+            f"In the first: {failed[0].notes[0]}",
             "Such groups have no scores, and any that has no model gets no predictions.",
         )
 

@@ -57,8 +57,7 @@ class Prepared(Record, frozen=True):
     def roles(self) -> dict[str, str]:
         named = self.named
         features = (name for each in self.design.inputs for name in named.sources(each.name))
-        targets = dict.fromkeys(named.sources(named.target), "target")
-        return named.roles | dict.fromkeys(features, "feature") | targets
+        return named.roles | {name: "feature" for name in features if name != named.target}
 
     @property
     def screened(self) -> Screened:
