@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from statsmodels.genmod import families
 from typer.testing import CliRunner
 
 from regress_cli.cli.app import build_app
@@ -19,6 +20,11 @@ REGRESS = str(Path(sys.executable).with_name("regress"))
 FIT = ("fit", SALES, "-t", "sales")
 ALPHAS = [0.003, 0.05, 0.7]
 TIGHT = {"tol": 1e-12, "max_iter": 100_000}
+STATSMODELS = {
+    "poisson": families.Poisson(),
+    "gamma": families.Gamma(families.links.Log()),
+    "binomial": families.Binomial(),
+}
 
 
 def run(*arguments, **options):
@@ -63,6 +69,13 @@ def clean(rows, seed):
     )
     signal = 100 + 0.2 * frame.a - 5 * frame.b + 0.5 * frame.k + (frame.g == "q")
     return frame.assign(y=signal + random.normal(size=rows))
+
+
+def drawn_target(family, linear, random):
+    if family == "binomial":
+        return 1.0 * (random.random(len(linear)) < 1 / (1 + np.exp(-linear)))
+    mean = np.exp(linear)
+    return 1.0 * random.poisson(mean) if family == "poisson" else random.gamma(2, mean / 2)
 
 
 def estimates(result):

@@ -99,7 +99,7 @@ def test_weighted_quantiles_and_their_errors_equal_rq(sales, percent):
 
 
 @pytest.mark.parametrize(
-    ("model", "solver"), [("huber", "reweight"), ("quantile", "solve_quantile")]
+    ("model", "solver"), [("huber", "solve_robust"), ("quantile", "solve_quantile")]
 )
 def test_a_search_fits_each_fold_once(model, solver, monkeypatch):
     module = methods if model == "huber" else quantile_module

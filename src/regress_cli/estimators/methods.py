@@ -14,10 +14,9 @@ from regress_cli.estimators.descent import descent_estimate, fit_by_descent
 from regress_cli.estimators.folds import Fold
 from regress_cli.estimators.memory import check_memory
 from regress_cli.estimators.task import Task
-from regress_cli.linalg.families import FAMILIES, Family
 from regress_cli.linalg.least_squares import solve
 from regress_cli.linalg.penalised import solve_path
-from regress_cli.linalg.reweighting import Iterate, Sums, measure, reweight
+from regress_cli.linalg.robust import LOSSES, Iterate, Loss, Sums, measure, solve_robust
 from regress_cli.linalg.solution import Solution, side_by_side
 from regress_cli.progress import track
 from regress_cli.record import Record
@@ -86,21 +85,21 @@ def _penalised(fold: Fold, path: AlphaPath) -> list[Solution]:
 
 
 def _reweighted(task: Task, folds: Sequence[Fold], path: AlphaPath) -> list[list[Solution]]:
-    family = FAMILIES[path[0].family]
+    loss = LOSSES[path[0].kind.loss]
 
     def make_pass(moving: Mapping[int, Iterate]) -> dict[int, Sums]:
-        scans = {index: _measuring(task, folds[index], family, at) for index, at in moving.items()}
+        scans = {index: _measuring(task, folds[index], loss, at) for index, at in moving.items()}
         return task.table.reduce("Reweighting", by_name(scans))
 
-    solutions = reweight(family, [(fold.training, fold.basis) for fold in folds], make_pass)
+    solutions = solve_robust([(fold.training, fold.basis) for fold in folds], make_pass)
     return [[solution] for solution in solutions]
 
 
-def _measuring(task: Task, fold: Fold, family: Family, at: Iterate) -> Scan[Sums]:
+def _measuring(task: Task, fold: Fold, loss: Loss, at: Iterate) -> Scan[Sums]:
     design = fold.design
 
     def per_batch(batch: Batch) -> Sums:
-        return measure(family, at, design.with_target(batch), batch.weights)
+        return measure(loss, at, design.with_target(batch), batch.weights)
 
     return design.scan(task.response, task.split.training(fold.block), per_batch)
 

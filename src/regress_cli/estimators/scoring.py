@@ -80,7 +80,7 @@ def smeared(
     task: Task, fold: Fold, estimators: Sequence[Estimator], solution: Solution
 ) -> Scan[Predictor]:
     """The predictor, with Duan's factor for a log target."""
-    predictor = Predictor(fold.design, task.response, solution, estimators[0].family)
+    predictor = Predictor(fold.design, task.response, solution)
     applies = np.array([each.kind.predicts_mean for each in estimators])
     if not task.response.is_transformed or not applies.any():
         return ready(predictor)

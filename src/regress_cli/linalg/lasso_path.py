@@ -14,6 +14,7 @@ only on those conditions or on the duality gap.
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
+from typing import Self
 
 import numpy as np
 
@@ -35,30 +36,39 @@ _STRIDE = 0.5
 
 def descend_path(x: Floats, y: Floats, l1: Floats, l2: Floats) -> tuple[Floats, Mask]:
     """A column of slopes for each pair of penalties, and whether each converged."""
-    problem = _Problem(x, y)
+    problem = LassoProblem(x).aimed_at(y)
     path, converged = np.zeros((x.shape[1], len(l1))), np.ones(len(l1), dtype=bool)
     slopes, reached = np.zeros(x.shape[1]), problem.largest_l1
     for index in np.argsort(-l1):
-        while reached * _STRIDE > max(l1[index], 1e-9 * problem.largest_l1):
-            reached *= _STRIDE
-            slopes, _ = problem.solve(slopes, reached, l2[index] * reached / l1[index])
-        slopes, converged[index] = problem.solve(slopes, l1[index], l2[index])
+        slopes, converged[index] = problem.descend(slopes, reached, l1[index], l2[index])
         path[:, index], reached = slopes, min(reached, l1[index])
     return path, converged
 
 
-class _Problem:
+class LassoProblem:
     """Works from X'X, unless X is so wide that X itself is the smaller."""
 
-    def __init__(self, x: Floats, y: Floats) -> None:
+    def __init__(self, x: Floats) -> None:
         rows, terms = x.shape
-        self.y, self.xy = np.ascontiguousarray(y), y @ x
+        self.x, self.lengths = x, np.sqrt(np.einsum("ij,ij->j", x, x))
         self.gram = x.T @ x if terms <= 2 * rows + 100 else None
         self.columns = np.ascontiguousarray(x.T) if self.gram is None else np.empty(0)
         self._gram_inverse = cache(partial(_inverse, self.gram))
-        self.gradient_rounding = 1e-13 * np.sqrt(np.einsum("ij,ij->j", x, x) * (y @ y))
+
+    def aimed_at(self, y: Floats) -> Self:
+        """One X may serve many targets in turn."""
+        self.y, self.xy = np.ascontiguousarray(y), y @ self.x
+        self.gradient_rounding = 1e-13 * self.lengths * np.sqrt(y @ y)
         # At this penalty and above, every slope is zero.
         self.largest_l1 = float(abs(self.xy).max())
+        return self
+
+    def descend(self, slopes: Floats, reached: float, l1: float, l2: float) -> tuple[Floats, bool]:
+        """From the optimum at the larger l1 that was `reached`, in strides."""
+        while reached * _STRIDE > max(l1, 1e-9 * self.largest_l1):
+            reached *= _STRIDE
+            slopes, _ = self.solve(slopes, reached, l2 * reached / l1)
+        return self.solve(slopes, l1, l2)
 
     def solve(self, slopes: Floats, l1: float, l2: float) -> tuple[Floats, bool]:
         """From a warm start."""

@@ -32,6 +32,13 @@ class Solution(Record, frozen=True):
         """By a step in (level, slopes)."""
         return Solution(self.centre, self.level + step[0], self.slopes + step[1:])
 
+    def about(self, centre: Floats) -> "Solution":
+        """The same rule, and the same covariance, with its level taken at another centre."""
+        away, root = centre - self.centre, self.root
+        if root is not None:
+            root = np.vstack([root[0] + away @ root[1:], root[1:]])
+        return self.replace(centre=centre, level=self.level + away @ self.slopes, root=root)
+
     def rounded(self) -> "Solution":
         """In ordinary floats."""
         return self.replace(level=float(self.level), slopes=self.slopes.astype(float))

@@ -20,9 +20,8 @@ from regress_cli.design.learning import learning
 from regress_cli.errors import RegressError
 from regress_cli.expressions.tree import written
 from regress_cli.linalg import Floats, Ints, Mask
-from regress_cli.linalg.families import FAMILIES
 from regress_cli.linalg.least_squares import find_basis
-from regress_cli.linalg.reweighting import measure, reweight
+from regress_cli.linalg.robust import LOSSES, measure, solve_robust
 from regress_cli.linalg.smearing import Ratios
 from regress_cli.linalg.summary import summarise
 from regress_cli.model import format1
@@ -202,11 +201,9 @@ class Unpenalised(RegressorMixin, BaseEstimator):
         summary = summarise(rows.copy(), weights)
         basis = find_basis(summary, np.arange(x.shape[1]), self.fit_intercept)
         if kind.predicts_mean:
-            family = FAMILIES[kind.family]
-            (solution,) = reweight(
-                family,
+            (solution,) = solve_robust(
                 [(summary, basis)],
-                lambda moving: {0: measure(family, moving[0], rows.copy(), weights)},
+                lambda moving: {0: measure(LOSSES[kind.loss], moving[0], rows.copy(), weights)},
             )
         else:
             from regress_cli.linalg.quantile import solve_quantile

@@ -8,7 +8,7 @@ from regress_cli.design.batch import Batch, Response, Values
 from regress_cli.design.design import Design
 from regress_cli.design.factors import UNSEEN
 from regress_cli.linalg import Floats, Ints, Mask
-from regress_cli.linalg.families import FAMILIES, LINKS, Link
+from regress_cli.linalg.families import LINKS, Link
 from regress_cli.linalg.solution import Solution
 from regress_cli.record import Record
 from regress_cli.table.chunk import Chunk
@@ -31,7 +31,6 @@ class Predictor(Record, frozen=True):
     design: Design
     response: Response
     solution: Solution
-    family: str = "gaussian"
     smearing: Floats | float = 1.0
     # The places of any training rows that were too wild to count in that.
     not_smeared: tuple[int, ...] = ()
@@ -42,8 +41,7 @@ class Predictor(Record, frozen=True):
 
     @property
     def link(self) -> Link:
-        response = self.response
-        return LINKS[response.transform if response.is_transformed else FAMILIES[self.family].link]
+        return LINKS[self.response.transform]
 
     def linear(self, values: Values) -> Floats:
         return self.design.linear(values, self.solution)

@@ -44,8 +44,7 @@ class Model(Stored, frozen=True):
     @cached_property
     def predictor(self) -> Predictor:
         solution = Solution(self.centre, self.level, self.slopes)
-        family = self.estimator.family
-        return Predictor(self.design, self.response, solution, family, self.smearing)
+        return Predictor(self.design, self.response, solution, self.smearing)
 
     @property
     def models(self) -> list["Model"]:

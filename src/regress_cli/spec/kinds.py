@@ -8,9 +8,10 @@ from regress_cli.wording import brief
 @dataclass(frozen=True)
 class Kind:
     title: str
-    # Its keys in estimators/methods.py and in linalg/families.py.
+    # Its key in estimators/methods.py.
     method: str
-    family: str = "gaussian"
+    # What it minimises: squared, huber, pinball or deviance.
+    loss: str = "squared"
     # The lasso share of the penalty: None without a penalty, and elastic net's default.
     l1_ratio: float | None = None
     # Whether alpha is set against the sum of the squared errors, and not against half their mean.
@@ -35,7 +36,7 @@ class Kind:
 
     @property
     def squared_error(self) -> bool:
-        return self.family == "gaussian" and self.predicts_mean
+        return self.loss == "squared"
 
 
 # In order of simplicity, which settles ties.
@@ -44,10 +45,11 @@ KINDS = {
     "ridge": Kind("ridge", "penalised", l1_ratio=0.0, alpha_of_sum=True),
     "lasso": Kind("lasso", "penalised", l1_ratio=1.0),
     "elasticnet": Kind("elastic net", "penalised", l1_ratio=0.5),
-    "huber": Kind("Huber", "reweighting", family="huber", errors="Huber's"),
+    "huber": Kind("Huber", "reweighting", loss="huber", errors="Huber's"),
     "quantile": Kind(
         "quantile",
         "quantile",
+        loss="pinball",
         predicts_mean=False,
         needs_rows_in_memory=True,
         errors="Powell's sandwich",
@@ -68,10 +70,6 @@ class Estimator:
     @property
     def kind(self) -> Kind:
         return KINDS[self.model]
-
-    @property
-    def family(self) -> str:
-        return self.kind.family
 
     @property
     def lasso_share(self) -> float:

@@ -86,10 +86,10 @@ def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[st
         yield f"Left out for having more terms than training rows: {names}."
     if kind.needs_rows_in_memory:
         yield f"A {kind.title} fit holds all its rows in memory."
-    if kind.family == "huber":
+    if kind.loss == "huber":
         yield _what_huber_estimates(fitted)
     is_untested = fitted.problem.task.untested
-    if kind.family == "huber" and fitted.estimate.solution.root is None and not is_untested:
+    if kind.loss == "huber" and fitted.estimate.solution.root is None and not is_untested:
         yield (
             "Most rows are fitted exactly, so Huber gives the others no weight, and has no "
             "standard errors. Use --model ols if those rows matter."

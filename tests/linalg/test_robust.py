@@ -1,4 +1,4 @@
-"""The reweighting loop and its streamed median, against statsmodels and NumPy."""
+"""Huber's fit and its streamed median, against statsmodels and NumPy."""
 
 from functools import reduce
 from operator import add
@@ -7,30 +7,27 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
-from scipy.special import xlogy
 
-from regress_cli.linalg.families import FAMILIES, Family, Working
 from regress_cli.linalg.least_squares import find_basis
 from regress_cli.linalg.median import Histogram
-from regress_cli.linalg.reweighting import measure, reweight
+from regress_cli.linalg.robust import LOSSES, measure, solve_robust
 from regress_cli.linalg.summary import summarise
 
 
-def fit(family, x, y, weights=None, offset=None, intercept=True):
+def fit(loss, x, y, weights=None, intercept=True):
     """In three chunks. Returns the solution and the number of passes."""
     matrix, passes = np.column_stack([x, y]), []
     prior = np.ones(len(y)) if weights is None else weights
-    offset = np.zeros(len(y)) if offset is None else offset
     summary = summarise(matrix.copy(), weights)
     basis = find_basis(summary, np.arange(x.shape[1]), intercept)
 
     def make_pass(moving):
         passes.append(moving[0])
         chunks = np.array_split(np.arange(len(y)), 3)
-        sums = (measure(family, moving[0], matrix[c], prior[c], offset[c]) for c in chunks)
+        sums = (measure(loss, moving[0], matrix[c], prior[c]) for c in chunks)
         return {0: reduce(add, sums)}
 
-    return reweight(family, [(summary, basis)], make_pass)[0], len(passes)
+    return solve_robust([(summary, basis)], make_pass)[0], len(passes)
 
 
 def coefficients(solution):
@@ -60,7 +57,7 @@ def test_huber_equals_statsmodels(seed):
     truth = sm.RLM(y * root, sm.add_constant(x) * root[:, None]).fit(
         conv="coefs", tol=1e-13, maxiter=5000
     )
-    solution, _ = fit(FAMILIES["huber"], x, y, weights)
+    solution, _ = fit(LOSSES["huber"], x, y, weights)
     assert solution.converged
     assert_allclose(coefficients(solution), truth.params, 1e-6, 1e-6)
     assert_allclose(np.linalg.norm(solution.root[1:], axis=1), truth.bse[1:], 1e-6)
@@ -69,14 +66,14 @@ def test_huber_equals_statsmodels(seed):
 def test_huber_on_many_rows_takes_few_passes():
     random = np.random.default_rng(0)
     x = random.normal(size=(50_000, 5))
-    assert fit(FAMILIES["huber"], x, x.sum(axis=1) + random.standard_t(3, len(x)))[1] <= 12
+    assert fit(LOSSES["huber"], x, x.sum(axis=1) + random.standard_t(3, len(x)))[1] <= 12
 
 
 @pytest.mark.parametrize("spoilt", [0, 5])
 def test_huber_finds_a_line_that_most_rows_lie_on_exactly(spoilt):
     x = np.arange(40.0)[:, None]
     y = 2 + 3 * x[:, 0] + 1e6 * (np.arange(40) % 8 == 3) * bool(spoilt)
-    solution, _ = fit(FAMILIES["huber"], x, y)
+    solution, _ = fit(LOSSES["huber"], x, y)
     assert solution.converged
     assert_allclose(coefficients(solution), [2, 3], 1e-6)
 
@@ -89,7 +86,7 @@ def test_huber_does_not_care_how_far_out_an_outlier_is(outlier):
     y[7] = 1000 * np.sign(outlier)
     truth = sm.RLM(y, sm.add_constant(x)).fit(conv="coefs", tol=1e-13, maxiter=500)
     y[7] = outlier
-    solution, _ = fit(FAMILIES["huber"], x, y)
+    solution, _ = fit(LOSSES["huber"], x, y)
     assert_allclose(coefficients(solution), truth.params, 1e-7)
     assert_allclose(np.linalg.norm(solution.root[1:], axis=1), truth.bse[1:], 1e-6)
 
@@ -98,33 +95,17 @@ def test_huber_does_not_care_how_far_out_an_outlier_is(outlier):
 @pytest.mark.parametrize("others", [5, 20, 32])
 def test_huber_on_a_mostly_constant_target_is_that_constant_and_has_no_covariance(usual, others):
     y = usual + 1.0 * (np.arange(100) < others)
-    solution, _ = fit(FAMILIES["huber"], np.empty((100, 0)), y)
+    solution, _ = fit(LOSSES["huber"], np.empty((100, 0)), y)
     assert solution.converged
     assert solution.intercept == pytest.approx(usual, abs=1e-10)
     assert solution.root is None
 
 
-def test_gaussian_is_the_case_of_one_iteration():
+def test_squared_error_is_the_case_of_one_iteration():
     random = np.random.default_rng(0)
     x, y = random.normal(size=(50, 3)), random.normal(size=50)
-    solution, passes = fit(FAMILIES["gaussian"], x, y)
+    solution, passes = fit(LOSSES["squared"], x, y)
     truth = sm.OLS(y, sm.add_constant(x)).fit()
     assert passes == 1
     assert_allclose(coefficients(solution), truth.params)
     assert_allclose(np.linalg.norm(solution.root[1:], axis=1), truth.bse[1:])
-
-
-def poisson(y, linear, prior, scale):
-    mean = np.exp(linear)
-    deviance = 2 * prior @ (xlogy(y, y) - y * linear - y + mean)
-    return Working(deviance, prior * mean, y / mean - 1, prior * mean)
-
-
-@pytest.mark.parametrize("rate", [0.05, 1, 40])
-def test_a_family_with_a_link_and_an_offset_needs_nothing_more(rate):
-    random = np.random.default_rng(0)
-    x, exposure = random.normal(size=(2000, 3)), random.uniform(0.5, 2, 2000)
-    y = random.poisson(rate * exposure * np.exp(x @ [0.5, -0.3, 0])).astype(float)
-    truth = sm.GLM(y, sm.add_constant(x), sm.families.Poisson(), exposure=exposure).fit(tol=1e-13)
-    solution, _ = fit(Family("log", poisson), x, y, offset=np.log(exposure))
-    assert_allclose(coefficients(solution), truth.params, 1e-7, 1e-9)

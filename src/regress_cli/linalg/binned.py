@@ -1,0 +1,46 @@
+"""Rows' sums by their prediction, which merge: enough for an AUC, and for a table by tenths."""
+
+import numpy as np
+
+from regress_cli.linalg import Floats, ratio
+from regress_cli.record import Record
+
+# Of more rows than this, predictions within 0.1% of each other count as tied.
+EXACT_ROWS = 50_000
+_BINS_A_UNIT = 1024
+
+
+class Binned(Record, frozen=True):
+    # Rising, on the scale of the link.
+    keys: Floats
+    # For each key: its rows, their weight, and their weighted actual and predicted values.
+    sums: Floats
+
+    @classmethod
+    def of(
+        cls, keys: Floats, actual: Floats, predicted: Floats, weights: Floats, is_exact: bool
+    ) -> "Binned":
+        keys = keys if is_exact else np.rint(keys * _BINS_A_UNIT) / _BINS_A_UNIT
+        return _added(keys, [np.ones(len(keys)), weights, weights * actual, weights * predicted])
+
+    def __add__(self, other: "Binned") -> "Binned":
+        keys = np.concatenate([self.keys, other.keys])
+        return _added(keys, list(np.hstack([self.sums, other.sums])))
+
+    @property
+    def auc(self) -> float:
+        """The chance that an event has a higher prediction than another row, with ties as half."""
+        events = self.sums[2]
+        others = self.sums[1] - events
+        return float(ratio(events @ (others.cumsum() - others / 2), events.sum() * others.sum()))
+
+    def tenths(self) -> Floats:
+        """The sums of each tenth of the rows that has any. Tied rows stay together."""
+        rows = self.sums[0]
+        tenth = (10 * (rows.cumsum() - rows / 2) / rows.sum()).astype(np.intp)
+        return _added(tenth, list(self.sums)).sums.T
+
+
+def _added(keys: Floats, values: list[Floats]) -> Binned:
+    distinct, member = np.unique(keys, return_inverse=True)
+    return Binned(distinct, np.array([np.bincount(member, each) for each in values]))
