@@ -64,6 +64,10 @@ class Result:
         return _table(results.Coefficient, self._report.coefficients).set_index("term")
 
     @property
+    def tenths(self) -> pd.DataFrame:
+        return _table(results.Tenth, self._report.tenths)
+
+    @property
     def vif(self) -> pd.DataFrame:
         return _table(results.Vif, self._report.vif).set_index("term")
 

@@ -91,7 +91,7 @@ def auxiliary(fits: RowFits, order: Ints, weighted: bool) -> Auxiliary:
     fit, lagged = fits.fitted - fits.fitted.mean() * design.intercept, np.zeros(rows)
     lagged[order[1:]] = fits.residuals[order[:-1]]
     columns = fit / (abs(fit).max() or 1), lagged / fits.rms, fits.residuals / fits.rms
-    response = model.response if weighted else Response(model.response.target)
+    response = model.predictor.working if weighted else Response(model.response.target)
     summarising = design.scan(
         response, fits.rows, per_batch, merge, list(map(fits.by_row, columns))
     )

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from regress_cli.checks.subjects import NewRows
+from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.linalg import Ints, Mask
 from regress_cli.model.seen_rows import RowKey, SeenRows, is_among
@@ -106,9 +107,11 @@ class Repeats(Record, frozen=True):
 
 
 def finding_repeats(
-    design: Design, target: str, split: Split, places: Places, is_grouped: bool
+    design: Design, response: Response, split: Split, places: Places, is_grouped: bool
 ) -> Scan[Repeats]:
-    key, features, rows = RowKey.of(design, target), RowKey.of(design), split.used
+    target, exposure, rows = response.target, filter(None, [response.exposure]), split.used
+    features = RowKey.of(design, *exposure)
+    key = features.replace(rounded=(*features.rounded, target))
     most = np.uint64(min(2**64 - 1, 2**64 * _ROWS_SAMPLED // rows.count))
 
     def per_chunk(chunk: Chunk) -> list[list[Hashes]]:

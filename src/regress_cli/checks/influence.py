@@ -1,4 +1,4 @@
-"""Rows that an OLS fit leans on, in closed form."""
+"""Rows that an unpenalised fit leans on: in closed form, or for a family after one Newton step."""
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from regress_cli.design.factors import Number
 from regress_cli.design.shifting import in_plain_terms
 from regress_cli.estimators.covariance import FULL_LEVERAGE, Whitener
 from regress_cli.linalg import Floats, Ints, Mask, finite, ratio
+from regress_cli.linalg.families import FAMILIES
 from regress_cli.linalg.inference import t_p_values
 from regress_cli.linalg.least_squares import unwhitener
 from regress_cli.read.names import ID_NAME
@@ -46,8 +47,11 @@ def measure_influence(fits: RowFits, whiten: Whitener) -> Influences:
     leverage = np.where(fits.leverage > FULL_LEVERAGE, 1.0, fits.leverage)
     df = len(leverage) - parameters
     free = np.where((leverage < 1) & (not fits.is_exact), 1 - leverage, np.nan)
-    internal = ratio(fits.residuals, fits.rms * np.sqrt(free * ratio(len(leverage), df)))
-    external = internal * np.sqrt(ratio(max(df - 1, 0) or np.nan, (df - internal**2).clip(0)))
+    response = fits.model.response
+    dispersion = FAMILIES[response.family].dispersion or fits.rms**2 * ratio(len(leverage), df)
+    external = internal = ratio(fits.residuals, np.sqrt(free * dispersion))
+    if response.is_gaussian:
+        external = internal * np.sqrt(ratio(max(df - 1, 0) or np.nan, (df - internal**2).clip(0)))
     cooks = internal**2 * leverage / (free * max(parameters, 1))
 
     weight = np.nan_to_num(cooks)
@@ -57,7 +61,8 @@ def measure_influence(fits: RowFits, whiten: Whitener) -> Influences:
     heaviest = top[np.lexsort((top, -weight[top]))].tolist()
     wildest = int(np.nan_to_num(abs(external)).argmax())
     bonferroni = len(weight) * t_p_values(np.nan_to_num(external[wildest]), df - 1)
-    outliers = [wildest] if df > 1 and bonferroni < SIGNIFICANT / 2 else []
+    is_tested = df > 1 and response.is_gaussian  # a family's residuals are far from normal
+    outliers = [wildest] if is_tested and bonferroni < SIGNIFICANT / 2 else []
 
     listed = list(dict.fromkeys([*heaviest[:_LISTED], *outliers]))
     records = {}
@@ -137,8 +142,8 @@ def _ids_and_moves(
     fits: RowFits, whiten: Whitener, listed: list[int]
 ) -> list[tuple[str | None, str]]:
     """Without a row, the coefficients move along its whitened row. Compare in standard errors."""
-    design, response, name = fits.model.design, fits.model.response, id_column(fits)
-    back = in_plain_terms(design, fits.model.centre, unwhitener(whiten.basis, whiten.weight))
+    design, response, name = fits.model.design, fits.model.predictor.working, id_column(fits)
+    back = in_plain_terms(design, whiten.solution.centre, unwhitener(whiten.basis, whiten.weight))
     names = [INTERCEPT, *design.names]
 
     def per_chunk(chunk: Chunk) -> list[tuple[str | None, str]]:

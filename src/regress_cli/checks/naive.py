@@ -43,6 +43,8 @@ def check(naive: Naive) -> Draft | None:
 def _helpful_lags(naive: Naive) -> Iterator[Tip]:
     """Of the last step, of a season ago, or of both."""
     table, model, response = naive.table, naive.model, naive.model.response
+    if response.event:
+        return
     target = response.expression or Column(response.target, Reading("number"))
     # Lags come before --where, and the rows that it left out may repeat these rows' times.
     if lags_in(target) or (table.where and not naive.timeline.series and not model.design.lags):

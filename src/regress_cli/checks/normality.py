@@ -34,6 +34,10 @@ def moments(residuals: Floats) -> Moments:
     return Moments(mean, float(sd), finite(np.mean(squares * scores)), finite(np.mean(squares**2)))
 
 
+def applies(case: Residuals) -> bool:
+    return case.fits.model.response.is_gaussian
+
+
 def check(case: Residuals) -> Verdict:
     aux, model = case.auxiliary, case.fits.model
     shape = moments(case.fits.residuals)

@@ -11,6 +11,7 @@ from regress_cli.checks import (
     curvature,
     duplicates,
     extrapolation,
+    family,
     few_rows,
     influence,
     leaks,
@@ -21,6 +22,7 @@ from regress_cli.checks import (
     numeric_labels,
     optimum,
     scores,
+    separation,
     similar_labels,
     skipped_lines,
     spread,
@@ -78,7 +80,15 @@ _REPEATS = When(Repeats, "a model")
 _NAIVE = When(Naive, "--time, held-out rows, and --series if times repeat")
 _FITTED_ROWS = When(FittedRows, "a new fit, or regress diagnose")
 _RESIDUALS = When(Residuals, "regress diagnose, and five or more rows that are not fitted exactly")
-_INFLUENCES = When(Influences, "regress diagnose, on the rows that trained an OLS fit")
+_GAUSSIAN = When(Residuals, f"{_RESIDUALS.needs}, and the Gaussian family", normality.applies)
+_SPREAD = When(Residuals, f"{_RESIDUALS.needs}, and a target that is not yes or no", spread.applies)
+_SQUARES = When(Residuals, f"{_RESIDUALS.needs}, and least squares on the target", family.applies)
+_OF_A_FAMILY = When(
+    Fit,
+    "a new fit with --family, or regress diagnose",
+    lambda fit: fit.fitted.estimator.kind.loss == "deviance",
+)
+_INFLUENCES = When(Influences, "regress diagnose, on the rows that trained an unpenalised fit")
 
 
 class Check(Record, frozen=True):
@@ -111,10 +121,12 @@ CHECKS = (
     Check("duplicate_rows", "Duplicate rows", _REPEATS, duplicates.copies_of_rows),
     Check("target_leak", "Target leak", _FITTED, leaks.check, lasting=True),
     Check("aliased_term", "Redundant term", _FITTED, collinearity.aliased_terms, lasting=True),
+    Check("separation", "Separation", _OF_A_FAMILY, separation.check, lasting=True),
     Check("collinearity", "Collinearity", _VIFS, collinearity.high_vifs),
+    Check("wrong_family", "Another family", _SQUARES, family.check),
     Check("nonlinearity", "Curvature", _RESIDUALS, curvature.check),
-    Check("heteroscedasticity", "Changing spread", _RESIDUALS, spread.check),
-    Check("non_normal_residuals", "Non-normal errors", _RESIDUALS, normality.check),
+    Check("heteroscedasticity", "Changing spread", _SPREAD, spread.check),
+    Check("non_normal_residuals", "Non-normal errors", _GAUSSIAN, normality.check),
     Check("autocorrelation", "Autocorrelation", _RESIDUALS, autocorrelation.check),
     Check("influential_rows", "Influential rows", _FITTED, wild_rows.huge_target, partial=True),
     Check("influential_rows", "Influential rows", _FITTED, wild_rows.not_smeared, partial=True),
@@ -172,7 +184,8 @@ def advised(verdict: Verdict, adviser: Adviser) -> Verdict:
 
 
 def carried_over(model: Model) -> Verdict:
-    return Verdict(tuple(each for each in model.findings if each.code in LASTING), checked=LASTING)
+    checked = LASTING - {"separation"} if model.response.is_gaussian else LASTING
+    return Verdict(tuple(each for each in model.findings if each.code in LASTING), checked=checked)
 
 
 def with_verdict(report: Report, verdict: Verdict, adviser: Adviser) -> Report:

@@ -1,4 +1,4 @@
-"""Other models to suggest, and whether each would help, by cross-validating OLS both ways."""
+"""Other models to suggest, and whether each would help: both are cross-validated, unpenalised."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -13,7 +13,7 @@ from regress_cli.design.factors import Labels
 from regress_cli.design.terms import Product
 from regress_cli.design.writing import formula_of
 from regress_cli.errors import DataError, Tip
-from regress_cli.estimators.fitting import fit_estimator
+from regress_cli.estimators.fitting import Fitted, fit_estimator
 from regress_cli.estimators.folds import learn_columns, summarise_folds
 from regress_cli.estimators.tally import Tally, pooled
 from regress_cli.estimators.task import Task
@@ -21,20 +21,21 @@ from regress_cli.model.schema import Model
 from regress_cli.record import Record
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
-from regress_cli.spec.metrics import METRICS
+from regress_cli.spec.metrics import METRICS, in_words
 from regress_cli.table.split import Rows, Split, Splitter
 from regress_cli.table.table import Table
 
 _FOLDS = 5
 # Of rows x columns squared: a trial should take seconds.
 _MOST_WORK = 2e10
+# That a family takes, for one of OLS's.
+_PASSES = 10
 # Of a change to the whole model, and of one to a term.
 _LEAST_GAIN, _LEAST_SHARED_GAIN = 0.05, 0.01
 # Folds that are mostly better make up for one that is not, if the gain is this large.
 _SURE_GAIN = 0.2
 # A later, larger model must do this much better than an earlier one.
 _MARGIN = 0.01
-_RMSE = METRICS["rmse"]
 
 
 class Remedies(Record, frozen=True):
@@ -53,7 +54,8 @@ class Remedies(Record, frozen=True):
     @cached_property
     def _log_target(self) -> list[Tip]:
         response, profiles = self.model.response, self.table.profiles
-        if response.is_transformed or profiles[response.target].evidence.extent.low <= 0:
+        is_plain = response.is_gaussian and not response.is_transformed
+        if not is_plain or profiles[response.target].evidence.extent.low <= 0:
             return []
         after = self._errors(self.model.design, 1, response.replace(transform="log"))
         return self._if_it_helps("--log-target", {"log_target": True}, after)
@@ -79,22 +81,31 @@ class Remedies(Record, frozen=True):
         if not best:
             return []
         formula = formula_of(best, model.response, model.design, model.provenance.uses_all_features)
-        text = f"--formula {quote(formula)} lowers the cross-validated RMSE by {best_gain:.0%}."
+        text = self._claim(f"--formula {quote(formula)}", best_gain)
         return [Tip(text, {"formula": formula}, ("features", "degree"))]
 
     def _if_it_helps(self, text: str, options: dict[str, object], after: list[Tally]) -> list[Tip]:
         gain = self._steady_gain(after)
-        tip = Tip(f"{text} lowers the cross-validated RMSE by {gain:.0%}.", options)
-        return [tip] if gain >= _LEAST_GAIN else []
+        return [Tip(self._claim(text, gain), options)] if gain >= _LEAST_GAIN else []
+
+    def _claim(self, change: str, gain: float) -> str:
+        return f"{change} lowers the cross-validated {in_words(self._metric)} by {gain:.0%}."
+
+    @property
+    def _metric(self) -> str:
+        return Estimator(family=self.model.response.family).metric
+
+    def _score(self, tally: Tally) -> float:
+        return tally.score(METRICS[self._metric])
 
     def _gain(self, after: list[Tally]) -> float:
-        before = pooled(self._as_it_is).score(_RMSE) if after and self._as_it_is else 0.0
-        return 1 - pooled(after).score(_RMSE) / before if before else 0.0
+        before = self._score(pooled(self._as_it_is)) if after and self._as_it_is else 0.0
+        return 1 - self._score(pooled(after)) / before if before else 0.0
 
     def _steady_gain(self, after: list[Tally]) -> float:
         """Zero if a fold gets worse: a curve may fit most rows better, and miss the far ones."""
         gain = self._gain(after)
-        worse = sum(a.score(_RMSE) > b.score(_RMSE) for a, b in zip(after, self._as_it_is))  # noqa: B905
+        worse = sum(self._score(a) > self._score(b) for a, b in zip(after, self._as_it_is))  # noqa: B905
         helps = gain >= (_SURE_GAIN if worse else _LEAST_SHARED_GAIN) and worse <= 1
         return gain if helps else 0.0
 
@@ -114,19 +125,27 @@ class Remedies(Record, frozen=True):
         return Split(np.where(test, _FOLDS - 1, split.roles), _FOLDS)
 
     def _errors(self, design: Design, degree: int, response: Response) -> list[Tally]:
-        """In each fold. With too few rows or too many terms there are none."""
-        missing, ols = self.model.provenance.missing, Estimator(degree=degree)
+        """In each fold."""
+        fitted = self.cross_validated(design, degree, response)
+        return list(fitted.fold_errors) if fitted else []
+
+    def cross_validated(self, design: Design, degree: int, response: Response) -> Fitted | None:
+        """None with too few rows or too many terms."""
+        missing, plain = (
+            self.model.provenance.missing,
+            Estimator(degree=degree, family=response.family),
+        )
+        most = _MOST_WORK if response.is_gaussian else _MOST_WORK / _PASSES
         try:
             gappy = frozenset(name for name in design.input_named if self.table.profiles[name].gaps)
             task = Task(self.table, self._split, _unlearned(design), response, missing, gappy)
             study = learn_columns(task)
-            rows, learned = self.rows.count, study.design_for(ols)
-            if rows < 2 * learned.width + 4 or rows * learned.width**2 > _MOST_WORK:
-                return []
-            fitted = fit_estimator(summarise_folds(study, learned), ols, cross_validate=True)
+            rows, learned = self.rows.count, study.design_for(plain)
+            if rows < 2 * learned.width + 4 or rows * learned.width**2 > most:
+                return None
+            return fit_estimator(summarise_folds(study, learned), plain, cross_validate=True)
         except DataError:
-            return []
-        return list(fitted.fold_errors)
+            return None
 
 
 def _unlearned(design: Design) -> Design:

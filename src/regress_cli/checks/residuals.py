@@ -4,10 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from regress_cli.design.batch import Batch
+from regress_cli.design.batch import Batch, Working
 from regress_cli.errors import DataError
 from regress_cli.estimators.covariance import Whitener
 from regress_cli.linalg import Floats, Ints, Mask
+from regress_cli.linalg.families import FAMILIES
 from regress_cli.model.schema import Model
 from regress_cli.record import Record
 from regress_cli.table.scan import copies, joined
@@ -16,7 +17,7 @@ from regress_cli.table.table import Table
 
 
 class RowFits(Record, frozen=True):
-    """On the fitted scale, in file order. Residuals are at unit weight."""
+    """In file order. On the fitted scale, but for a family's `actual`. Residuals are Pearson's."""
 
     table: Table
     model: Model
@@ -25,8 +26,15 @@ class RowFits(Record, frozen=True):
     actual: Floats
     fitted: Floats
     residuals: Floats
-    # Empty, but for the rows that trained an OLS fit.
+    # Empty, but for the rows that trained an unpenalised fit.
     leverage: Floats
+    # Empty for the Gaussian family, where they are the same.
+    deviance_residuals: Floats
+
+    @property
+    def shown_residuals(self) -> Floats:
+        """Those that are nearest to normal."""
+        return self.residuals if self.model.response.is_gaussian else self.deviance_residuals
 
     @cached_property
     def rms(self) -> float:
@@ -35,6 +43,8 @@ class RowFits(Record, frozen=True):
     @property
     def is_exact(self) -> bool:
         """Then the residuals are rounding, and say nothing."""
+        if not self.model.response.is_gaussian:
+            return bool(abs(self.deviance_residuals).max() <= 1e-5)
         rounding = 1e-11 * np.ptp(self.actual) + 1e-15 * abs(self.actual).max()
         return bool(np.ptp(self.residuals) <= rounding)
 
@@ -63,13 +73,20 @@ def with_residuals(table: Table, model: Model, rows: Rows) -> Rows:
 
 def fit_rows(table: Table, model: Model, rows: Rows, whiten: Whitener | None = None) -> RowFits:
     """`rows` are such as have residuals."""
-    predictor = model.predictor
+    predictor, response, none = model.predictor, model.response, np.empty(0)
+    family, working = FAMILIES[response.family], predictor.working
 
     def per_batch(batch: Batch) -> list[list[Floats]]:
-        actual, fitted = batch.y, predictor.linear(batch)
-        leverage = whiten.leverage(batch) if whiten else np.empty(0)
-        residuals = (actual - fitted) * np.sqrt(batch.weights)
-        return copies(batch.places, actual, fitted, residuals, leverage)
+        fitted = predictor.linear(batch)
+        residuals = predictor.residuals(batch, fitted)
+        if not isinstance(working, Working):
+            leverage = whiten.leverage(batch) if whiten else none
+            return copies(batch.places, batch.y, fitted, residuals, leverage, none)
+        linearised = working.linearised(batch, model.design.linear(batch, working.at))
+        leverage = whiten.leverage(linearised) if whiten else none
+        deviances = family.deviance(batch.actual, family.mean(fitted)).clip(0) * batch.weights
+        signed = np.sign(residuals) * np.sqrt(deviances)
+        return copies(batch.places, batch.actual, fitted, residuals, leverage, signed)
 
     pieces = table.reduce("Finding residuals", model.design.scan(model.response, rows, per_batch))
     return RowFits(table, model, rows, *joined(pieces))

@@ -2,15 +2,18 @@
 
 from regress_cli.checks.subjects import Scores
 from regress_cli.errors import Tip
-from regress_cli.estimators.tally import Tally
+from regress_cli.estimators.tally import Tally, judged_by
 from regress_cli.linalg.inference import f_p_value
 from regress_cli.results.findings import Draft, Finding
-from regress_cli.spec.metrics import METRICS
+from regress_cli.spec.metrics import METRICS, in_words
 from regress_cli.table.places import lines_of
 from regress_cli.table.split import SMALL_FILE
 from regress_cli.wording import brief
 
-_MSE, _RMSE, _R2 = METRICS["mse"], METRICS["rmse"], METRICS["r2"]
+# For the Gaussian family, these are the MSE and R².
+_DEVIANCE, _D2 = METRICS["deviance"], METRICS["d2"]
+# Of the baseline's loss. A family's is mostly chance, so with many rows far less will do.
+_LEAST_GAIN, _ROWS_WORTH = 0.02, 10
 
 
 def has_both_sides(scores: Scores) -> bool:
@@ -31,20 +34,22 @@ def overfitting(scores: Scores) -> Finding | None:
     if not model.estimator.kind.penalised and not model.provenance.time:
         tips.append(Tip("A penalty would help: --model ridge.", {"model": "ridge"}))
     how = "left out one at a time" if scores.one_at_a_time else "held out"
-    errors = f"{brief(train.score(_RMSE))} on training rows but {brief(held.score(_RMSE))}"
-    return Draft("overfitting", "warning", f"RMSE is {errors} on rows {how}.", advice, tips=tips)
+    metric = METRICS[_shown(scores)]
+    errors = f"{brief(train.score(metric))} on training rows but {brief(held.score(metric))}"
+    message = f"{metric.title} is {errors} on rows {how}."
+    return Draft("overfitting", "warning", message, advice, tips=tips)
 
 
 def one_wild_row(scores: Scores) -> Finding | None:
     train, held = scores.tallies["train"], _held_out(scores)
-    others, place = held.without_worst(), held.worst.place
+    others, place, name = held.without_worst(), held.worst.place, _shown(scores)
     if not _is_far_worse(held, train) or _is_far_worse(others, train) or scores.one_at_a_time:
         return None
     return Finding(
         "influential_rows",
         "warning",
-        f"One held-out row, {scores.places.briefly(place)}, raises the RMSE from "
-        f"{brief(others.score(_RMSE))} to {brief(held.score(_RMSE))}.",
+        f"One held-out row, {scores.places.briefly(place)}, raises the {in_words(name)} from "
+        f"{brief(others.score(METRICS[name]))} to {brief(held.score(METRICS[name]))}.",
         "Check it in the file. If it is right, the model fails on rows like it.",
         lines=lines_of([place]),
     )
@@ -54,28 +59,36 @@ def _held_out(scores: Scores) -> Tally:
     return scores.tallies.get("test") or scores.tallies["cv"]
 
 
+def _shown(scores: Scores) -> str:
+    return "rmse" if scores.model.response.is_gaussian else "deviance"
+
+
 def _is_far_worse(held: Tally, train: Tally) -> bool:
-    ours, theirs = held.score(_MSE), train.score(_MSE)
-    if not train.spread or not ours > 1.5 * theirs:
+    ours, theirs = held.score(_DEVIANCE), train.score(_DEVIANCE)
+    null = train.null_deviance / train.weight
+    if held.null and held.null_deviance:  # a few more rare events raise any model's deviance
+        ours *= min(1, null * held.weight / held.null_deviance)
+    if not null or not ours > 1.5 * theirs:
         return False
-    if not theirs or train.score(_R2) >= 1:
-        return held.score(_R2) <= 0.9
+    if not theirs or train.score(_D2) >= 1:
+        return held.score(_D2) <= 0.9
     chance = f_p_value(ours / theirs, held.rows, train.rows) or 0.0
-    return ours - theirs >= 0.1 * train.spread / train.weight and chance <= 0.002
+    return ours - theirs >= 0.1 * null and chance <= 0.002
 
 
 def no_better(scores: Scores) -> Finding | None:
-    model, tallies = scores.model, scores.tallies
-    if model.estimator.quantile != 0.5 or not model.design.terms or "baseline" not in tallies:
-        return None  # it does not aim to beat the mean
-    scored = next(tallies[name] for name in ("data", "test", "cv", "train") if name in tallies)
-    baseline, train = tallies["baseline"], tallies.get("train")
-    too_few_to_say = scored.rows < SMALL_FILE and train and train.score(_R2) > 0.5
-    if scored.score(_MSE) < 0.98 * baseline.score(_MSE) or too_few_to_say:
+    model, tallies, metric = scores.model, scores.tallies, METRICS[scores.model.estimator.metric]
+    if not model.design.terms or "baseline" not in tallies:
         return None
-    ours, theirs = brief(scored.score(_RMSE)), brief(baseline.score(_RMSE))
+    scored, train = tallies[judged_by(tallies)], tallies.get("train")
+    ours, theirs = scored.score(metric), tallies["baseline"].score(metric)
+    least = _LEAST_GAIN if scored.null is None else min(_LEAST_GAIN, _ROWS_WORTH / scored.rows)
+    too_few_to_say = scored.rows < SMALL_FILE and train and train.score(_D2) > 0.5
+    if not ours >= (1 - least) ** metric.power * theirs or too_few_to_say:
+        return None
+    constant = "mean" if model.estimator.kind.predicts_mean else "quantile"
     return Finding(
         "no_better_than_baseline",
         "warning",
-        f"RMSE is {ours}; always predicting the mean gives {theirs}.",
+        f"{metric.title} is {brief(ours)}; always predicting the {constant} gives {brief(theirs)}.",
     )

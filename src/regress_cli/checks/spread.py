@@ -6,6 +6,7 @@ from regress_cli.checks.auxiliary import FIT_SQUARED, SQUARED, Auxiliary, Residu
 from regress_cli.checks.subjects import Verdict, matters
 from regress_cli.errors import Tip
 from regress_cli.linalg import finite, ratio
+from regress_cli.linalg.families import FAMILIES
 from regress_cli.linalg.inference import chi2_p_value
 from regress_cli.results.findings import Draft, severity
 from regress_cli.results.records import Statistic
@@ -16,9 +17,14 @@ _LEAST_SWING = 0.3
 _FEWEST_FOR_SQUARES, _CAUTION = 100, 10
 
 
+def applies(case: Residuals) -> bool:
+    """A yes or no has no spread but what its chance gives it."""
+    return not FAMILIES[case.fits.model.response.family].is_binary
+
+
 def check(case: Residuals) -> Verdict:
     aux, model = case.auxiliary, case.fits.model
-    if model.response.weights or not model.design.intercept:
+    if model.response.weights or not model.design.intercept or not model.response.is_gaussian:
         aux = auxiliary(case.fits, case.order, weighted=False)  # this one is always plain
     total, left = aux.total[SQUARED, SQUARED], aux.left[SQUARED, SQUARED]
     rows = [_test("breusch_pagan", aux, max(0.0, total - left), aux.rank, 1)]
@@ -39,9 +45,8 @@ def check(case: Residuals) -> Verdict:
         tips = [Tip(f"Use --se {se}, which allows for it.", {"se": se})]
     elif model.se:
         advice = "The standard errors allow for it."
-    message = (
-        f"The errors' variance moves with the features, by about {max(swings):.0%} of its average."
-    )
+    what = "errors' variance" if model.response.is_gaussian else "dispersion"
+    message = f"The {what} moves with the features, by about {max(swings):.0%} of its average."
     matter = severity(model.se == "classical")
     all_tips = chain(tips, case.remedies.log_target())
     draft = Draft("heteroscedasticity", matter, message, advice, tips=all_tips)

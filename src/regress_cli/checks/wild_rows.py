@@ -3,6 +3,7 @@
 import numpy as np
 
 from regress_cli.checks.subjects import Fit
+from regress_cli.linalg.families import LINKS
 from regress_cli.results.findings import Finding
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.places import lines_of
@@ -18,7 +19,7 @@ def huge_target(fit: Fit) -> Scan[Finding | None] | None:
     name, training = task.response.target, fit.fitted.problem.study.targets[None]
     largest = max(training.low[0], training.high[0], key=abs)
     small = abs(largest) / _TIMES_THE_MEDIAN
-    if task.response.is_transformed or training.low[0] > small:
+    if task.response.link is not LINKS["identity"] or training.low[0] > small:
         return None
 
     def per_chunk(chunk: Chunk) -> list[tuple[int, list[int]]]:

@@ -11,6 +11,7 @@ from regress_cli.estimators.tally import metrics_of
 from regress_cli.linalg.inference import t_quantile
 from regress_cli.model.schema import Grouped, Model, Saved
 from regress_cli.report.row_stats import of_groups
+from regress_cli.report.tenths import tenths_of
 from regress_cli.results.records import Coefficient, Report
 from regress_cli.spec.advice import Adviser
 from regress_cli.spec.options import OutputSpec
@@ -90,7 +91,7 @@ def _saved_case(spec: Spec, name: str, trained: Model, stored: Report, table: Ta
     applied = applying.apply_model(table, name, trained, level)
     model, split = applied.model, applied.split
     assert model
-    assessed = applied.assess(model.provenance.target_mean, spec.split.season)
+    assessed = applied.assess(spec.split.season)
     report = Report(
         command=spec.command,
         data=applied.data,
@@ -101,6 +102,7 @@ def _saved_case(spec: Spec, name: str, trained: Model, stored: Report, table: Ta
         reading=stored.reading,
         metrics=metrics_of(assessed.tallies),
         forecast=assessed.forecast,
+        tenths=tenths_of(assessed.tallies),
         seen_share=applied.seen_share or None,
         notes=(*where_notes(spec, table), *applied.notes, *assessed.notes),
     )

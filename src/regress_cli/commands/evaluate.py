@@ -12,6 +12,7 @@ from regress_cli.design.batch import Response
 from regress_cli.errors import DataError, UsageError
 from regress_cli.estimators.tally import metrics_of
 from regress_cli.model.schema import Model, Saved
+from regress_cli.report.tenths import tenths_of
 from regress_cli.results.records import Report, Scored
 from regress_cli.spec.advice import ANY_FIT
 from regress_cli.spec.spec import Spec
@@ -35,7 +36,8 @@ def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
     if not saved and not spec.rules.equation:
         outcome = fit.run(spec, saved, data)
         assert outcome.model and outcome.report.metrics
-        scored = Scored(outcome.model.models[0].estimator.model, outcome.report.metrics)
+        estimator = outcome.model.models[0].estimator
+        scored = Scored(estimator.model, outcome.report.metrics, estimator.family)
         return outcome.replace(report=outcome.report.replace(models=(scored,)), model=None)
     if not saved and (idle := sorted(spec.given & {"confidence", "plots", "season"})):
         raise UsageError(f"--{idle[0]} needs a model: an equation is only scored.")
@@ -68,9 +70,12 @@ def _compare(spec: Spec, saved: Mapping[str, Saved], data: Any, executor: Execut
     if len(applied) > 1:
         applied = _on_common_rows(applied)
 
-    leader, mean = applied[0], first.provenance.target_mean if first else None
-    assessed = {each.name: each.assess(mean, spec.split.season) for each in applied}
-    scored = tuple(Scored(name, metrics_of(own.tallies)) for name, own in assessed.items())
+    leader, assessed = applied[0], {each.name: each.assess(spec.split.season) for each in applied}
+    families = {name: model.models[0].response.family for name, model in models.items()}
+    scored = tuple(
+        Scored(name, metrics_of(own.tallies), families.get(name, "gaussian"))
+        for name, own in assessed.items()
+    )
     notes += [note for own in assessed.values() for note in own.notes]
     if not leader.split.held_out.count:
         notes.append("The model trained on all these rows, so the scores flatter it.")
@@ -83,6 +88,7 @@ def _compare(spec: Spec, saved: Mapping[str, Saved], data: Any, executor: Execut
         model=info and info.replace(confidence=level),
         metrics=scored[0].metrics,
         forecast=own.forecast,
+        tenths=tenths_of(own.tallies),
         by=tuple(models[leader.name].by) if own.groups else None,
         groups=own.groups,
         seen_share=max(each.seen_share for each in applied) or None,

@@ -6,6 +6,7 @@ from typing import Any
 from regress_cli.errors import DataError, UsageError
 from regress_cli.expressions.lags import Lagged, lagging, read_history
 from regress_cli.expressions.tree import Lag, readings_in, written
+from regress_cli.linalg.families import FAMILIES
 from regress_cli.model.schema import Grouped, Model
 from regress_cli.predicting.destinations import Predicting
 from regress_cli.predicting.settling import Settler
@@ -52,7 +53,8 @@ def _open(spec: Spec, model: Model | Grouped, data: Any) -> tuple[Settler, Predi
             "Give a file of the earlier rows, followed by those to predict.",
         )
     weights = response.weights if options.interval and options.interval_kind != "mean" else None
-    readings = model.design.sources | model.by | ({weights: origin.weights} if weights else {})
+    readings = model.design.sources | model.by | model.models[0].exposure
+    readings |= {weights: origin.weights} if weights else {}
     why = "which the model needs" + (
         f" (--interval needs the weights, {weights})" if weights else ""
     )
@@ -118,6 +120,15 @@ def _check_interval(model: Model | Grouped, options: PredictionSpec) -> None:
     level, kind = options.interval, options.interval_kind
     if not level or any(m.intervals and m.intervals.serves(level, kind) for m in model.models):
         return
+    response = model.models[0].response
+    if FAMILIES[response.family].is_binary and kind != "mean":
+        raise UsageError(
+            "The prediction is a chance, and the outcome only 0 or 1, so it has no such interval.",
+            "For the doubt in the chance itself, add --interval-kind mean.",
+        )
+    if not response.is_gaussian and kind != "prediction":
+        needs = "OLS" if kind == "classical" else "a fit with standard errors, and so no penalty"
+        raise UsageError(f"--interval-kind {kind} is for {needs}.")
     if kind != "prediction":
         raise UsageError(
             f"--interval-kind {options.interval_kind} is for OLS with standard errors: by the "

@@ -8,7 +8,8 @@ import numpy as np
 from regress_cli.design.factors import Labels, Number
 from regress_cli.expressions.tree import Node
 from regress_cli.linalg import Floats, Ints, Mask
-from regress_cli.linalg.families import LINKS
+from regress_cli.linalg.families import FAMILIES, LINKS, Link
+from regress_cli.linalg.solution import Solution
 from regress_cli.record import Record, Stored
 from regress_cli.table.chunk import Chunk
 
@@ -25,6 +26,23 @@ class Response(Stored, frozen=True):
     weights: str | None = None
     # For a target that is worked out from the file's columns.
     expression: Node | None = None
+    family: str = "gaussian"
+    exposure: str | None = None
+    # Of a column of two labels, the one that counts as 1. The target is then column[event].
+    event: str | None = None
+
+    @property
+    def name(self) -> str:
+        """As the user gave it."""
+        return self.target.removesuffix(f"[{self.event}]") if self.event else self.target
+
+    @property
+    def is_gaussian(self) -> bool:
+        return self.family == "gaussian"
+
+    @property
+    def link(self) -> Link:
+        return LINKS[self.transform if self.is_transformed else FAMILIES[self.family].link]
 
     @property
     def is_transformed(self) -> bool:
@@ -32,11 +50,16 @@ class Response(Stored, frozen=True):
 
     @property
     def label(self) -> str:
-        return LINKS[self.transform].label.format(self.target)
+        return self.link.label.format(self.target)
+
+    @property
+    def amounts(self) -> list[str]:
+        """The columns in which a zero is as good as a gap."""
+        return [name for name in (self.weights, self.exposure) if name]
 
     @property
     def columns(self) -> list[str]:
-        return [self.target, self.weights] if self.weights else [self.target]
+        return [self.target, *self.amounts]
 
     @property
     def in_own_units(self) -> "Response":
@@ -44,6 +67,29 @@ class Response(Stored, frozen=True):
 
     def weights_of(self, chunk: Chunk) -> Floats:
         return chunk.numbers(self.weights) if self.weights else np.ones(len(chunk))
+
+    def offset_of(self, chunk: Chunk) -> Floats | None:
+        if not self.exposure:
+            return None
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.log(chunk.numbers(self.exposure))
+
+
+class Working(Response, frozen=True, kw_only=True):
+    """A family's response as the weighted least-squares problem that stands in for it at a fit."""
+
+    at: Solution
+
+    def linearised(self, batch: "Batch", linear: Floats) -> "Batch":
+        """`linear` is the fit's, without the offset."""
+        whole = linear if batch.offset is None else linear + batch.offset
+        residuals, weights = FAMILIES[self.family].working(batch.actual, whole)
+        return batch.replace(
+            actual=linear + residuals,
+            weights=weights * batch.weights,
+            offset=None,
+            response=Response(self.target, weights="working"),
+        )
 
 
 class Values(Record, frozen=True):
@@ -55,6 +101,8 @@ class Values(Record, frozen=True):
     codes: Mapping[Labels, Ints]
     # Which of `x` were gaps, if any were filled.
     filled: Mask | None
+    # What is added to the linear predictor: the log of any exposure.
+    offset: Floats | None
 
     def __len__(self) -> int:
         return self.x.shape[1]
@@ -85,7 +133,9 @@ class Batch(Values, frozen=True):
 
     @property
     def y(self) -> Floats:
-        """On the scale that is fitted."""
+        """On the scale that least squares fits. With an exposure, it is the rate."""
+        if self.offset is not None:
+            return self.actual * np.exp(-self.offset)
         return LINKS[self.response.transform].forward(self.actual)
 
     @property

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from regress_cli.design.batch import Batch, Response, Values
+from regress_cli.design.batch import Batch, Response, Values, Working
 from regress_cli.design.factors import UNSEEN, Factor, Input, Labels, Number
 from regress_cli.design.terms import Numbers, Product, Term, terms_of
 from regress_cli.expressions.tree import Column, Lag, Node, lags_in, readings_in, walk
@@ -155,20 +155,22 @@ class Design(Stored, frozen=True):
         if self._fills is not None and (gaps := np.isnan(x)).any():
             x, filled = np.where(gaps, self._fills, x), gaps
         codes = {labels: labels.codes(chunk) for labels in self.labels}
-        return Values(self._transformed(x), self._positions, codes, filled)
+        return Values(self._transformed(x), self._positions, codes, filled, None)
 
     def values_at_means(self) -> Values:
         """One row: each number at its training mean, and labels in their training shares."""
         means = np.array([self.input_named[number.column].mean for number in self._positions])
         codes = {labels: np.array([UNSEEN]) for labels in self.labels}
-        return Values(self._transformed(means[:, None]), self._positions, codes, None)
+        return Values(self._transformed(means[:, None]), self._positions, codes, None, None)
 
     def batch(self, chunk: Chunk, response: Response) -> Batch:
         own = self.values(chunk)
         actual, weights = chunk.numbers(response.target), response.weights_of(chunk)
-        return Batch(
-            own.x, own.positions, own.codes, own.filled, chunk.places, actual, weights, response
-        )
+        values = own.x, own.positions, own.codes, own.filled, response.offset_of(chunk)
+        batch = Batch(*values, chunk.places, actual, weights, response)
+        if isinstance(response, Working):
+            return response.linearised(batch, self.linear(batch, response.at))
+        return batch
 
     def scan(
         self,

@@ -1,13 +1,16 @@
 """Refusing a column that must be numbers and is not, or whose numbers cannot be squared."""
 
 import math
+from collections import Counter
 
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.errors import DataError, TooLittleData
 from regress_cli.read.deciding import looks_like_quantities
+from regress_cli.read.labels import merged
 from regress_cli.read.profile import Profile
 from regress_cli.read.spelling import Form
+from regress_cli.table.chunk import BLANK
 from regress_cli.table.table import Table
 from regress_cli.wording import quoted, typed
 
@@ -16,7 +19,12 @@ LARGEST, SMALLEST = 1e100, 1e-100
 
 
 def check_numbers(table: Table, response: Response, design: Design, time: str | None) -> None:
-    roles = {response.target: "the target", response.weights: "--weights", time: "--time"}
+    roles = {
+        response.target: "the target",
+        response.weights: "--weights",
+        response.exposure: "--exposure",
+        time: "--time",
+    }
     for name, role in roles.items():
         if name is None:
             continue
@@ -32,18 +40,21 @@ def check_numbers(table: Table, response: Response, design: Design, time: str | 
                 f"{where}: {role} must be numbers{' or dates' if name == time else ''}, but "
                 f"{quoted(name)} holds {'dates' if profile.kind == 'date' else 'text'}"
                 + (f" such as {quoted(cell.text)}." if cell else "."),
-                _advice(profile, is_time=name == time),
+                _advice(profile, role),
             )
-    for name in (response.target, response.weights, *(each.name for each in design.numeric_inputs)):
+    for name in (*response.columns, *(each.name for each in design.numeric_inputs)):
         extent = table.profiles[name].evidence.extent if name else None
         if name and extent and (size := max(abs(extent.low), abs(extent.high))):
             _check_magnitude(name, math.log10(size))
 
 
-def _advice(profile: Profile, is_time: bool) -> str:
+def _advice(profile: Profile, role: str) -> str:
+    labels = merged(profile.evidence.labels or Counter()).keys() - {BLANK, "NA"}
+    if role == "the target" and len(labels) == 2:
+        return "For the chance of one of two labels, add --family binomial."
     if looks_like_quantities(profile.evidence):
         return f"To read those in its commonest unit, add --numeric {typed(profile.name)}."
-    return "If they are dates, give their --date-format." if is_time else ""
+    return "If they are dates, give their --date-format." if role == "--time" else ""
 
 
 def _check_magnitude(name: str, size: float) -> None:

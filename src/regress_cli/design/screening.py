@@ -1,6 +1,6 @@
 """Which rows can be used: those with a target, and without gaps that --missing will not fill."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -12,7 +12,9 @@ from regress_cli.errors import DataError, Tip
 from regress_cli.expressions.functions import FUNCTIONS
 from regress_cli.expressions.labels import comparisons
 from regress_cli.expressions.tree import written
-from regress_cli.linalg import Ints, Mask
+from regress_cli.linalg import Floats, Ints, Mask
+from regress_cli.linalg.families import FAMILIES
+from regress_cli.read.profile import Profile
 from regress_cli.record import Record
 from regress_cli.results.findings import MOST_LINES, Draft, Finding, severity
 from regress_cli.table.chunk import Chunk
@@ -67,6 +69,20 @@ class _Gaps(Record, frozen=True):
         return list(self.remaining)[: enough + 1]
 
 
+class _Rule(NamedTuple):
+    column: str
+    takes: Callable[[Floats], Mask]
+    why: str
+
+    def takes_all(self, profile: Profile) -> bool:
+        """Every rule is a range, or is of whole numbers in one."""
+        extent = profile.evidence.extent
+        if not extent.low <= extent.high:
+            return False
+        between = extent.low if extent.whole else (extent.low + extent.high) / 2
+        return bool(self.takes(np.array([extent.low, between, extent.high])).all())
+
+
 class _Fault(NamedTuple):
     """A value that cannot be used. It does no harm in a row that is dropped for a gap."""
 
@@ -89,10 +105,10 @@ def screening(
 
     `droppable` is the share of the rows that --missing auto drops, before it fills instead.
     """
-    weights, profiles = response.weights, table.profiles
+    amounts, profiles = response.amounts, table.profiles
     lagged = [each.name for each in design.inputs if each.is_lagged]
     needed = dict.fromkeys([*response.columns, *keys, *lagged])
-    required = [name for name in needed if profiles[name].gaps or name == weights]
+    required = [name for name in needed if profiles[name].gaps or name in amounts]
     numbers = (each.name for each in design.numeric_inputs if not each.is_lagged)
     features = [name for name in numbers if profiles[name].gaps]
     features.sort(key=lambda name: -profiles[name].gaps)
@@ -104,39 +120,41 @@ def screening(
         policy: Any = by_default if missing == "auto" else missing
         findings: list[Finding] = []
         if lacking.total:
-            zero = " (or a weight of zero)" if weights in lacking.by_column else ""
+            kinds = {response.weights: "a weight", response.exposure: "an exposure"}
+            zeros = [kind for name, kind in kinds.items() if name in lacking.by_column]
+            zero = f" (or {listing(zeros, last='or')} of zero)" if zeros else ""
             message = f"{count(lacking.total, 'row')} with no {lacking.blame}{zero}."
             findings.append(lacking.finding("rows_dropped", False, message))
         if gaps.total:
             findings.append(_about_gaps(table, design, gaps, policy, candidates))
         fills = policy in ("mean", "median")
         if harmful := [fault for fault in faults if fills or not fault.has_gap]:
-            raise _refusal(table, min(harmful))
+            raise _refusal(table, response, min(harmful))
         rows = ~lacking.rows if fills else ~(lacking.rows | gaps.rows)
         return Usable(rows, policy if fills else "drop", frozenset(gaps.by_column), tuple(findings))
 
-    first_faults = partial(_first_faults, rules, required, features, weights)
+    first_faults = partial(_first_faults, rules, required, features, amounts)
     return combined(
         conclude,
-        _gaps(table, required, [], weights),
-        _gaps(table, features, required, weights),
+        _gaps(table, required, [], amounts),
+        _gaps(table, features, required, amounts),
         scan(None, first_faults) if rules else ready([]),
     )
 
 
-def _gap_masks(chunk: Chunk, names: list[str], weights: str | None = None) -> Mask:
-    """A row for each column. A weight of zero is as good as none."""
+def _gap_masks(chunk: Chunk, names: list[str], amounts: Sequence[str] = ()) -> Mask:
+    """A row for each column. A weight or an exposure of zero is as good as none."""
     masks = np.empty((len(names), len(chunk)), bool)
     for mask, name in zip(masks, names, strict=True):
-        mask[:] = chunk.gaps(name) | (name == weights and chunk.numbers(name) == 0)
+        mask[:] = chunk.gaps(name) | (name in amounts and chunk.numbers(name) == 0)
     return masks
 
 
-def _gaps(table: Table, names: list[str], earlier: list[str], weights: str | None) -> Scan[_Gaps]:
+def _gaps(table: Table, names: list[str], earlier: list[str], amounts: list[str]) -> Scan[_Gaps]:
     """Among the rows that have none in the `earlier` columns."""
 
     def per_chunk(chunk: Chunk) -> list[list[Ints]]:
-        gaps = _gap_masks(chunk, names, weights) & ~_gap_masks(chunk, earlier, weights).any(axis=0)
+        gaps = _gap_masks(chunk, names, amounts) & ~_gap_masks(chunk, earlier, amounts).any(axis=0)
         rows = np.asarray(gaps.any(axis=0))
         last = np.bincount(gaps[::-1, rows].argmax(axis=0), minlength=len(names))[::-1]
         counts = np.array([gaps.sum(axis=1), rows.sum() - last.cumsum()])
@@ -190,51 +208,58 @@ def _testing_labels(design: Design, gappy: Iterable[str]) -> str:
     return ""
 
 
-def _rules(
-    table: Table, design: Design, response: Response, keys: Sequence[str]
-) -> list[tuple[str, float, str]]:
-    """(column, least value, why), for the columns whose profile does not already clear them."""
+def _rules(table: Table, design: Design, response: Response, keys: Sequence[str]) -> list[_Rule]:
+    """But for those that a column's profile already clears."""
+
+    def within(name: str, function: str, why: str) -> _Rule:
+        own = FUNCTIONS[function]
+        return _Rule(name, partial(np.less_equal, own.least), why.format(function, own.needs))
+
     rules = [
-        (
-            each.column,
-            each.least,
-            f"{each.function}() needs values {FUNCTIONS[each.function].needs}",
-        )
+        within(each.column, each.function, "{}() needs values {}")
         for each in design.numbers
         if each.function
     ]
-    if function := FUNCTIONS.get(response.transform):
-        why = f"a {response.transform} target must be {function.needs}"
-        rules.append((response.target, function.least, why))
-    if response.weights:
-        rules.append((response.weights, 0.0, "a weight cannot be negative"))
-    lows = {name: table.profiles[name].evidence.extent.low for name, _, _ in rules}
-    rules = [(name, least, why) for name, least, why in rules if not least <= lows[name] < np.inf]
+    if response.is_transformed:
+        rules.append(within(response.target, response.transform, "a {} target must be {}"))
+    if not response.is_gaussian:
+        family = FAMILIES[response.family]
+        why = f"a {response.family} target must be {family.needs}"
+        rules.append(_Rule(response.target, family.takes, why))
+    for name, what in ((response.weights, "a weight"), (response.exposure, "an exposure")):
+        if name:
+            rules.append(_Rule(name, partial(np.less_equal, 0), f"{what} cannot be negative"))
+    rules = [rule for rule in rules if not rule.takes_all(table.profiles[rule.column])]
     dates = [name for name in (*design.sources, *keys) if table.profiles[name].kind == "date"]
     derived = [*design.derived, *([response.target] if response.expression else [])]
-    return rules + [(name, -np.inf, "") for name in (*dates, *derived)]
+    return rules + [_Rule(name, np.isfinite, "") for name in (*dates, *derived)]
 
 
 def _first_faults(
-    rules: list[tuple[str, float, str]],
+    rules: list[_Rule],
     required: list[str],
     features: list[str],
-    weights: str | None,
+    amounts: list[str],
     chunk: Chunk,
 ) -> list[_Fault]:
-    kept = ~_gap_masks(chunk, required, weights).any(axis=0)
+    kept = ~_gap_masks(chunk, required, amounts).any(axis=0)
     has_gap = np.asarray(_gap_masks(chunk, features).any(axis=0))
     faults = []
-    for name, least, why in rules:
+    for name, takes, why in rules:
         values = chunk.numbers(name)
-        wrong = kept & ((values < least) | np.isinf(values))
+        wrong = kept & (~(takes(values) | np.isnan(values)) | np.isinf(values))
         for gap in (False, True):
             for row in np.flatnonzero(wrong & (has_gap == gap))[:1]:
                 faults.append(_Fault(int(chunk.places[row]), gap, name, values[row], why))
     return faults
 
 
-def _refusal(table: Table, fault: _Fault) -> DataError:
+def _refusal(table: Table, response: Response, fault: _Fault) -> DataError:
+    if response.event and fault.column == response.target:
+        return DataError(
+            f"{table.places.where(fault.place)}: {quoted(response.name)} has neither of the two "
+            "labels that the model was fitted on."
+        )
     where = f"{table.places.where(fault.place)}: column {quoted(fault.column)}"
     if np.isinf(fault.value) and table.profiles[fault.column].kind != "date":
         return DataError(

@@ -19,7 +19,8 @@ def formula_of(design: Design, response: Response, earlier: Design, has_all: boo
     if len(terms) > _TERMS_SPELLED and has_all and not earlier.derived and {*plain} <= {*before}:
         added = "".join(f" + {term}" for term in terms if term not in plain)
         right = "." + "".join(f" - {term}" for term in plain if term not in terms) + added
-    target = response.target if response.expression else backticked(response.target)
+    is_derived = response.expression and not response.event
+    target = response.target if is_derived else backticked(response.name)
     left = LINKS[response.transform].label.format(target)
     return f"{left} ~ {right}" + ("" if design.intercept else " - 1")
 

@@ -9,9 +9,12 @@ from regress_cli.design.batch import Batch
 from regress_cli.estimators.folds import Fold
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats, Mask, ratio
+from regress_cli.linalg.families import FAMILIES
 from regress_cli.linalg.inference import f_p_value
-from regress_cli.model.intervals import Analytic, Conformal, Intervals, Quantiles, Spread, Unknowns
+from regress_cli.model.intervals import Analytic, Conformal, Intervals, Spread, Unknowns
 from regress_cli.model.predictor import Predictor
+from regress_cli.model.quantiles import Quantiles
+from regress_cli.model.skewed import Band, Skewed
 from regress_cli.record import Record
 from regress_cli.table.scan import Scan, copies, each, joined, ready
 from regress_cli.table.split import Rows
@@ -22,7 +25,7 @@ _QUANTILES_KEPT = 1000
 # Rows, before OLS may leave predict.lm's intervals, and before any other fit's may vary.
 _FEWEST_FOR_OLS, _FEWEST_TO_VARY = 500, 100
 _MOST_KNOTS = 25
-_ROWS_A_BAND, _BANDS = 400, 5
+_ROWS_A_BAND, _BANDS, _ROWS_A_SKEWED_BAND = 400, 5, 200
 _FEWEST_OF_A_KIND = 40
 # A fifth whose errors differ by this much is covered about 3 points off, at 90%.
 _LEAST_SWING, _SURE = 0.08, 0.005
@@ -32,8 +35,9 @@ class _Errors(Record, frozen=True):
     """On the fitted scale, at unit weight."""
 
     linear: Floats
-    sizes: Floats
+    residuals: Floats
     is_filled: Mask
+    is_zero: Mask
     # The variance that a row's unknown inputs add.
     added: Floats
 
@@ -43,8 +47,11 @@ def calibrating(
 ) -> Scan["Calibration"]:
     """From the folds' held-out rows or, with none, from the fit's own residuals."""
     training, unknowns = task.split.training(), _unknowns(whole, predictor)
-    is_needed = held_out or training.count >= _FEWEST_FOR_OLS or task.fills
-    if not is_needed:
+    response = task.response
+    is_needed = (
+        held_out or training.count >= _FEWEST_FOR_OLS or task.fills or not response.is_gaussian
+    )
+    if not is_needed or FAMILIES[response.family].is_binary:
         return ready(Calibration(None, unknowns))
 
     def errors(fit: Predictor, rows: Rows) -> Scan[list[list[Floats]]]:
@@ -52,8 +59,8 @@ def calibrating(
             linear = fit.linear(batch)
             is_filled = np.zeros(len(batch), bool) if batch.filled is None else batch.filled.any(0)
             added = unknowns.added(fit.design, batch) * batch.weights
-            sizes = abs(batch.y - linear) * np.sqrt(batch.weights)
-            return copies(linear, sizes, np.asarray(is_filled), added)
+            residuals = fit.residuals(batch, linear)
+            return copies(linear, residuals, np.asarray(is_filled), batch.actual == 0, added)
 
         some = rows.sample(_ERRORS_KEPT // max(1, len(held_out)))
         return fit.design.scan(task.response, some, per_batch, width=fit.design.dense_width + 2)
@@ -73,7 +80,7 @@ class Calibration(Record, frozen=True):
         errors, unknowns, rows = self.errors, self.unknowns, whole.training.rows
         if errors is None:
             return Intervals(analytic, None, unknowns if unknowns.variances.any() else None, floor)
-        sizes = errors.sizes * (np.sqrt(rows / analytic.df) if analytic else 1)
+        sizes = abs(errors.residuals) * (np.sqrt(rows / analytic.df) if analytic else 1)
         is_complete = ~errors.is_filled
         if np.count_nonzero(is_complete) < _FEWEST_OF_A_KIND:
             is_complete = np.ones(len(sizes), bool)
@@ -94,6 +101,28 @@ class Calibration(Record, frozen=True):
             filled = Quantiles.of(standard[errors.is_filled], _QUANTILES_KEPT)
             unknowns = Unknowns(unknowns.variances, variance, filled)
         return Intervals(analytic, conformal, unknowns if unknowns.variances.any() else None, floor)
+
+    def of_a_family(
+        self, whole: Fold, analytic: Analytic | None, is_whole: bool
+    ) -> Intervals | None:
+        errors, unknowns = self.errors, self.unknowns if self.unknowns.variances.any() else None
+        if errors is None:
+            return Intervals(analytic, is_gaussian=False) if analytic else None
+        order = np.argsort(errors.linear, kind="stable")
+        linear, are_zero = errors.linear[order], errors.is_zero[order]
+        residuals = errors.residuals[order]
+        residuals *= np.sqrt(whole.training.rows / analytic.df) if analytic else 1
+        runs = _runs(linear, int(np.clip(len(linear) // _ROWS_A_SKEWED_BAND, 1, 2 * _BANDS)))
+        bands = (
+            Band(
+                Quantiles.of(residuals[run], _QUANTILES_KEPT),
+                Quantiles.of(-residuals[run], _QUANTILES_KEPT),
+                float(are_zero[run].mean()),
+            )
+            for run in runs
+        )
+        skewed = Skewed(tuple(bands), _edges(linear, runs), is_whole)
+        return Intervals(analytic, None, unknowns, skewed=skewed, is_gaussian=False)
 
 
 def _unknowns(whole: Fold, predictor: Predictor) -> Unknowns:
@@ -127,9 +156,12 @@ def _conformal(linear: Floats, sizes: Floats) -> Conformal:
     # The errors' shape may change with their size, so with rows to spare each fifth has its own.
     runs = _runs(linear, _BANDS if len(sizes) >= _BANDS * _ROWS_A_BAND else 1)
     standard, kept = sizes / spread.at(linear), _QUANTILES_KEPT // min(2, len(runs))
-    edges = [(linear[run.start - 1] + linear[run.start]) / 2 for run in runs[1:]]
     bands = (Quantiles.of(standard[run], kept) for run in runs)
-    return Conformal(tuple(bands), tuple(map(float, edges)), spread)
+    return Conformal(tuple(bands), _edges(linear, runs), spread)
+
+
+def _edges(ordered: Floats, runs: list[slice]) -> tuple[float, ...]:
+    return tuple(float(ordered[run.start - 1] + ordered[run.start]) / 2 for run in runs[1:])
 
 
 def _runs(ordered: Floats, count: int) -> list[slice]:

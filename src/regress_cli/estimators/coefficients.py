@@ -62,6 +62,12 @@ def coefficients(
     return (table[0], *slopes) if design.intercept else tuple(slopes)
 
 
+def with_ratios(rows: tuple[Coefficient, ...]) -> tuple[Coefficient, ...]:
+    with np.errstate(over="ignore"):
+        ratios = np.exp(np.array([each.estimate for each in rows], float))
+    return tuple(each.replace(ratio=finite(own)) for each, own in zip(rows, ratios, strict=True))
+
+
 def relations(fold: Fold, aliased: Ints) -> Floats:
     """For each aliased column: an (intercept, slopes) of plain powers that gives zero."""
     summary, basis = fold.training, fold.basis

@@ -1,4 +1,4 @@
-"""The covariance of an OLS fit by a sandwich, as in R's package of that name."""
+"""The covariance of an unpenalised fit by a sandwich, as in R's package of that name."""
 
 import numpy as np
 
@@ -84,7 +84,9 @@ def _clustered(task: Task, whiten: Whitener, df: int) -> Scan[Meat]:
         if clusters < 2:
             name = quoted(task.covariance.cluster or "")
             raise TooLittleData(f"--cluster needs two or more values of {name}.")
-        correction = clusters / (clusters - 1) * (training.count - 1) / df
+        correction = clusters / (clusters - 1)
+        if task.response.is_gaussian:  # vcovCL allows for the terms in an lm, and not in a glm
+            correction *= (training.count - 1) / df
         return np.sqrt(correction) * _without_rounding(meat), clusters - 1
 
     return whiten.design.scan(

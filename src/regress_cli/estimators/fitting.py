@@ -10,6 +10,7 @@ from regress_cli.estimators.methods import Method, chosen_method, fit_path
 from regress_cli.estimators.scoring import scoring, smeared, validation
 from regress_cli.estimators.tally import Tally, pooled
 from regress_cli.estimators.task import Task
+from regress_cli.linalg.families import FAMILIES
 from regress_cli.linalg.least_squares import Basis
 from regress_cli.linalg.solution import Solution
 from regress_cli.model.intervals import Intervals
@@ -76,7 +77,11 @@ def fit_estimator(
     )
     estimate = estimate.untested() if task.untested else estimate
     intervals = None
-    if estimate.intervals or held_out:
+    if not task.response.is_gaussian:
+        is_whole = task.table.profiles[task.response.target].evidence.extent.whole
+        if estimate.intervals or held_out:
+            intervals = calibration.of_a_family(whole, estimate.intervals, is_whole)
+    elif estimate.intervals or held_out:
         never_negative = problem.study.targets[None].low[0] >= 0
         intervals = calibration.intervals(
             whole, estimate.intervals, 0.0 if never_negative else None
@@ -103,7 +108,7 @@ def _is_analytic(task: Task, method: Method) -> bool:
 
 
 def _folds_for_intervals(problem: Problem, method: Method) -> tuple[Fold, ...]:
-    if _is_analytic(problem.task, method):
+    if _is_analytic(problem.task, method) or FAMILIES[problem.task.response.family].is_binary:
         return ()
     one_will_do = problem.whole.training.rows > _ENOUGH_TO_CALIBRATE * len(problem.folds)
     return problem.folds[-1:] if method.reads_rows and one_will_do else problem.folds

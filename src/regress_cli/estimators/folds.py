@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from functools import cached_property
 
+import numpy as np
+
 from regress_cli.design.batch import Batch, Response
 from regress_cli.design.building import with_degree
 from regress_cli.design.design import Design
@@ -11,13 +13,15 @@ from regress_cli.design.learning import Learned, check_references, learning
 from regress_cli.errors import DataError, Tip, TooLittleData
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats
+from regress_cli.linalg.families import Null
 from regress_cli.linalg.least_squares import Basis, find_basis
 from regress_cli.linalg.solution import scales
 from regress_cli.linalg.summary import Summary, merge, summarise
+from regress_cli.model.predictor import Baseline
 from regress_cli.record import Record
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
-from regress_cli.table.scan import Scan, by_name, each, together
+from regress_cli.table.scan import Scan, by_name, copies, each, joined, ready, together
 from regress_cli.table.split import Rows, Split
 from regress_cli.wording import quoted
 
@@ -31,6 +35,7 @@ class Fold(Record, frozen=True):
     design: Design
     training: Summary
     held_out: Summary | None
+    baseline: Baseline = Baseline(0.0)
 
     @cached_property
     def basis(self) -> Basis:
@@ -47,8 +52,9 @@ class Study(Record, frozen=True):
 
     task: Task
     learned: Learned
-    # By fold, of the training rows' target in its own units. Its mean is the baseline.
+    # By fold, of the training rows' target in its own units.
     targets: Mapping[int | None, Summary]
+    baselines: Mapping[int | None, Baseline]
 
     def design_for(self, estimator: Estimator) -> Design:
         unlearned = with_degree(self.task.design, estimator.degree)
@@ -78,14 +84,52 @@ def learn_columns(task: Task) -> Study:
     table, split, target = task.table, task.split, task.response.in_own_units
     columns = learning(table, split, task.design, task.missing, task.gappy)
     by_block = each(summarising(Design(), target, split.having(b)) for b in range(split.blocks))
-    learned, blocks = table.reduce("Learning the columns", together(columns, by_block))
+    constants = together(_finding_rates(task), _finding_quantiles(task))
+    learned, blocks, (rates, quantiles) = table.reduce(
+        "Learning the columns", together(columns, by_block, constants)
+    )
     targets = _merged(blocks, split)
     if not targets[None].varies[0]:
         raise TooLittleData(
             f"The target {quoted(target.target)} is constant: it is {targets[None].low[0]:g} in "
             "every training row, so there is nothing to explain."
         )
-    return Study(task, learned, targets)
+    baselines = {
+        fold: Baseline(rates.get(fold, float(own.mean[0])), quantiles.get(fold))
+        for fold, own in targets.items()
+    }
+    return Study(task, learned, targets, baselines)
+
+
+def _finding_rates(task: Task) -> Scan[dict[int | None, float]]:
+    """By fold. Without an exposure, the rate is the mean."""
+    response, split = task.response, task.split
+
+    def per_batch(batch: Batch) -> Null:
+        return Null.of(response.family, batch.actual, batch.weights, batch.offset)
+
+    folds = (None, *split.folds) if response.exposure else ()
+    nulls = {fold: Design().scan(response, split.training(fold), per_batch) for fold in folds}
+    return by_name({fold: own.then(lambda null: null.rate) for fold, own in nulls.items()})
+
+
+def _finding_quantiles(task: Task) -> Scan[dict[int | None, float]]:
+    split, quantile = task.split, task.quantile
+    if not quantile:
+        return ready({})
+
+    def conclude(pieces: list[list[Floats]]) -> dict[int | None, float]:
+        (y, weights), training = joined(pieces), split.training().mask
+        masks = {fold: split.training(fold).mask[training] for fold in (None, *split.folds)}
+        return {
+            fold: float(np.quantile(y[own], quantile, method="inverted_cdf", weights=weights[own]))
+            for fold, own in masks.items()
+        }
+
+    gathering = Design().scan(
+        task.response, split.training(), lambda b: copies(b.actual, b.weights)
+    )
+    return gathering.then(conclude)
 
 
 def summarise_folds(study: Study, design: Design, *, streamed: bool = False) -> Problem:
@@ -111,8 +155,9 @@ def summarise_folds(study: Study, design: Design, *, streamed: bool = False) -> 
         held = by_name({block: summary(None, split.having(block)) for block in range(split.blocks)})
         held_out = task.table.reduce("Summarising", held)
         training = _merged(list(held_out.values()), split)
-    whole = Fold(None, design, training[None], None)
-    folds = tuple(Fold(b, designs[b], training[b], held_out[b]) for b in split.folds)
+    baselines = study.baselines
+    whole = Fold(None, design, training[None], None, baselines[None])
+    folds = tuple(Fold(b, designs[b], training[b], held_out[b], baselines[b]) for b in split.folds)
     return Problem(study, whole, (whole,) if task.by_leverage else folds)
 
 

@@ -8,10 +8,11 @@ from itertools import starmap
 import numpy as np
 
 from regress_cli.design.batch import Batch
-from regress_cli.estimators import ols
+from regress_cli.estimators import glm, ols
 from regress_cli.estimators.coefficients import Estimate, term_tests
 from regress_cli.estimators.descent import descent_estimate, fit_by_descent
 from regress_cli.estimators.folds import Fold
+from regress_cli.estimators.glm import fit_family
 from regress_cli.estimators.memory import check_memory
 from regress_cli.estimators.task import Task
 from regress_cli.linalg.least_squares import solve
@@ -152,6 +153,8 @@ METHODS = {
     "penalised": Method(partial(_from_summaries, _penalised), _untested),
     "reweighting": Method(_reweighted, _wald_tested, reads_rows=True),
     "quantile": Method(_quantile, _wald_tested, reads_rows=True),
+    "family": Method(fit_family, glm.conclude, reads_rows=True, gives_intervals=True),
+    "penalised family": Method(fit_family, _untested, reads_rows=True),
     # These two are chosen by --solver, for any kind with squared error.
     "gd": Method(_by_descent, _beside_exact),
     "sgd": Method(_by_descent, _beside_exact, reads_rows=True),

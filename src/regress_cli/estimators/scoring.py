@@ -1,6 +1,6 @@
 """The one scorer. A predictor may hold a whole matrix of coefficients, a column for each fit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,38 +9,40 @@ from regress_cli.design.design import Design
 from regress_cli.errors import DataError
 from regress_cli.estimators.covariance import FULL_LEVERAGE, Whitener
 from regress_cli.estimators.folds import Fold, Study
-from regress_cli.estimators.tally import LOSSES, NO_ROWS, Tally
+from regress_cli.estimators.tally import EVERYTHING, NO_ROWS, Losses, Tally
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats
 from regress_cli.linalg.smearing import Ratios
 from regress_cli.linalg.solution import Solution
 from regress_cli.model.intervals import Intervals
-from regress_cli.model.predictor import Predictor
+from regress_cli.model.predictor import Baseline, Predictor
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
-from regress_cli.spec.metrics import Loss
 from regress_cli.table.places import Places
-from regress_cli.table.scan import Scan, by_name, each, ready
+from regress_cli.table.scan import Scan, by_name, combined, each, ready
 from regress_cli.table.split import Rows, Split
 
 
 def scoring(
     predictor: Predictor,
     rows: Rows,
-    losses: Iterable[Loss] = LOSSES,
+    names: frozenset[str] = EVERYTHING,
     intervals: Intervals | None = None,
     level: float = 0.95,
 ) -> Scan[Tally]:
     """With `intervals`, it also counts the rows that they cover."""
     if not rows.count:
         return ready(NO_ROWS)
+    losses = Losses(names, predictor.response.family, predictor.quantile, rows.count)
 
     def per_batch(batch: Batch) -> Tally:
         linear = predictor.linear(batch)
         predicted = predictor.in_units(linear)
-        tally = Tally.of(batch.actual, predicted, batch.weights, losses)
-        if predicted.ndim == 1:
-            tally = tally.with_worst(batch.actual - predicted, batch.weights, batch.places)
+        tally = Tally.of(losses, batch.actual, predicted, batch.weights, batch.offset)
+        if predicted.ndim == 1 and names == EVERYTHING:
+            with np.errstate(over="ignore", invalid="ignore"):
+                deviances = losses.of("deviance", batch.actual, predicted)
+                tally = tally.with_worst(deviances, batch.weights, batch.places)
         if not intervals or not intervals.reaches(level):
             return tally
         low, high = intervals.bounds(predictor, batch, linear, batch.weights, level)
@@ -54,33 +56,51 @@ def scoring_sets(
 ) -> Scan[dict[str, Tally]]:
     """Training, test and new rows, each if there are any."""
     scans = {
-        name: scoring(predictor, rows, LOSSES, None if name == "train" else intervals, level)
+        name: scoring(predictor, rows, EVERYTHING, intervals, level)
         for name, rows in split.sets.items()
     }
+    if "train" in scans:  # whose tenths are shown only if there are no others
+        names = EVERYTHING - {"bins"} if len(scans) > 1 else EVERYTHING
+        scans["train"] = scoring(predictor, split.sets["train"], names)
     return by_name(scans)
 
 
-def scoring_mean(predictor: Predictor, split: Split, mean: float) -> Scan[Tally]:
-    """The baseline, on the last of those sets."""
+def scoring_baseline(predictor: Predictor, split: Split, baseline: Baseline) -> Scan[Tally]:
+    """On the last of those sets."""
     *_, rows = split.sets.values()
-    return scoring(Predictor.constant(predictor.response, mean), rows)
+    mean = Predictor.constant(predictor.response, baseline.mean)
+    return _with_pinball(scoring(mean, rows), mean, rows, predictor.quantile, baseline)
 
 
-def validating_mean(study: Study) -> Scan[list[Tally]]:
-    """The baseline in each fold. It is a fit too: one with no terms."""
+def validating_baseline(study: Study) -> Scan[list[Tally]]:
+    """In each fold. It is a fit too: one with no terms."""
     task, scans = study.task, []
     for block in [None] if task.by_leverage else task.split.folds:
-        fold = Fold(block, Design(), study.targets[block], None)
-        mean = Predictor.constant(task.response, fold.training.mean[0])
-        scans.append(scoring(*validation(task, fold, mean)))
+        fold, baseline = Fold(block, Design(), study.targets[block], None), study.baselines[block]
+        mean, rows = validation(task, fold, Predictor.constant(task.response, baseline.mean))
+        scans.append(_with_pinball(scoring(mean, rows), mean, rows, task.quantile, baseline))
     return each(scans)
+
+
+def _with_pinball(
+    others: Scan[Tally], mean: Predictor, rows: Rows, quantile: float | None, baseline: Baseline
+) -> Scan[Tally]:
+    """That loss has a best constant of its own."""
+    if quantile is None or baseline.quantile is None:
+        return others
+    constant = Predictor.constant(mean.response, baseline.quantile).replace(quantile=quantile)
+
+    def both(tally: Tally, own: Tally) -> Tally:
+        return tally.replace(losses={**tally.losses, "pinball": own.losses["pinball"]})
+
+    return combined(both, others, scoring(constant, rows, frozenset(["pinball"])))
 
 
 def smeared(
     task: Task, fold: Fold, estimators: Sequence[Estimator], solution: Solution
 ) -> Scan[Predictor]:
     """The predictor, with Duan's factor for a log target."""
-    predictor = Predictor(fold.design, task.response, solution)
+    predictor = Predictor(fold.design, task.response, solution, quantile=task.quantile)
     applies = np.array([each.kind.predicts_mean for each in estimators])
     if not task.response.is_transformed or not applies.any():
         return ready(predictor)

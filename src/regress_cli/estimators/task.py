@@ -32,6 +32,8 @@ class Task(Record, frozen=True):
     by_leverage: bool = False
     # Whether gaps were filled without being asked for. No standard error may rest on those.
     untested: bool = False
+    # If any of the estimators aims at one.
+    quantile: float | None = None
 
     @property
     def fills(self) -> bool:

@@ -1,5 +1,7 @@
 """Rows' sums by their prediction, which merge: enough for an AUC, and for a table by tenths."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from regress_cli.linalg import Floats, ratio
@@ -7,7 +9,8 @@ from regress_cli.record import Record
 
 # Of more rows than this, predictions within 0.1% of each other count as tied.
 EXACT_ROWS = 50_000
-_BINS_A_UNIT = 1024
+# Even exact predictions may differ in their last digits, though their rows are the same.
+_BINS_A_UNIT, _EXACT_BINS_A_UNIT = 2.0**10, 2.0**33
 
 
 class Binned(Record, frozen=True):
@@ -20,12 +23,12 @@ class Binned(Record, frozen=True):
     def of(
         cls, keys: Floats, actual: Floats, predicted: Floats, weights: Floats, is_exact: bool
     ) -> "Binned":
-        keys = keys if is_exact else np.rint(keys * _BINS_A_UNIT) / _BINS_A_UNIT
+        fineness = _EXACT_BINS_A_UNIT if is_exact else _BINS_A_UNIT
+        keys = np.rint(keys * fineness) / fineness
         return _added(keys, [np.ones(len(keys)), weights, weights * actual, weights * predicted])
 
     def __add__(self, other: "Binned") -> "Binned":
-        keys = np.concatenate([self.keys, other.keys])
-        return _added(keys, list(np.hstack([self.sums, other.sums])))
+        return joined_bins([self, other])
 
     @property
     def auc(self) -> float:
@@ -39,6 +42,11 @@ class Binned(Record, frozen=True):
         rows = self.sums[0]
         tenth = (10 * (rows.cumsum() - rows / 2) / rows.sum()).astype(np.intp)
         return _added(tenth, list(self.sums)).sums.T
+
+
+def joined_bins(parts: Sequence[Binned]) -> Binned:
+    keys = np.concatenate([each.keys for each in parts])
+    return _added(keys, list(np.hstack([each.sums for each in parts])))
 
 
 def _added(keys: Floats, values: list[Floats]) -> Binned:

@@ -77,11 +77,15 @@ class Family(Record, frozen=True):
     exposure_power: int = 0
     # Unless it is to be estimated.
     dispersion: float | None = None
+    is_binary: bool = False
     # The range of the means that are worked with, so that no deviance or weight is infinite.
     means: tuple[float, float] = (1e-130, 1e130)
 
     def mean(self, linear: Floats) -> Floats:
         return LINKS[self.link].inverse(linear).clip(*self.means)
+
+    def linear(self, mean: float) -> float:
+        return float(LINKS[self.link].forward(np.clip(np.array(mean), *self.means)))
 
     def working(self, y: Floats, linear: Floats) -> tuple[Floats, Floats]:
         """The residuals and weights of the least-squares problem that stands in for a fit."""
@@ -162,6 +166,7 @@ FAMILIES = {
         lambda y: (y == 0) | (y == 1),
         "0 or 1, or one of two labels",
         dispersion=1.0,
+        is_binary=True,
         means=(2.0**-52, 1 - 2.0**-52),
     ),
 }

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regress_cli.linalg import Floats, Ints
-from regress_cli.linalg.families import LINKS, Family
+from regress_cli.linalg.families import Family
 from regress_cli.linalg.newton_step import Quadratic
 from regress_cli.linalg.reweighting import reweight
 from regress_cli.linalg.solution import Solution, scattered
@@ -181,8 +181,9 @@ class _Path:
         summary, family = goal.summary, goal.family
         self.goal, self.tolerance, self.divisors = goal, tolerance, goal.divisors[goal.columns]
         self.centre = summary.mean[:-1] * goal.intercept
-        level = LINKS[family.link].forward(np.clip(np.array(goal.rate), *family.means))
-        self.null = np.append(level * goal.intercept, np.zeros(len(goal.columns)))
+        self.null = np.append(
+            family.linear(goal.rate) * goal.intercept, np.zeros(len(goal.columns))
+        )
         # Rows that all have the same target leave nothing to fit, and their level is infinite.
         self.is_settled = goal.intercept and not family.means[0] < goal.rate < family.means[1]
         self.ranges = (summary.high - summary.low)[goal.columns] / self.divisors

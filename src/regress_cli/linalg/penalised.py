@@ -19,7 +19,7 @@ def solve_path(
 ) -> list[Solution]:
     """Minimise  MSE / 2 + l1 |b|_1 + l2 / 2 |b|^2  for each pair, where b = divisors * slopes."""
     x, y = scaled_problem(summary, intercept, divisors)
-    live = np.flatnonzero((summary.varies | ((summary.mean != 0) & (not intercept)))[:-1])
+    live = summary.live_columns(intercept)
     x = x if len(live) == len(divisors) else x[:, live]
     converged = np.ones(len(l1), dtype=bool)
     if not len(live) or not y.any():

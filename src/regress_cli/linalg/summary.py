@@ -46,6 +46,10 @@ class Summary(Record, frozen=True):
         """Population standard deviations, as StandardScaler takes them."""
         return np.sqrt(np.einsum("ij,ij->j", self.factor, self.factor) / self.weight)
 
+    def live_columns(self, intercept: bool) -> Ints:
+        """Those of X on which a slope can have any effect."""
+        return np.flatnonzero((self.varies | ((self.mean != 0) & (not intercept)))[:-1])
+
     def root(self, centred: bool) -> Floats:
         """A matrix with the cross-product of the centred rows, or of the rows as they are."""
         if centred:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import assert_all_finite, check_array, check_is_fitted, validate_data
 
 from regress_cli.design.design import Design
@@ -20,14 +21,18 @@ from regress_cli.design.learning import learning
 from regress_cli.errors import RegressError
 from regress_cli.expressions.tree import written
 from regress_cli.linalg import Floats, Ints, Mask
+from regress_cli.linalg.families import FAMILIES, LINKS, Null
+from regress_cli.linalg.glm import Objective, solve_rows
 from regress_cli.linalg.least_squares import find_basis
 from regress_cli.linalg.robust import LOSSES, measure, solve_robust
 from regress_cli.linalg.smearing import Ratios
+from regress_cli.linalg.solution import scales
 from regress_cli.linalg.summary import summarise
 from regress_cli.model import format1
 from regress_cli.model.arrays import to_json
 from regress_cli.model.frames import chunk_of
-from regress_cli.spec.kinds import KINDS
+from regress_cli.read.labels import label_key
+from regress_cli.spec.kinds import KINDS, Estimator
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.scan import InMemory
 from regress_cli.table.split import Split
@@ -57,10 +62,19 @@ class _ReadsFrames(BaseEstimator):
 class Features(TransformerMixin, _ReadsFrames):
     """A DataFrame's columns as terms. Fill values and labels are learned in `fit`."""
 
+    # Its one input, if it has any, is passed on as a last column.
+    exposure = Design()
+
     def __init__(
-        self, design: Design, missing: str, penalised: bool, na: tuple[str, ...] = ()
+        self,
+        design: Design,
+        missing: str,
+        penalised: bool,
+        na: tuple[str, ...] = (),
+        exposure: Design = exposure,
     ) -> None:
         self.design, self.missing, self.penalised, self.na = design, missing, penalised, na
+        self.exposure = exposure
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"Features({list(self.design.sources)})"
@@ -92,7 +106,10 @@ class Features(TransformerMixin, _ReadsFrames):
             assert_all_finite(matrix[has_lags], input_name="X")
             matrix[~has_lags] = np.nan
         matrix = matrix if self.penalised else matrix[:, design.contrasts]
-        return matrix if matrix.shape[1] else np.zeros((len(X), 1))  # later steps need a column
+        matrix = matrix if matrix.shape[1] else np.zeros((len(X), 1))  # later steps need a column
+        for name in self.exposure.sources:
+            matrix = np.column_stack([matrix, self._chunk(X, self.exposure).numbers(name)])
+        return matrix
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         check_is_fitted(self)
@@ -104,7 +121,8 @@ class Features(TransformerMixin, _ReadsFrames):
                 *(f.names_as_fitted if isinstance(f, Number) else f.names for f in effect.factors)
             )
         ]
-        return np.array(names, object)[design.fitted_columns(self.penalised)]
+        fitted = np.array(names, object)[design.fitted_columns(self.penalised)]
+        return np.array([*fitted, *self.exposure.sources], object)
 
 
 class ByGroup(RegressorMixin, _ReadsFrames):
@@ -216,6 +234,79 @@ class Unpenalised(RegressorMixin, BaseEstimator):
     def predict(self, X: Any) -> Floats:
         check_is_fitted(self)
         return validate_data(self, X, reset=False) @ self.coef_ + self.intercept_
+
+
+class ScalerBesideExposure(StandardScaler):
+    """It leaves the last column as it is."""
+
+    def transform(self, X: Any, copy: bool | None = None) -> Floats:
+        scaled = np.array(super().transform(X, copy=True))
+        scaled[:, -1] = np.asarray(X)[:, -1]
+        return scaled
+
+
+class Generalised(RegressorMixin, BaseEstimator):
+    """A family's fit, with the penalty of `model`. It predicts the mean, or the event's chance.
+
+    scikit-learn's own have no lasso, exposure or rank test, and scale alpha by the rows.
+    """
+
+    def __init__(
+        self,
+        family: str = "poisson",
+        model: str = "ols",
+        alpha: float | None = None,
+        l1_ratio: float | None = None,
+        fit_intercept: bool = True,
+        has_exposure: bool = False,
+        event: str | None = None,
+    ) -> None:
+        self.family, self.model, self.alpha, self.l1_ratio = family, model, alpha, l1_ratio
+        self.fit_intercept, self.has_exposure, self.event = fit_intercept, has_exposure, event
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        x, y, weights = _validated(self, X, self._numbers(y), sample_weight)
+        family, estimator = FAMILIES[self.family], Estimator(self.model, self.alpha, self.l1_ratio)
+        if not family.takes(y).all():
+            raise ValueError(f"A {self.family} target must be {family.needs}.")
+        x, exposure = self._apart(x)
+        x, y, weights, exposure = (each[exposure > 0] for each in (x, y, weights, exposure))
+        summary, intercept = summarise(np.column_stack([x, y]), weights), self.fit_intercept
+        columns, divisors = summary.live_columns(intercept), scales(summary, False)
+        if not estimator.kind.penalised:
+            columns, divisors = find_basis(summary, columns, intercept).kept, scales(summary, True)
+        l1, l2 = np.array([estimator.penalties(summary.weight)]).T
+        rate = Null.of(self.family, y, weights, np.log(exposure)).rate
+        goal = Objective(family, summary, intercept, columns, divisors, l1, l2, rate)
+        (solution,) = solve_rows(goal, (x, y, weights, np.log(exposure)))
+        self.coef_, self.intercept_ = solution.slopes, solution.intercept
+        self.converged_ = solution.converged
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        x, exposure = self._apart(validate_data(self, X, reset=False))
+        return exposure * LINKS[FAMILIES[self.family].link].inverse(
+            x @ self.coef_ + self.intercept_
+        )
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        return super().score(X, self._numbers(y), sample_weight)
+
+    def _apart(self, x: Floats) -> tuple[Floats, Floats]:
+        if not self.has_exposure:
+            return x, np.ones(len(x))
+        return x[:, :-1], check_array(x[:, -1], ensure_2d=False, ensure_non_negative=True)
+
+    def _numbers(self, y: Any) -> Any:
+        if self.event is None or np.asarray(y).dtype.kind in "biuf":
+            return y
+        return np.array([label_key(str(label)) == label_key(self.event) for label in y], float)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = True
+        return tags
 
 
 class LogTarget(RegressorMixin, BaseEstimator):

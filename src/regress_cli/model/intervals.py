@@ -2,10 +2,8 @@
 
 import math
 from functools import cached_property
-from typing import Annotated
 
 import numpy as np
-from msgspec import Meta
 
 from regress_cli.design.batch import Values
 from regress_cli.design.design import Design
@@ -14,9 +12,9 @@ from regress_cli.linalg import Floats, upper_factor
 from regress_cli.linalg.inference import t_quantile
 from regress_cli.linalg.solution import Solution, scattered
 from regress_cli.model.predictor import Predictor
+from regress_cli.model.quantiles import Count, Quantiles, rank
+from regress_cli.model.skewed import Skewed
 from regress_cli.record import Stored
-
-Count = Annotated[int, Meta(ge=1)]
 
 
 class Analytic(Stored, frozen=True):
@@ -61,28 +59,6 @@ class Analytic(Stored, frozen=True):
             spread = design.linear(some, Solution(centre, self.root[0], slopes))
             variances[rows] = np.einsum("ij,ij->i", spread, spread)
         return variances
-
-
-class Quantiles(Stored, frozen=True):
-    """Evenly spaced quantiles of some rows' absolute errors, rounded up."""
-
-    errors: Floats
-    rows: Count
-
-    @classmethod
-    def of(cls, errors: Floats, most: int) -> "Quantiles":
-        kept = min(len(errors), most)
-        ranks = -(-np.arange(1, kept + 1) * len(errors) // kept)
-        return cls(np.sort(errors)[ranks - 1], len(errors))
-
-    @property
-    def is_sound(self) -> bool:
-        return 0 < len(self.errors) <= self.rows
-
-    def at(self, level: float) -> float:
-        """The greatest, for a level that so few rows cannot reach."""
-        rank = min(_rank(self.rows, level), self.rows)
-        return float(self.errors[-(-rank * len(self.errors) // self.rows) - 1])
 
 
 class Spread(Stored, frozen=True):
@@ -150,19 +126,26 @@ class Unknowns(Stored, frozen=True):
 
 
 class Intervals(Stored, frozen=True):
-    """OLS has the first, and the second too if its spread changes. Others have the second."""
+    """OLS has the first, and the second too if its spread changes. Other Gaussian fits have the
+    second. A family's are `skewed`, and its analytic ones are of the mean alone."""
 
     analytic: Analytic | None = None
     conformal: Conformal | None = None
     unknowns: Unknowns | None = None
     # The least value that the target can take.
     floor: float | None = None
+    skewed: Skewed | None = None
+    is_gaussian: bool = True
 
     def reaches(self, level: float) -> bool:
-        return bool(self.analytic) or _rank(self._rows, level) <= self._rows
+        if not self.is_gaussian:
+            return bool(self.skewed and self.skewed.reaches(level))
+        return bool(self.analytic) or rank(self._rows, level) <= self._rows
 
     def serves(self, level: float, kind: str) -> bool:
-        return self.reaches(level) if kind == "prediction" else bool(self.analytic)
+        if kind == "prediction":
+            return self.reaches(level)
+        return bool(self.analytic) and (self.is_gaussian or kind == "mean")
 
     def bounds(
         self,
@@ -174,6 +157,9 @@ class Intervals(Stored, frozen=True):
         kind: str = "prediction",
     ) -> list[Floats]:
         """Smearing corrects a mean. The ends of a prediction interval are quantiles."""
+        if self.skewed and kind == "prediction":
+            added = self.unknowns.added(predictor.design, values) if self.unknowns else 0.0
+            return self.skewed.bounds(predictor.response.family, linear, weights, level, added)
         margins = self._margins(predictor, values, linear, weights, level, kind)
         if self.unknowns and kind == "prediction":
             margins = self._widened(margins, predictor.design, values, linear, weights, level)
@@ -202,7 +188,7 @@ class Intervals(Stored, frozen=True):
         if kind == "mean":
             return t_quantile(level, analytic.df_of_mean) * np.sqrt(variances)
         deviations = np.sqrt(variances + analytic.sigma**2 / weights)
-        if kind == "classical" or not conformal or _rank(self._rows, level) > self._rows:
+        if kind == "classical" or not conformal or rank(self._rows, level) > self._rows:
             return t_quantile(level, analytic.df) * deviations
         return conformal.margins(linear, level) * deviations / analytic.sigma
 
@@ -221,7 +207,7 @@ class Intervals(Stored, frozen=True):
             return margins
         wider = np.hypot(margins, t_quantile(level, math.inf) * np.sqrt(added))
         filled = unknowns.filled
-        if values.filled is None or not filled or _rank(filled.rows, level) > filled.rows:
+        if values.filled is None or not filled or rank(filled.rows, level) > filled.rows:
             return wider
         scales = self.conformal.scales(linear) if self.conformal else 1.0
         own = filled.at(level) * np.sqrt(unknowns.variance * scales**2 / weights + added)
@@ -234,17 +220,13 @@ class Intervals(Stored, frozen=True):
     def fit(self, design: Design) -> bool:
         analytic, conformal, unknowns = self.analytic, self.conformal, self.unknowns
         return (
-            bool(analytic or conformal)
+            bool(analytic or conformal or self.skewed)
+            and (not self.skewed or self.skewed.is_sound)
             and (not analytic or analytic.fits(design.width))
             and (not conformal or conformal.is_sound)
             and (not unknowns or len(unknowns.variances) == len(design.inputs))
             and (not unknowns or not unknowns.filled or unknowns.filled.is_sound)
         )
-
-
-def _rank(rows: int, level: float) -> int:
-    """Of the error that a new row's stays within, with at least this chance."""
-    return max(1, math.ceil((rows + 1) * level - 1e-9))
 
 
 def _upper(size: int) -> Floats:

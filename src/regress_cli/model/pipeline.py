@@ -1,5 +1,7 @@
 """The scikit-learn Pipeline that an estimator stands for: features, scaler, regressor."""
 
+from collections.abc import Mapping
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -11,9 +13,19 @@ from sklearn.preprocessing import StandardScaler
 
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
+from regress_cli.design.factors import Input
 from regress_cli.linalg.lasso_path import TOLERANCE
-from regress_cli.model.estimators import ByGroup, Features, LogTarget, Unpenalised, WithLags
+from regress_cli.model.estimators import (
+    ByGroup,
+    Features,
+    Generalised,
+    LogTarget,
+    ScalerBesideExposure,
+    Unpenalised,
+    WithLags,
+)
 from regress_cli.model.schema import Grouped, Model
+from regress_cli.read.profile import Reading
 from regress_cli.spec.kinds import Estimator
 
 MOST_SWEEPS = 100_000
@@ -27,14 +39,25 @@ _PENALISED = {
 
 
 def build_pipeline(
-    estimator: Estimator, design: Design, response: Response, missing: str, na: tuple[str, ...]
+    estimator: Estimator,
+    design: Design,
+    response: Response,
+    missing: str,
+    na: tuple[str, ...],
+    exposure: Mapping[str, Reading],
 ) -> Pipeline:
-    kind = estimator.kind
-    steps: list[tuple[str, Any]] = [("features", Features(design, missing, kind.penalised, na))]
+    kind, passed = estimator.kind, Design(tuple(starmap(Input, exposure.items())))
+    steps: list[tuple[str, Any]] = [
+        ("features", Features(design, missing, kind.penalised, na, passed))
+    ]
     if estimator.scaled:
-        steps.append(("scaler", StandardScaler(with_mean=design.intercept)))
+        scaler = ScalerBesideExposure if exposure else StandardScaler
+        steps.append(("scaler", scaler(with_mean=design.intercept)))
     regressor: Any = Unpenalised(estimator.model, estimator.quantile)
-    if kind.penalised:
+    if not response.is_gaussian:
+        penalty = estimator.model, estimator.alpha, estimator.l1_ratio
+        regressor = Generalised(response.family, *penalty, True, bool(exposure), response.event)
+    elif kind.penalised:
         mix = {"l1_ratio": estimator.lasso_share} if kind.mixes_penalties else {}
         regressor = clone(_PENALISED[estimator.model]).set_params(alpha=estimator.alpha, **mix)
     regressor.set_params(fit_intercept=design.intercept)
@@ -65,10 +88,18 @@ def fitted_pipeline(model: Model | Grouped) -> Pipeline:
 def _fitted(model: Model) -> Pipeline:
     design, origin = model.design, model.provenance
     pipeline = build_pipeline(
-        model.estimator, design.unlearned(), model.response, origin.missing, origin.na
+        model.estimator,
+        design.unlearned(),
+        model.response,
+        origin.missing,
+        origin.na,
+        model.exposure,
     )
     features = pipeline["features"]
-    names = sorted(design.sources, key={n: i for i, n in enumerate(origin.columns)}.__getitem__)
+    names = sorted(
+        design.sources | model.exposure,
+        key={n: i for i, n in enumerate(origin.columns)}.__getitem__,
+    )
     features.design_, features.n_features_in_ = design, len(names)
     features.feature_names_in_ = np.array(names, object)
     columns = design.fitted_columns(model.estimator.kind.penalised)
@@ -76,17 +107,20 @@ def _fitted(model: Model) -> Pipeline:
     figures = np.array([model.centre, scales, model.slopes])[:, columns]
     centre, scales, slopes = figures if len(columns) else np.array([[0.0], [1.0], [0.0]])
     intercept = model.predictor.solution.intercept
+    passed = np.ones(len(model.exposure))
+    width = len(slopes) + len(passed)
     if scaler := pipeline.named_steps.get("scaler"):
-        scaler.mean_, scaler.scale_, scaler.var_ = centre, scales, scales**2
-        scaler.n_features_in_, scaler.n_samples_seen_ = len(slopes), origin.train_rows
+        scaler.mean_, scaler.scale_ = np.append(centre, 0 * passed), np.append(scales, passed)
+        scaler.var_ = scaler.scale_**2
+        scaler.n_features_in_, scaler.n_samples_seen_ = width, origin.train_rows
         intercept = model.level
     regressor = pipeline["regressor"]
     if isinstance(regressor, WithLags):
         regressor.regressor_ = clone(regressor.regressor)
-        regressor.n_features_in_, regressor = len(slopes), regressor.regressor_
+        regressor.n_features_in_, regressor = width, regressor.regressor_
     if isinstance(regressor, LogTarget):
         regressor.regressor_, regressor.smearing_ = clone(regressor.regressor), model.smearing
-        regressor.n_features_in_, regressor = len(slopes), regressor.regressor_
+        regressor.n_features_in_, regressor = width, regressor.regressor_
     regressor.coef_, regressor.intercept_ = slopes * scales, intercept
-    regressor.n_features_in_ = len(slopes)
+    regressor.n_features_in_ = width
     return pipeline

@@ -3,12 +3,13 @@
 from enum import IntEnum
 
 import numpy as np
+from msgspec.structs import asdict
 
-from regress_cli.design.batch import Batch, Response, Values
+from regress_cli.design.batch import Batch, Response, Values, Working
 from regress_cli.design.design import Design
 from regress_cli.design.factors import UNSEEN
 from regress_cli.linalg import Floats, Ints, Mask
-from regress_cli.linalg.families import LINKS, Link
+from regress_cli.linalg.families import FAMILIES, Link
 from regress_cli.linalg.solution import Solution
 from regress_cli.record import Record
 from regress_cli.table.chunk import Chunk
@@ -25,6 +26,15 @@ class Status(IntEnum):
     OK = 5
 
 
+class Baseline(Record, frozen=True):
+    """The best constants for some training rows."""
+
+    # With an exposure, the rate.
+    mean: float
+    # Only where a quantile is fitted.
+    quantile: float | None = None
+
+
 class Predictor(Record, frozen=True):
     """smearing * link.inverse(linear). With several fits side by side, it has a column for each."""
 
@@ -34,21 +44,36 @@ class Predictor(Record, frozen=True):
     smearing: Floats | float = 1.0
     # The places of any training rows that were too wild to count in that.
     not_smeared: tuple[int, ...] = ()
+    # The one that it is scored on, if it aims at a quantile.
+    quantile: float | None = None
 
     @classmethod
-    def constant(cls, response: Response, value: float) -> "Predictor":
-        return cls(Design(), response.in_own_units, Solution(np.empty(0), value, np.empty(0)))
+    def constant(cls, response: Response, mean: float) -> "Predictor":
+        level = FAMILIES[response.family].linear(mean)
+        return cls(Design(), response.in_own_units, Solution(np.empty(0), level, np.empty(0)))
 
     @property
     def link(self) -> Link:
-        return LINKS[self.response.transform]
+        return self.response.link
+
+    @property
+    def working(self) -> Response:
+        """The response of the least-squares problem that it solves."""
+        if self.response.is_gaussian:
+            return self.response
+        return Working(**asdict(self.response), at=self.solution)
 
     def linear(self, values: Values) -> Floats:
-        return self.design.linear(values, self.solution)
+        linear = self.design.linear(values, self.solution)
+        return linear if values.offset is None else (linear.T + values.offset).T
 
-    def residuals(self, batch: Batch) -> Floats:
-        """On the fitted scale, at unit weight."""
-        return (batch.y - self.linear(batch)) * np.sqrt(batch.weights)
+    def residuals(self, batch: Batch, linear: Floats | None = None) -> Floats:
+        """Pearson's: on the fitted scale, and at unit weight."""
+        linear = self.linear(batch) if linear is None else linear
+        if self.response.is_gaussian:
+            return (batch.y - linear) * np.sqrt(batch.weights)
+        residuals, weights = FAMILIES[self.response.family].working(batch.actual, linear)
+        return residuals * np.sqrt(weights * batch.weights)
 
     def in_units(self, linear: Floats) -> Floats:
         return self.smearing * self.link.inverse(linear)
@@ -76,10 +101,14 @@ class Predictor(Record, frozen=True):
             mark((values < source.low) | (values > source.usual_high), Status.EXTRAPOLATED)
             mark(np.isnan(values), Status.MISSING_INPUT if source.fill is None else Status.IMPUTED)
             mark(np.isinf(values) | (values < number.least), Status.INVALID_INPUT)
+        if self.response.exposure:
+            exposure = chunk.numbers(self.response.exposure)
+            mark(np.isnan(exposure), Status.MISSING_INPUT)
+            mark(np.isinf(exposure) | (exposure < 0), Status.INVALID_INPUT)
         return status
 
     def contributions(self, values: Values) -> Floats:
-        """A row for each feature: how far it moves the prediction from the one at the means."""
+        """The prediction at the means; then a row for each feature, of how far it moves that."""
         design, usual = self.design, self.design.values_at_means()
         shares = np.zeros((len(design.features), len(values)))
         by_feature = dict(zip(design.features, shares, strict=True))
@@ -88,4 +117,6 @@ class Predictor(Record, frozen=True):
             for factor, move in zip(effect.factors, moves, strict=True):
                 by_feature[design.input_named[factor.column].feature] += move
         # In proportion, so that they add up in the target's own units.
-        return shares * self.smearing * self.link.secant(self.linear(usual)[0], shares.sum(axis=0))
+        shares *= self.smearing * self.link.secant(self.linear(usual)[0], shares.sum(axis=0))
+        rows = np.vstack([np.full(len(values), self.at_means()), shares])
+        return rows if values.offset is None else rows * np.exp(values.offset)

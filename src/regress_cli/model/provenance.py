@@ -74,9 +74,13 @@ class Provenance(Stored, frozen=True):
     columns: tuple[str, ...]
     uses_all_features: bool
     train_rows: int
+    # With an exposure, the rate.
     target_mean: float
     target_never_negative: bool
     weights: Reading = _PLAIN
+    exposure: Reading = _PLAIN
+    # For a quantile model, the training target's.
+    target_quantile: float | None = None
     where: Node | None = None
     series: tuple[Column, ...] = ()
     # Only if it was given.

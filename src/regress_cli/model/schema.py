@@ -12,7 +12,7 @@ from regress_cli.expressions.tree import Node, readings_in
 from regress_cli.linalg import Floats
 from regress_cli.linalg.solution import Solution
 from regress_cli.model.intervals import Intervals
-from regress_cli.model.predictor import Predictor
+from regress_cli.model.predictor import Baseline, Predictor
 from regress_cli.model.provenance import Provenance
 from regress_cli.read.profile import Reading
 from regress_cli.record import Record, Stored
@@ -44,7 +44,17 @@ class Model(Stored, frozen=True):
     @cached_property
     def predictor(self) -> Predictor:
         solution = Solution(self.centre, self.level, self.slopes)
-        return Predictor(self.design, self.response, solution, self.smearing)
+        quantile = None if self.estimator.kind.predicts_mean else self.estimator.quantile
+        return Predictor(self.design, self.response, solution, self.smearing, quantile=quantile)
+
+    @property
+    def baseline(self) -> Baseline:
+        return Baseline(self.provenance.target_mean, self.provenance.target_quantile)
+
+    @property
+    def exposure(self) -> dict[str, Reading]:
+        name = self.response.exposure
+        return {name: self.provenance.exposure} if name else {}
 
     @property
     def models(self) -> list["Model"]:
@@ -72,7 +82,9 @@ class Model(Stored, frozen=True):
         estimator, origin = self.estimator, self.provenance
         errors: dict[str, Any] = {"cluster": {"cluster": "its"}, "hac": {"hac": 1}, "classical": {}}
         options = {
-            "target": self.response.target,
+            "target": self.response.name,
+            "family": estimator.family,
+            "exposure": self.response.exposure,
             "model": estimator.model,
             "degree": estimator.degree if estimator.degree > 1 else None,
             "log_target": self.response.is_transformed,

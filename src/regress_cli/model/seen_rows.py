@@ -22,10 +22,10 @@ class RowKey(Stored, frozen=True):
     rounded: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, design: Design, *targets: str) -> "RowKey":
+    def of(cls, design: Design, *others: str) -> "RowKey":
         texts = [each.name for each in design.inputs if each.reading.kind == "text"]
         numbers = [each.name for each in design.inputs if each.reading.kind != "text"]
-        return cls(tuple(texts), (*numbers, *targets))
+        return cls(tuple(texts), (*numbers, *others))
 
     def hashes(self, chunk: Chunk) -> Hashes:
         return row_hashes(chunk, self.exact) + rounded_hashes(chunk, self.rounded)

@@ -8,7 +8,7 @@ from regress_cli.expressions.binding import is_sound
 from regress_cli.model.schema import Model, Saved
 from regress_cli.results.records import Report
 from regress_cli.spec import limits
-from regress_cli.spec.kinds import KINDS
+from regress_cli.spec.kinds import FAMILY_TITLES, KINDS
 from regress_cli.spec.metrics import METRICS
 
 
@@ -31,7 +31,8 @@ def inconsistency(saved: Saved) -> str | None:
 
 def _of_one(model: Model, report: Report) -> str | None:
     design, origin = model.design, model.provenance
-    if model.estimator.model not in KINDS:
+    families = {model.estimator.family, model.response.family, report.model and report.model.family}
+    if model.estimator.model not in KINDS or len(families) > 1 or families - FAMILY_TITLES.keys():
         return "it is of an unknown kind"
     if not _design_is_sound(design):
         return "its terms do not match its columns"
@@ -41,7 +42,7 @@ def _of_one(model: Model, report: Report) -> str | None:
         return "its intervals do not match its terms"
     hashed = [*origin.seen.key.exact, *origin.seen.key.rounded] if origin.seen else []
     if {*origin.fingerprinted, *hashed} - {
-        model.response.target,
+        *model.response.columns,
         *design.input_named,
         *origin.keys,
     }:

@@ -3,6 +3,7 @@
 from regress_cli.design.sql_cells import ALIAS, SqlCells, identifier, literal
 from regress_cli.design.sql_expressions import SqlExpressions
 from regress_cli.design.sql_factors import SqlFactors
+from regress_cli.expressions.tree import Column
 from regress_cli.model.schema import Grouped, Model
 
 _PARTS_A_SUM = 50
@@ -34,6 +35,9 @@ def _prediction(model: Model, cells: SqlCells) -> str:
     for term, span in model.design.spans.items():
         parts += term.sql(factors, model.centre[span], model.slopes[span])
     total = model.predictor.link.sql.format(_balanced_sum(parts))
+    for name, reading in model.exposure.items():
+        exposure = cells.number(Column(name, reading))
+        total = f"CASE WHEN {exposure} >= 0 THEN {exposure} END * {total}"
     return total if model.smearing == 1 else f"{literal(model.smearing)} * {total}"
 
 

@@ -61,7 +61,7 @@ def _of_one(model: Model, options: PredictionSpec, chunk: Chunk, features: list[
 
 def _columns(model: Model, options: PredictionSpec, chunk: Chunk, features: list[str]) -> Floats:
     predictor, level, values = model.predictor, options.interval, model.design.values(chunk)
-    linear = np.empty(len(values))
+    values, linear = values.replace(offset=model.response.offset_of(chunk)), np.empty(len(values))
     for rows, run in values.runs(len(model.design.numbers) + 1):
         linear[rows] = predictor.linear(run)
     columns = [predictor.in_units(linear)]
@@ -74,7 +74,7 @@ def _columns(model: Model, options: PredictionSpec, chunk: Chunk, features: list
     elif level:  # a group that is too small for one
         columns += [np.full(len(chunk), np.nan)] * 2
     if options.explain:
-        own = dict(zip(model.design.features, predictor.contributions(values), strict=True))
-        columns.append(np.full(len(chunk), predictor.at_means()))
-        columns += [own.get(name, np.zeros(len(chunk))) for name in features]
+        base, *shares = predictor.contributions(values)
+        own = dict(zip(model.design.features, shares, strict=True))
+        columns += [base, *(own.get(name, np.zeros(len(chunk))) for name in features)]
     return np.array(columns)

@@ -1,8 +1,10 @@
 """The coefficients, their tests, and their overlap."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from regress_cli.design.design import INTERCEPT
+from regress_cli.expressions.tree import backticked
 from regress_cli.report.elements import (
     Block,
     Grid,
@@ -29,7 +31,7 @@ _ERRORS = {
 def coefficients(report: Report, most: int) -> Iterator[Block]:
     if not report.coefficients or not (model := report.model):
         return
-    scale = f" for {model.response}" if model.log_target else ""
+    scale = f" for {model.response}" if model.link != "identity" else ""
     yield Heading(f"Coefficients{scale}, from {count(model.rows, 'row')}")
     selects = bool(KINDS[model.kind].l1_ratio)
     removed = [each.term for each in report.coefficients if selects and each.estimate == 0]
@@ -49,7 +51,9 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
     equation = linear_sum(
         (each.estimate, each.term.replace(INTERCEPT, "")) for each in kept if each.estimate
     )
-    if len(equation) <= _LONGEST_EQUATION and not model.knots:
+    equation += f" + log({backticked(model.exposure)})" if model.exposure else ""
+    # Only one that --equation could read back.
+    if len(equation) <= _LONGEST_EQUATION and not model.knots and model.link != "logit":
         yield Paragraph(f"{model.response} = {equation}", "literal")
     if report.reading:
         yield Paragraph(report.reading)
@@ -68,36 +72,49 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
 
 
 def _table(rows: Sequence[Coefficient], model: ModelInfo, folds: int) -> Grid:
-    level = percent(model.confidence)
-    headers = [
-        "Term",
-        "Estimate",
-        "Per SD",
-        f"{level} low",
-        f"{level} high",
-        "SE",
-        "t",
-        "p",
-        "Folds kept",
-    ]
+    level, has_ratios = percent(model.confidence), model.family != "gaussian"
     cells = [
-        [
-            each.term,
-            number(each.estimate) or "redundant",
-            number(each.standardized, 3),
-            *map(number, (each.ci_low, each.ci_high)),
-            number(each.std_error, 3),
-            fixed(each.statistic, 1),
-            p_value(each.p_value),
-            "" if each.folds_kept is None else f"{each.folds_kept} of {folds}",
-        ]
+        {
+            "Term": each.term,
+            "Estimate": number(each.estimate) or "redundant",
+            **(_as_ratio if has_ratios else _as_difference)(each, level),
+            "p": p_value(each.p_value),
+            "Folds kept": "" if each.folds_kept is None else f"{each.folds_kept} of {folds}",
+        }
         for each in rows
     ]
-    return Grid(headers, cells).without_empty_columns()
+    headers = list(cells[0]) if cells else ["Term"]
+    return Grid(headers, [list(row.values()) for row in cells]).without_empty_columns()
+
+
+def _as_difference(row: Coefficient, level: str) -> dict[str, str]:
+    return {
+        "Per SD": number(row.standardized, 3),
+        f"{level} low": number(row.ci_low),
+        f"{level} high": number(row.ci_high),
+        "SE": number(row.std_error, 3),
+        "t": fixed(row.statistic, 1),
+    }
+
+
+def _as_ratio(row: Coefficient, level: str) -> dict[str, str]:
+    low, high = (
+        None if end is None else math.exp(end) if end < 700 else math.inf
+        for end in (row.ci_low, row.ci_high)
+    )
+    return {
+        "SE": number(row.std_error, 3),
+        "Ratio": number(row.ratio),
+        f"{level} low": number(low),
+        f"{level} high": number(high),
+    }
 
 
 def _statistics(inference: Inference | None, model: ModelInfo, is_tested: bool) -> str:
     parts = ["Per SD is the effect of one standard deviation of the term."]
+    if model.family != "gaussian":
+        what = "odds" if model.link == "logit" else "mean"
+        parts = [f"Ratio is what a rise of 1 in the term multiplies the {what} by."]
     if model.references:
         parts.append(f"Labels are compared with {listing(model.references)}.")
     if model.knots:
@@ -110,12 +127,16 @@ def _statistics(inference: Inference | None, model: ModelInfo, is_tested: bool) 
             kind = _ERRORS.get(inference.se or "", inference.se)
             if inference.periods:
                 kind = f"Driscoll-Kraay, over {inference.periods:,} periods"
-            parts.append(f"Standard errors: {kind}.")
+            is_scaled = inference.se == "classical" and model.link == "log" and inference.dispersion
+            parts.append(f"Standard errors: {'scaled by the dispersion' if is_scaled else kind}.")
         elif inference.se is None:
             parts.append("Gaps were filled, so there are no p-values.")
         chance = p_value(inference.f_p_value).replace("<", "< ")
         chance = chance if "<" in chance else f"= {chance}"
         figures = {
+            "Dispersion": "" if model.link == "logit" else number(inference.dispersion),
+            "Deviance": number(inference.deviance),
+            "null deviance": number(inference.null_deviance),
             "Adjusted R²": fixed(inference.adj_r2, 4),
             "F": number(inference.f) and f"{number(inference.f)} (p {chance})",
             "AIC": fixed(inference.aic, 1),
@@ -127,7 +148,8 @@ def _statistics(inference: Inference | None, model: ModelInfo, is_tested: bool) 
         parts.append(
             f"A prediction is exp(fit) times the smearing factor, {number(model.smearing)}."
         )
-    parts.append(f"Prediction at the feature means: {number(model.intercept_at_means)}.")
+    each = f", for each unit of {model.exposure}" if model.exposure else ""
+    parts.append(f"Prediction at the feature means: {number(model.intercept_at_means)}{each}.")
     return " ".join(parts)
 
 

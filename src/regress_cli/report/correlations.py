@@ -26,7 +26,8 @@ def correlations(
     )
     kept = np.sort(terms[np.argsort(-strength, kind="stable")[:_MOST_FEATURES]]).tolist()
     names = [design.names[term] for term in kept]
-    names.append(response.label)
+    rate = f"{response.target}/{response.exposure}" if response.exposure else response.target
+    names.append(response.label if response.is_gaussian else rate)
     matrix = correlation_matrix(summary.select([*kept, design.width])).tolist()
     return {
         name: dict(zip(names, map(finite, row), strict=True))

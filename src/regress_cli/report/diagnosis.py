@@ -42,7 +42,8 @@ def blocks(report: Report, most: int) -> Iterator[Block]:
         ]
         yield Grid(["Check", "Statistic", "p", "Size", "Verdict"], rows, (0, 3, 4))
     yield Paragraph(verdict(report))
-    yield Heading("Residuals")
+    is_gaussian = not report.model or report.model.family == "gaussian"
+    yield Heading("Residuals" if is_gaussian else "Deviance residuals")
     rows = [
         [
             _SETS[name],

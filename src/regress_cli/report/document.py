@@ -5,11 +5,10 @@ from pathlib import PurePath
 
 from regress_cli.checks.registry import TITLES
 from regress_cli.report import coefficient_tables as terms
-from regress_cli.report import diagnosis, groups, leaderboard
+from regress_cli.report import diagnosis, groups, leaderboard, tenths
 from regress_cli.report import score_table as scores
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed
 from regress_cli.results.records import ColumnInfo, DataInfo, ModelInfo, Report
-from regress_cli.spec.kinds import KINDS, Estimator
 from regress_cli.wording import brief, count, day, exact, listing
 
 _ROWS_SHOWN = 20
@@ -20,17 +19,17 @@ def title(report: Report) -> str:
     if report.compares:
         return f"{count(len(report.models or ()), 'model')} on {report.data.source}"
     if fitted := [each.model for each in report.groups or () if each.model]:
-        kinds = listing(dict.fromkeys(KINDS[each.kind].title for each in fitted))
+        kinds = listing(dict.fromkeys(each.estimator.kind.title for each in fitted))
         models = f"{len(fitted):,} {kinds} model" + ("s" if len(fitted) > 1 else "")
-        return f"{models} of {fitted[0].target}, by {listing(report.by or ())}"
+        return f"{models} of {fitted[0].outcome}, by {listing(report.by or ())}"
     if not report.model:
         return report.data.source
     name = model_name(report.model)
-    return f"{name[0].upper()}{name[1:]} model of {report.model.target}"
+    return f"{name[0].upper()}{name[1:]} model of {report.model.outcome}"
 
 
 def model_name(model: ModelInfo) -> str:
-    name = Estimator(model.kind, model.alpha, model.l1_ratio, model.degree).title
+    name = model.estimator.title
     return name if model.quantile is None else f"{brief(model.quantile)} {name}"
 
 
@@ -46,6 +45,7 @@ def document(report: Report, most: int = _ROWS_SHOWN) -> Iterator[Block]:
         yield Paragraph(f"Warnings, explained at the end: {listing(warned)}.", "warning")
     yield from leaderboard.blocks(report)
     yield from scores.blocks(report)
+    yield from tenths.blocks(report)
     yield from groups.scores(report, most)
     if report.command not in ("diagnose", "evaluate"):
         yield from terms.coefficients(report, most)
@@ -60,7 +60,7 @@ def page_document(report: Report, most: int) -> tuple[list[Block], list[Block]]:
     above = [*_what_was_read(data), *scores.blocks(report), *groups.scores(report, most)]
     above += [Heading("The strongest effect"), Paragraph(report.reading)] if report.reading else []
     below = [*terms.coefficients(report.replace(reading=None), most), *leaderboard.blocks(report)]
-    below += groups.coefficients(report, most)
+    below += [*groups.coefficients(report, most), *tenths.blocks(report)]
     return [*above, *_findings(report)], [*below, *_details(report, most)]
 
 

@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from statistics import median
 
+from regress_cli.estimators.tally import judged_by
 from regress_cli.report import coefficient_tables as terms
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed, rest_of
+from regress_cli.report.tenths import ROWS
 from regress_cli.results.charts import Chart, Series
 from regress_cli.results.records import Metrics, Report
 from regress_cli.spec.kinds import Estimator
+from regress_cli.spec.metrics import METRICS
 from regress_cli.wording import count, number
 
 _SEE_ALL = "`regress show` and --json list them all."
 # Beside `most` rows for other tables.
 _GROUPS_A_ROW = 3
 _SIDE_BY_SIDE, _CHARTED = 5, 40
-_JUDGED = {"data": "new", "test": "test", "cv": "held-out", "train": "training"}
 
 
 def scores(report: Report, most: int) -> Iterator[Block]:
@@ -22,11 +24,13 @@ def scores(report: Report, most: int) -> Iterator[Block]:
         return
     ranked = _worst_first(report.groups)
     judged = _judged(report)
-    yield Heading(f"Groups, worst first, on {_JUDGED[judged]} rows")
+    yield Heading(f"Groups, worst first, on {ROWS[judged]} rows")
     kinds = {_model(each) for each in ranked if each.model}
-    rows = [_line(each, judged, names_model=len(kinds) > 1) for each in ranked]
+    rows = [_line(each, judged, _measures(report), len(kinds) > 1) for each in ranked]
     shown = rows[: _GROUPS_A_ROW * most]
-    headers = [", ".join(report.by or ()), "Rows", "RMSE", "Its mean's", "Naive", "R²", "Model", ""]
+    own, explained = (METRICS[name].title for name in _measures(report))
+    rivals = ["Baseline", "Naive RMSE"]
+    headers = [", ".join(report.by or ()), "Rows", own, *rivals, explained, "Model", ""]
     yield Grid(headers, shown, (0, 6, 7)).without_empty_columns()
     yield from rest_of(len(rows), len(shown), "worst", _SEE_ALL)
     fitted = [each for each in ranked if each.metrics]
@@ -74,7 +78,7 @@ def chart(report: Report) -> Chart:
         "groups",
         "The worst groups" if len(worst) == _CHARTED else "The groups",
         "Right of the line, a group's model does worse than always predicting its mean.",
-        "RMSE, over that of the group's own mean",
+        f"{METRICS[report.metric].title}, over that of the group's own baseline",
         series=(
             Series("guide", [1, 1], [-0.5, len(worst) - 0.5]),
             Series("marks", [min(_against_its_mean(each), 10) for each in worst], heights),
@@ -83,29 +87,33 @@ def chart(report: Report) -> Chart:
     )
 
 
-def _line(group: Report, judged: str, names_model: bool) -> list[str]:
+def _measures(report: Report) -> tuple[str, str]:
+    return report.metric, "d2" if report.metric == "deviance" else "r2"
+
+
+def _line(group: Report, judged: str, measures: tuple[str, str], names_model: bool) -> list[str]:
     if not group.metrics:
         return [group.name or "", f"{group.data.rows_read:,}", *[""] * 5, "too little data"]
     own, naive = _scores(group), group.metrics.get("naive", {})
     return [
         group.name or "",
         f"{own['rows']:,}",
-        number(own.get("rmse")),
-        number(group.metrics["baseline"].get("rmse")),
+        number(own.get(measures[0])),
+        number(group.metrics["baseline"].get(measures[0])),
         number(naive.get("rmse")),
-        fixed(own.get("r2"), 3),
+        fixed(own.get(measures[1]), 3),
         _model(group) if names_model else "",
-        "" if _judged(group) == judged else f"on {_JUDGED[_judged(group)]} rows",
+        "" if _judged(group) == judged else f"on {ROWS[_judged(group)]} rows",
     ]
 
 
 def _model(group: Report) -> str:
     assert group.model
-    return Estimator(group.model.kind, degree=group.model.degree).title
+    return Estimator(group.model.kind, degree=group.model.degree, family=group.model.family).title
 
 
 def _judged(report: Report) -> str:
-    return next(name for name in _JUDGED if name in (report.metrics or {}))
+    return judged_by(report.metrics or {})
 
 
 def _scores(group: Report) -> Metrics:
@@ -113,7 +121,8 @@ def _scores(group: Report) -> Metrics:
 
 
 def _against_its_mean(group: Report) -> float:
-    ours, theirs = _scores(group).get("rmse"), (group.metrics or {})["baseline"].get("rmse")
+    metric = group.metric
+    ours, theirs = _scores(group).get(metric), (group.metrics or {})["baseline"].get(metric)
     return float("inf") if ours is None or (ours and not theirs) else ours / (theirs or 1)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed
 from regress_cli.results.records import Report, Trial
-from regress_cli.spec.kinds import KINDS
+from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.metrics import METRICS
 from regress_cli.wording import count, number
 
@@ -24,12 +24,16 @@ def blocks(report: Report) -> Iterator[Block]:
         f"{count(len(search.candidates), 'candidate')} on {search.folds:,} folds of the training "
         f"rows, scored by {_ENGINES.get(search.engine)}.{rule if search.rule == '1se' else ''}"
     )
-    rows = [_row(trial, trial == search.best, bool(search.degrees)) for trial in search.leaders]
+    family = report.model.family if report.model else "gaussian"
+    rows = [
+        _row(each, family, each == search.best, bool(search.degrees)) for each in search.leaders
+    ]
     rows.append(["Mean baseline", "", "", "", number(search.baseline_score), "", "0", ""])
     headers = ["Best of each", "Alpha", "L1 ratio", "Degree", f"CV {metric}", "SD", "Terms", ""]
     yield Grid(headers, rows, (0, 7)).without_empty_columns()
     if search.no_better_than_ols:
-        yield Paragraph("The winner is no better than OLS within the noise between folds.")
+        plain = "OLS" if family == "gaussian" else "no penalty"
+        yield Paragraph(f"The winner is no better than {plain} within the noise between folds.")
     yield from (chart for chart in report.charts if chart.name == "cv-curve")
     if search.degrees:
         rows = [
@@ -38,9 +42,9 @@ def blocks(report: Report) -> Iterator[Block]:
         yield Grid(["Degree", "Training R²", "Validation R²", ""], rows, (0, 3))
 
 
-def _row(trial: Trial, chosen: bool, with_degree: bool) -> list[str]:
+def _row(trial: Trial, family: str, chosen: bool, with_degree: bool) -> list[str]:
     return [
-        KINDS[trial.model].title,
+        Estimator(trial.model, family=family).title,
         number(trial.alpha),
         fixed(trial.l1_ratio, 2),
         str(trial.degree) if with_degree else "",

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from regress_cli.model.schema import Model
+from regress_cli.report import tenths
 from regress_cli.report.sentence import own_effects
 from regress_cli.results.charts import Chart, Series
 from regress_cli.results.records import Report, Search, Step, Trial
@@ -16,7 +17,7 @@ _TERMS_SHOWN, _PATHS_NAMED, _EPOCHS_MARKED = 20, 8, 40
 
 
 def model_charts(report: Report, model: Model) -> list[Chart]:
-    charts = [_coefficients(report, model), _correlations(report)]
+    charts = [*tenths.charts(report), _coefficients(report, model), _correlations(report)]
     return [*filter(None, charts), *fitting_charts(report)]
 
 
@@ -88,7 +89,9 @@ def _error_curve(search: Search) -> Chart | None:
     if not (found := _best_path(search)):
         return None
     best, path = found
-    path = [trial for trial in path if trial.score <= 10 * max(search.baseline_score, best.score)]
+    cost = METRICS[search.metric].cost
+    worst = 10 * max(cost(search.baseline_score), cost(best.score))
+    path = [trial for trial in path if cost(trial.score) <= worst]
     alphas, metric = [trial.alpha or 0 for trial in path], METRICS[search.metric].title
     return Chart(
         "cv-curve",

@@ -19,13 +19,18 @@ _FEATURES_SHOWN, _LABELS_SHOWN = 12, 15
 def residual_charts(fits: RowFits) -> list[Chart]:
     fair, shown = _sample(fits)
     x, y = fits.fitted, fits.residuals
+    is_gaussian = fits.model.response.is_gaussian
+    caption = "An even, flat band is good. A bend is a missed curve; a funnel is changing spread."
+    if not is_gaussian:
+        caption = (
+            "The trend should stay near zero. Stripes and a long upper tail are to be expected."
+        )
     against_fit = Chart(
         "residuals",
         "Residuals against fitted values",
-        "An even, flat band is good. A bend is a missed curve; a funnel is changing spread."
-        + _sampled(shown, fits),
+        caption + _sampled(shown, fits),
         f"fitted {fits.model.response.label}",
-        "residual",
+        "residual" if is_gaussian else "Pearson residual",
         (
             _series("guide", [x.min(), x.max()], [0, 0]),
             _series("points", x[shown], y[shown]),
@@ -33,7 +38,9 @@ def residual_charts(fits: RowFits) -> list[Chart]:
         ),
         in_terminal=True,
     )
-    return [against_fit] if fits.is_exact else [against_fit, _quantiles(y), _histogram(y, y[fair])]
+    if fits.is_exact or not is_gaussian:
+        return [against_fit]
+    return [against_fit, _quantiles(y), _histogram(y, y[fair])]
 
 
 def fit_charts(fits: RowFits, influence: Influences | None) -> list[Chart]:
@@ -100,7 +107,7 @@ def _by_number(chart: Chart, model: Model, variable: Number, x: Floats, y: Float
     """With the model's own curve, if this is its only feature."""
     design, series = model.design, [_series("points", x, y)]
     source = design.input_named[variable.column]
-    if len(design.inputs) == 1:
+    if len(design.inputs) == 1 and not model.response.exposure:
         grid = np.linspace(source.low, source.high, 200)
         curve = model.predictor.linear(
             design.values(Chunk.of(np.arange(len(grid)), {source.name: grid}))

@@ -42,7 +42,12 @@ def row_stats(by_set: Mapping[str, RowFits], influence: Influences | None) -> di
         "actual": of_all_sets("actual")[order],
         "fitted": of_all_sets("fitted")[order],
     }
+    if not (is_gaussian := first.model.response.is_gaussian):
+        stats["fitted"] = first.model.predictor.in_units(stats["fitted"])
     stats["residual"] = stats["actual"] - stats["fitted"]
+    if not is_gaussian:
+        stats["pearson_residual"] = of_all_sets("residuals")[order]
+        stats["deviance_residual"] = of_all_sets("deviance_residuals")[order]
     if influence:
         others = np.full(len(order) - len(influence.leverage), np.nan)
         columns = {

@@ -1,10 +1,11 @@
 """How good the model is, beside the baseline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed, percent
+from regress_cli.report.tenths import ROWS
 from regress_cli.results.records import Metrics, Report
-from regress_cli.spec.metrics import METRICS
+from regress_cli.spec.metrics import METRICS, in_words
 from regress_cli.spec.options import CovarianceSpec
 from regress_cli.wording import count, number
 
@@ -17,7 +18,12 @@ _NAMES = {
     "data": "New rows",
 }
 _BASELINES = {"baseline": "Mean baseline", "naive": "Naive forecast"}
-_HEADERS = ["Rows", *(metric.title for metric in METRICS.values())]
+# By the metric that the models minimise.
+_SHOWN = {
+    "rmse": ("mae", "mse", "rmse", "r2"),
+    "pinball": ("pinball", "mae", "rmse", "r2"),
+    "deviance": ("deviance", "d2", "auc", "mae", "rmse"),
+}
 
 
 def blocks(report: Report) -> Iterator[Block]:
@@ -41,10 +47,16 @@ def blocks(report: Report) -> Iterator[Block]:
     is_chosen = report.model is not None and report.model.confidence != CovarianceSpec.confidence
     covered = report.command == "evaluate" or is_chosen
     baselines = [(label, metrics[name]) for name, label in _BASELINES.items() if name in metrics]
-    rows = [[label, *_cells(each, covered)] for label, each in (*lines, *baselines)]
-    yield Grid(["", *_HEADERS, "Coverage"], rows).without_empty_columns()
+    shown = _SHOWN[report.metric]
+    rows = [[label, *_cells(each, shown, covered)] for label, each in (*lines, *baselines)]
+    headers = ["", "Rows", *(METRICS[name].title for name in shown), "Coverage"]
+    yield Grid(headers, rows).without_empty_columns()
     if not report.compares:
         yield from _verdict(report, metrics)
+    if report.metric == "deviance":
+        yield Paragraph(
+            "D² is the share of the rows' own null deviance that is explained.", "quiet"
+        )
     if report.search and report.search.metric == "rmse":
         yield Paragraph(
             "Here the folds' errors are pooled; the search averages their RMSEs.", "quiet"
@@ -60,10 +72,10 @@ def blocks(report: Report) -> Iterator[Block]:
         yield Paragraph(f"The model is weighted by {report.model.weights}.", "quiet")
 
 
-def _cells(metrics: Metrics, covered: bool) -> list[str]:
+def _cells(metrics: Metrics, shown: Sequence[str], covered: bool) -> list[str]:
     scores = (
-        fixed(metrics.get(name), 4) if metric.explained else number(metrics.get(name))
-        for name, metric in METRICS.items()
+        fixed(metrics.get(name), 4) if METRICS[name].is_gain else number(metrics.get(name))
+        for name in shown
     )
     coverage = metrics.get("coverage") if covered else None
     return [f"{metrics['rows']:,}", *scores, "" if coverage is None else f"{coverage:.1%}"]
@@ -73,14 +85,16 @@ def _verdict(report: Report, metrics: dict[str, Metrics]) -> Iterator[Block]:
     name = next((name for name in ("data", "test", "cv") if name in metrics), None)
     if name is None or f"{name}_unseen" in metrics:
         return
-    ours, theirs = metrics[name].get("rmse"), metrics["baseline"].get("rmse")
-    rival = "always predicting " + ("the group's mean" if report.by else "the mean")
-    if forecast := report.forecast:
+    metric = report.metric
+    ours, theirs = metrics[name].get(metric), metrics["baseline"].get(metric)
+    constant = "quantile" if metric == "pinball" else "mean"
+    rival = f"always predicting the {constant}" + (" of the group" if report.by else "")
+    if (forecast := report.forecast) and metric != "pinball":
+        metric = "rmse"
         ours, theirs = forecast.rmse, metrics["naive"].get("rmse")
         rival = f'the naive forecast, "the same as {count(forecast.season, "step")} earlier"'
     if not theirs:
         return
     change = (ours or 0) / theirs - 1
-    rows = {"data": "new", "test": "test", "cv": "held-out"}[name]
     size = f"{abs(change):.0%} {'below' if change < 0 else 'above'}" if change < 9 else "far above"
-    yield Paragraph(f"On {rows} rows the RMSE is {size} that of {rival}.")
+    yield Paragraph(f"On {ROWS[name]} rows the {in_words(metric)} is {size} that of {rival}.")

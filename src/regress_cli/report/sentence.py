@@ -10,10 +10,11 @@ from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Number
 from regress_cli.estimators.coefficients import crossed_variables
+from regress_cli.linalg.families import FAMILIES
 from regress_cli.model.schema import Model
 from regress_cli.record import Record
 from regress_cli.results.records import Coefficient
-from regress_cli.wording import brief
+from regress_cli.wording import brief, quoted
 
 _CAVEAT = "That is an association, not proof of a cause."
 
@@ -58,14 +59,22 @@ def plain_sentence(design: Design, effects: Sequence[OwnEffect], response: Respo
         return None
     size = (
         f"{brief(100 * abs(math.expm1(min(change, 500))), 3)}%"
-        if response.is_transformed
+        if response.is_transformed or not response.is_gaussian
         else brief(abs(change), 3)
     )
     opening = "With the other columns held fixed" if len(design.inputs) > 1 else "In these rows"
     if at_means:
         opening += " and at average values"
     direction = "higher" if change > 0 else "lower"
-    return f"{opening}, {cause} goes with {response.target} being {size} {direction}. {_CAVEAT}"
+    return f"{opening}, {cause} goes with {_outcome(response)} being {size} {direction}. {_CAVEAT}"
+
+
+def _outcome(response: Response) -> str:
+    if response.exposure:
+        return f"{response.target} for each unit of {response.exposure}"
+    if not FAMILIES[response.family].is_binary:
+        return response.target
+    return f"the odds of {response.name}" + (f" {quoted(response.event)}" if response.event else "")
 
 
 def _strongest(effect: OwnEffect, design: Design) -> tuple[float, str, float]:

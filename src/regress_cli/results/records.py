@@ -1,5 +1,6 @@
 """What a command found. Field names are the JSON's. A saved model keeps its fit's as a snapshot."""
 
+from regress_cli.linalg.families import FAMILIES, LINKS
 from regress_cli.record import Record
 from regress_cli.results.charts import Chart
 from regress_cli.results.findings import Finding
@@ -62,10 +63,26 @@ class ModelInfo(Record, frozen=True):
     smearing: float | None = None
     # Of each spline.
     knots: dict[str, tuple[float, ...]] | None = None
+    family: str = "gaussian"
+    exposure: str | None = None
+    # Of a target with two labels, the one whose chance is predicted.
+    event: str | None = None
+
+    @property
+    def estimator(self) -> Estimator:
+        return Estimator(self.kind, self.alpha, self.l1_ratio, self.degree, family=self.family)
+
+    @property
+    def outcome(self) -> str:
+        return f"{self.target}[{self.event}]" if self.event else self.target
+
+    @property
+    def link(self) -> str:
+        return "log" if self.log_target else FAMILIES[self.family].link
 
     @property
     def response(self) -> str:
-        return f"log({self.target})" if self.log_target else self.target
+        return LINKS[self.link].label.format(self.outcome)
 
 
 class Coefficient(Record, frozen=True):
@@ -78,6 +95,8 @@ class Coefficient(Record, frozen=True):
     ci_low: float | None = None
     ci_high: float | None = None
     folds_kept: int | None = None
+    # For a family: exp(estimate).
+    ratio: float | None = None
 
 
 class TermTest(Record, frozen=True):
@@ -101,6 +120,10 @@ class Inference(Record, frozen=True):
     terms: tuple[TermTest, ...] = ()
     # For --hac, the number of distinct times, if they repeat.
     periods: int | None = None
+    # For a family.
+    deviance: float | None = None
+    null_deviance: float | None = None
+    dispersion: float | None = None
 
 
 # A value for each of spec/metrics.py's MEASURES.
@@ -113,6 +136,14 @@ class Forecast(Record, frozen=True):
     season: int
     # The model's, on just the rows that have a naive forecast.
     rmse: float | None
+
+
+class Tenth(Record, frozen=True):
+    """Of the rows that a model is judged by, ranked by their predicted rate. These are means."""
+
+    rows: int
+    expected: float | None
+    actual: float
 
 
 class Vif(Record, frozen=True):
@@ -167,6 +198,7 @@ class Search(Record, frozen=True):
 class Scored(Record, frozen=True):
     name: str
     metrics: dict[str, Metrics]
+    family: str = "gaussian"
 
 
 class Statistic(Record, frozen=True):
@@ -212,6 +244,7 @@ class Report(Record, frozen=True):
     inference: Inference | None = None
     metrics: dict[str, Metrics] | None = None
     forecast: Forecast | None = None
+    tenths: tuple[Tenth, ...] | None = None
     # Of the rows scored as new, the share that are estimated to have trained a model.
     seen_share: float | None = None
     vif: tuple[Vif, ...] | None = None
@@ -233,6 +266,14 @@ class Report(Record, frozen=True):
     by: tuple[str, ...] | None = None
     groups: tuple["Report", ...] | None = None
     name: str | None = None
+
+    @property
+    def metric(self) -> str:
+        """The one that all its models minimise, or else RMSE."""
+        models = (each.model for each in (self, *(self.groups or ())))
+        own = {model.estimator.metric for model in models if model}
+        is_mixed = len({each.family for each in self.models or ()}) > 1
+        return own.pop() if len(own) == 1 and not is_mixed else "rmse"
 
     @property
     def compares(self) -> bool:

@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from regress_cli.estimators.folds import Fold
+from regress_cli.estimators.glm import at_the_constant
+from regress_cli.estimators.task import Task
 from regress_cli.linalg.penalised import scaled_problem
 from regress_cli.record import Record
 from regress_cli.spec.kinds import Estimator
@@ -40,10 +42,13 @@ class AlphaGrid(Record, frozen=True):
         return self
 
 
-def default_grid(path: Estimator, whole: Fold) -> AlphaGrid:
+def default_grid(task: Task, path: Estimator, whole: Fold) -> AlphaGrid:
     summary = whole.training
     x, y = scaled_problem(summary, whole.design.intercept, whole.divisors(path))
-    variances = np.einsum("ij,ij->j", x, x)
+    gradient, variances = x.T @ y, np.einsum("ij,ij->j", x, x)
+    if not task.response.is_gaussian:
+        gradient, curvature = at_the_constant(task, whole)
+        gradient, variances = gradient / whole.divisors(path), variances * curvature
     variances = variances[variances > 0] if variances.any() else np.ones(1)
     wide = len(variances) >= summary.rows
     share = path.lasso_share
@@ -54,7 +59,7 @@ def default_grid(path: Estimator, whole: Fold) -> AlphaGrid:
         last = _steps(top / (1e-4 * unit * variances.min()))
         return AlphaGrid(top, 0, last, -3 * _STEPS_A_DECADE, last + 4 * _STEPS_A_DECADE)
     # The least alpha that removes every term.
-    top = float(abs(x.T @ y).max(initial=0.0)) / share or 1.0
+    top = float(abs(gradient).max(initial=0.0)) / share or 1.0
     reach = (100 if wide else 1000) * math.sqrt(variances.max() / variances.min())
     if share < 1:  # the ridge part does not follow the target's units, and must fade out too
         reach = max(reach, top * (1 - share) / ((0.1 if wide else 1e-3) * variances.min()))

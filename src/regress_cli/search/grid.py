@@ -21,9 +21,10 @@ from regress_cli.design.building import with_degree
 from regress_cli.design.factors import Input
 from regress_cli.estimators.folds import Problem
 from regress_cli.estimators.memory import check_memory
-from regress_cli.estimators.tally import LOSSES, Tally
+from regress_cli.estimators.tally import Losses, Tally
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Ints
+from regress_cli.linalg.families import Null
 from regress_cli.model.pipeline import MOST_SWEEPS, build_pipeline
 from regress_cli.progress import track
 from regress_cli.read import dates
@@ -41,21 +42,25 @@ _FITS_WORTH_PROCESSES = 400
 _CELLS_A_SMALL_FIT = 20_000
 _STEPS_OF_PROGRESS = 10
 # A scorer returns named numbers, so a tally travels as these and its losses.
-_FIELDS = ("rows", "weight", "mean", "spread")
+_FIELDS, _OF_NULL = ("rows", "weight", "mean", "spread"), ("weight", "rate", "deviance")
 
 
 class _TrainingRows(Record, frozen=True):
     frame: pd.DataFrame
     splits: list[tuple[Ints, Ints]]
     response: Response
+    losses: Losses
 
 
-def score_by_grid(problem: Problem, candidates: Sequence[Estimator]) -> dict[Estimator, FoldErrors]:
+def score_by_grid(
+    problem: Problem, candidates: Sequence[Estimator], names: frozenset[str]
+) -> dict[Estimator, FoldErrors]:
     task, rows, width = problem.task, problem.whole.training.rows, problem.whole.design.width
     cells, runner = rows * (width + 1), task.table.runner
     check_memory(6 * task.threads * cells, "GridSearchCV", "Use --search auto.")
     pipelines = [_pipeline(task, each, tall=rows > width) for each in candidates]
-    data = _TrainingRows(_training_frame(task), _splits(task.split), task.response)
+    losses = Losses(names, task.response.family, task.quantile, rows)
+    data = _TrainingRows(_training_frame(task), _splits(task.split), task.response, losses)
     if isinstance(runner, Cluster):
         runs, shared = _runs(pipelines, 2 * runner.threads), runner.shared(data)
         results = runner.map(_search, [(shared, run, 1) for run in runs])
@@ -78,7 +83,7 @@ def _search(data: _TrainingRows, pipelines: list[Any], jobs: int) -> list[FoldEr
     search = GridSearchCV(
         pipelines[0],
         [{name: [step] for name, step in pipeline.steps} for pipeline in pipelines],
-        scoring=partial(_error_sums, weights=response.weights),
+        scoring=partial(_error_sums, response=response, losses=data.losses),
         cv=data.splits,
         n_jobs=jobs,
         refit=False,
@@ -88,7 +93,7 @@ def _search(data: _TrainingRows, pipelines: list[Any], jobs: int) -> list[FoldEr
     with warnings.catch_warnings(), config_context(enable_metadata_routing=False):
         warnings.simplefilter("ignore")  # non-convergence becomes one finding
         results = search.fit(frame, frame[response.target], **weights).cv_results_
-    return [_errors(results, row, len(data.splits)) for row in range(len(pipelines))]
+    return [_errors(results, row, data) for row in range(len(pipelines))]
 
 
 def _splits(split: Split) -> list[tuple[Ints, Ints]]:
@@ -131,7 +136,8 @@ def _pipeline(task: Task, candidate: Estimator, tall: bool) -> Any:
     # derived columns, which learn nothing, and whose lags may lie outside a fold.
     inputs = (Input(each.name, Reading(each.reading.kind)) for each in task.design.inputs)
     design = with_degree(task.design.replace(inputs=tuple(inputs)), candidate.degree)
-    pipeline = build_pipeline(candidate, design, task.response, task.missing, ())
+    exposure = dict.fromkeys(filter(None, [task.response.exposure]), Reading("number"))
+    pipeline = build_pipeline(candidate, design, task.response, task.missing, (), exposure)
     gram = {name: tall for name in pipeline.get_params() if name.endswith("precompute")}
     return pipeline.set_params(**gram)
 
@@ -152,24 +158,36 @@ def _training_frame(task: Task) -> pd.DataFrame:
 
 
 def _error_sums(
-    pipeline: Any, frame: pd.DataFrame, actual: Any, weights: str | None
+    pipeline: Any, frame: pd.DataFrame, actual: Any, response: Response, losses: Losses
 ) -> dict[str, float]:
-    by_row = frame[weights].to_numpy() if weights else np.ones(len(frame))
-    tally = Tally.of(actual.to_numpy(), pipeline.predict(frame), by_row)
+    chunk = Chunk.of(np.arange(len(frame)), {n: frame[n].to_numpy() for n in response.amounts})
+    tally = Tally.of(
+        losses.replace(rows=len(frame)),
+        actual.to_numpy(),
+        pipeline.predict(frame)[:, None],
+        response.weights_of(chunk),
+        response.offset_of(chunk),
+    ).of_fit(0)
+    null = {f"null_{name}": getattr(tally.null, name) for name in _OF_NULL if tally.null}
     regressor = getattr(pipeline[-1], "regressor_", pipeline[-1])
     stopped = (getattr(regressor, "n_iter_", None) or 0) >= MOST_SWEEPS
     return {
         **{name: getattr(tally, name) for name in _FIELDS},
-        **{loss.__name__: total for loss, total in tally.losses.items()},
+        **tally.losses,
+        **null,
         "converged": float(getattr(regressor, "converged_", not stopped)),
     }
 
 
-def _errors(results: dict[str, Any], row: int, folds: int) -> FoldErrors:
+def _errors(results: dict[str, Any], row: int, data: _TrainingRows) -> FoldErrors:
+    folds = len(data.splits)
+
     def tally(prefix: str) -> Tally:
         rows, weight, mean, spread = (results[prefix + name][row] for name in _FIELDS)
-        losses = {loss: results[prefix + loss.__name__][row] for loss in LOSSES}
-        return Tally(int(rows), weight, mean, spread, losses)
+        losses = {loss: results[prefix + loss][row] for loss in data.losses.names}
+        own = [results[key][row] for name in _OF_NULL if (key := f"{prefix}null_{name}") in results]
+        null = Null(data.response.family, *own) if own else None
+        return Tally(int(rows), weight, mean, spread, losses, null=null)
 
     held_out, training = (
         [tally(f"split{fold}_{side}_") for fold in range(folds)] for side in ("test", "train")

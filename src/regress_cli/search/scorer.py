@@ -9,7 +9,7 @@ from regress_cli.linalg import finite, ratio
 from regress_cli.record import Record
 from regress_cli.results.records import Trial
 from regress_cli.spec.kinds import Estimator
-from regress_cli.spec.metrics import METRICS, Loss, Metric
+from regress_cli.spec.metrics import METRICS, Metric
 
 _WORST = 1e300
 
@@ -30,8 +30,8 @@ class Scorer(Record, frozen=True):
     pools: bool
 
     @property
-    def losses(self) -> set[Loss]:
-        return {self.metric.loss, METRICS["r2"].loss}
+    def losses(self) -> frozenset[str]:
+        return frozenset([self.metric.loss, METRICS["r2"].loss])
 
     def score(self, folds: Sequence[Tally]) -> tuple[float, float | None]:
         """The score, and its standard deviation over the folds as GridSearchCV gives it."""
@@ -55,7 +55,7 @@ class Scorer(Record, frozen=True):
             candidate.alpha,
             candidate.l1_ratio,
             candidate.degree,
-            score=score if score < _WORST else _WORST,
+            score=score if self.metric.cost(score) < _WORST else self.metric.cost(_WORST),
             score_sd=spread,
             train_score=sum(fold.score(self.metric) for fold in training) / len(training),
             r2=finite(pooled(errors.held_out).score(r2)),

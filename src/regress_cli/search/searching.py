@@ -8,7 +8,7 @@ from regress_cli.design.design import Design
 from regress_cli.errors import Tip, TooLittleData, UsageError
 from regress_cli.estimators.folds import Problem, Study, summarise_folds
 from regress_cli.estimators.methods import exact_method, fit_path
-from regress_cli.estimators.scoring import validating_mean
+from regress_cli.estimators.scoring import validating_baseline
 from regress_cli.estimators.tally import Tally, pooled
 from regress_cli.linalg.solution import Solution
 from regress_cli.record import Record
@@ -51,13 +51,16 @@ class Searched(Record, frozen=True):
         return self.entry(self.record.best)
 
 
-def search(study: Study, estimators: Sequence[Estimator], options: SearchSpec) -> Searched:
+def search(
+    study: Study, estimators: Sequence[Estimator], options: SearchSpec, metric: str
+) -> Searched:
     """An estimator that lacks its alpha gets --alphas, or else a grid of its own."""
     problems = _problems(study, estimators)
-    folds = study.task.table.reduce("Scoring the mean", validating_mean(study))
-    board = _Leaderboard(study, options, folds)
+    folds = study.task.table.reduce("Scoring the mean", validating_baseline(study))
+    board = _Leaderboard(study, options, metric, folds)
     open_paths = [each for each in problems if each.kind.penalised and each.alpha is None]
-    grids = {} if options.alphas else {p: default_grid(p, problems[p].whole) for p in open_paths}
+    to_grid = [] if options.alphas else open_paths
+    grids = {path: default_grid(study.task, path, problems[path].whole) for path in to_grid}
     while True:  # until no default grid has its best alpha at an end
         paths = {estimator: [estimator] for estimator in problems}
         for path in open_paths:
@@ -99,11 +102,18 @@ def _problems(study: Study, estimators: Sequence[Estimator]) -> dict[Estimator, 
 class _Leaderboard:
     """Every candidate scored so far."""
 
-    def __init__(self, study: Study, options: SearchSpec, baseline: Sequence[Tally]) -> None:
-        self.task, self.options = study.task, options
+    def __init__(
+        self, study: Study, options: SearchSpec, metric: str, baseline: Sequence[Tally]
+    ) -> None:
+        self.task, self.options, self.metric = study.task, options, metric
         self.entries: dict[Estimator, Entry] = {}
-        self.scorer = Scorer(METRICS[options.metric], pools=options.leaves_one_out)
+        self.scorer = Scorer(METRICS[metric], pools=options.leaves_one_out)
         self.baseline = self.scorer.score(baseline)[0]
+        if np.isnan(self.baseline):
+            raise TooLittleData(
+                f"--metric {metric} is undefined in a fold whose rows all have the same target.",
+                "Lower --cv, or leave --metric out.",
+            )
         self.folds = study.targets[None].rows if self.scorer.pools else len(baseline)
         self.by_grid = options.search == "grid"
 
@@ -135,7 +145,7 @@ class _Leaderboard:
         if self.by_grid:
             from regress_cli.search.grid import score_by_grid
 
-            errors = score_by_grid(problem, list(solutions))
+            errors = score_by_grid(problem, list(solutions), self.scorer.losses)
         else:
             errors = score_by_shortcut(problem, solutions, self.scorer.losses)
         for candidate, own in solutions.items():
@@ -149,23 +159,26 @@ class _Leaderboard:
             )
 
     def best(self, trials: list[Trial], rule: str = "min") -> Trial:
-        return choose(trials, rule, self.folds, self.baseline)
+        return choose(trials, self.scorer.metric, rule, self.folds, self.baseline)
 
     def record(self, trials: list[Trial]) -> Search:
         rule = self.options.rule
         best = self.best(trials, rule)
         others = dict.fromkeys(trial.model for trial in trials if trial.model != best.model)
         rivals = [self.best([t for t in trials if t.model == model], rule) for model in others]
-        within_noise = best.score + standard_error(best, self.folds)
+        cost = self.scorer.metric.cost
+        within_noise = cost(best.score) + standard_error(best, self.folds)
         return Search(
             engine="grid" if self.by_grid else "shortcut",
-            metric=self.options.metric,
+            metric=self.metric,
             folds=self.folds,
             rule=rule,
             best=best,
             baseline_score=self.baseline,
-            no_better_than_ols=any(t.model == "ols" and t.score <= within_noise for t in rivals),
-            leaders=tuple(sorted([best, *rivals], key=lambda trial: trial.score)),
-            degrees=by_degree(trials, self.folds),
+            no_better_than_ols=any(
+                t.model == "ols" and cost(t.score) <= within_noise for t in rivals
+            ),
+            leaders=tuple(sorted([best, *rivals], key=lambda trial: cost(trial.score))),
+            degrees=by_degree(trials, self.scorer.metric, self.folds),
             candidates=tuple(trials),
         )

@@ -9,19 +9,19 @@ from regress_cli.linalg.solution import Solution, side_by_side, squared_errors
 from regress_cli.linalg.summary import Summary
 from regress_cli.search.scorer import FoldErrors
 from regress_cli.spec.kinds import Estimator
-from regress_cli.spec.metrics import Loss, squared_error
 from regress_cli.table.scan import each, together
 
 
 def score_by_shortcut(
     problem: Problem,
     solutions: Mapping[Estimator, Mapping[int | None, Solution]],
-    losses: set[Loss],
+    losses: frozenset[str],
 ) -> dict[Estimator, FoldErrors]:
     """`solutions` are each candidate's, by fold. In a fold, all are scored as one matrix."""
     task, folds, candidates = problem.task, problem.folds, list(solutions)
     fits = [side_by_side([own[fold.block] for own in solutions.values()]) for fold in folds]
-    if losses == {squared_error} and not task.response.is_transformed and not task.by_leverage:
+    is_plain = task.response.is_gaussian and not task.response.is_transformed
+    if losses <= {"squared", "deviance"} and is_plain and not task.by_leverage:
         held_out = [
             _tally(f.held_out, fit) for f, fit in zip(folds, fits, strict=True) if f.held_out
         ]
@@ -46,5 +46,5 @@ def score_by_shortcut(
 
 def _tally(summary: Summary, fits: Solution) -> Tally:
     target = summary.factor[:, -1]
-    losses = {squared_error: squared_errors(summary, fits)}
-    return Tally(summary.rows, summary.weight, summary.mean[-1], target @ target, losses)  # type: ignore[arg-type]
+    losses = dict.fromkeys(["squared", "deviance"], squared_errors(summary, fits))
+    return Tally(summary.rows, summary.weight, summary.mean[-1], float(target @ target), losses)

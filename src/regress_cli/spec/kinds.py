@@ -1,6 +1,7 @@
 """The kinds of model, and an Estimator: one kind with all its settings."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 from regress_cli.wording import brief
 
@@ -35,6 +36,11 @@ class Kind:
         return self.squared_error and not self.penalised
 
     @property
+    def is_classical(self) -> bool:
+        """OLS or a family without a penalty, which have sandwiches and leverages."""
+        return self.loss in ("squared", "deviance") and not self.penalised
+
+    @property
     def squared_error(self) -> bool:
         return self.loss == "squared"
 
@@ -57,6 +63,22 @@ KINDS = {
 }
 
 
+# What a model of each family is called. Their numerics are in linalg/families.py.
+FAMILY_TITLES = {"gaussian": "", "poisson": "Poisson", "gamma": "gamma", "binomial": "logistic"}
+
+
+@cache
+def _kind(model: str, family: str) -> Kind:
+    kind, title = KINDS[model], FAMILY_TITLES[family]
+    if not title:
+        return kind
+    if kind.penalised:
+        return replace(
+            kind, title=f"{title} {kind.title}", method="penalised family", loss="deviance"
+        )
+    return replace(kind, title=title, method="family", loss="deviance")
+
+
 @dataclass(frozen=True)
 class Estimator:
     model: str = "ols"
@@ -66,17 +88,23 @@ class Estimator:
     quantile: float = 0.5
     # Whether the columns are scaled before they are penalised.
     scaled: bool = True
+    family: str = "gaussian"
 
     @property
     def kind(self) -> Kind:
-        return KINDS[self.model]
+        return _kind(self.model, self.family)
+
+    @property
+    def metric(self) -> str:
+        """The one that it minimises."""
+        return {"deviance": "deviance", "pinball": "pinball"}.get(self.kind.loss, "rmse")
 
     @property
     def lasso_share(self) -> float:
         return (self.kind.l1_ratio or 0.0) if self.l1_ratio is None else self.l1_ratio
 
     def penalties(self, weight: float) -> tuple[float, float]:
-        """(l1, l2) in  SSE / (2 * weight) + l1 * |b|_1 + l2 / 2 * |b|^2."""
+        """(l1, l2) in  deviance / (2 * weight) + l1 * |b|_1 + l2 / 2 * |b|^2."""
         alpha = (self.alpha or 0.0) / (weight if self.kind.alpha_of_sum else 1)
         return alpha * self.lasso_share, alpha * (1 - self.lasso_share)
 

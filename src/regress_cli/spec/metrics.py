@@ -1,40 +1,46 @@
 """The measures of error. The search, the gates and the reports all read this table."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
-
-# Each row's loss, from arrays of actual and predicted values.
-Loss = Callable[[Any, Any], Any]
-
-
-def absolute_error(actual: Any, predicted: Any) -> Any:
-    return abs(actual - predicted)
-
-
-def squared_error(actual: Any, predicted: Any) -> Any:
-    return (actual - predicted) ** 2
 
 
 @dataclass(frozen=True)
 class Metric:
-    """The mean loss to some power or, if `explained`, the share of the variance that it lacks."""
+    """The mean loss to some power or, if `explained`, the share of the null's that it lacks."""
 
     title: str
-    loss: Loss
+    # Its key among a tally's sums.
+    loss: str
     power: float = 1.0
     explained: bool = False
     # Whether --metric takes it.
-    searchable: bool = False
+    searchable: bool = True
+
+    @property
+    def is_gain(self) -> bool:
+        """Whether more of it is better."""
+        return self.explained or self.loss == "auc"
+
+    def cost(self, score: float) -> float:
+        """Of which less is better, and 0 is perfect."""
+        return 1 - score if self.is_gain else score
 
 
 METRICS = {
-    "mae": Metric("MAE", absolute_error, searchable=True),
-    "mse": Metric("MSE", squared_error),
-    "rmse": Metric("RMSE", squared_error, power=0.5, searchable=True),
-    "r2": Metric("R²", squared_error, explained=True),
+    "mae": Metric("MAE", "absolute"),
+    "mse": Metric("MSE", "squared", searchable=False),
+    "rmse": Metric("RMSE", "squared", power=0.5),
+    "r2": Metric("R²", "squared", explained=True, searchable=False),
+    "deviance": Metric("Deviance", "deviance"),
+    "d2": Metric("D²", "deviance", explained=True),
+    "auc": Metric("AUC", "auc"),
+    "pinball": Metric("Pinball", "pinball"),
 }
-
 # What a report gives for a set of rows, and so what a gate can test.
 MEASURES = ("rows", *METRICS, "coverage")
 SETS = ("train", "test", "test_unseen", "cv", "cv_unseen", "data", "baseline", "naive")
+
+
+def in_words(name: str) -> str:
+    """For the middle of a sentence."""
+    title = METRICS[name].title
+    return {"Deviance": "deviance", "Pinball": "pinball loss"}.get(title, title)

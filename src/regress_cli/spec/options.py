@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from regress_cli.spec import limits, parsers
-from regress_cli.spec.kinds import KINDS
+from regress_cli.spec.kinds import FAMILY_TITLES, KINDS
 from regress_cli.spec.metrics import METRICS
 from regress_cli.spec.parsers import LEVEL, TEXT, Gate, Parser, one_of, several, whole
 from regress_cli.wording import listing
@@ -71,6 +71,7 @@ class ColumnSpec:
         *("auto", "drop", "mean", "median", "error"),
     )
     weights: str | None = option(None, "Precision weights, as in R's lm.", "COL")
+    exposure: str | None = option(None, "For poisson or gamma: it multiplies the mean.", "COL")
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,7 @@ class ModelSpec:
         several(one_of(*KINDS, convert=str.lower)),
         short="-m",
     )
+    family: str = choice("{}: for counts, costs, or yes and no.", "NAME", *FAMILY_TITLES)
     alpha: float | None = option(
         None, "Penalty strength. Default: by cross-validation.", "A", parsers.ALPHA
     )
@@ -190,9 +192,10 @@ class SearchSpec:
         "K",
         parsers.FOLDS,
     )
-    metric: str = option(
-        "rmse",
-        "What the search minimises: rmse or mae.",
+    metric: str | None = option(
+        None,
+        "What the search goes by: rmse, mae, deviance, d2, auc or pinball. Default: the one that "
+        "the models minimise, or else rmse.",
         "NAME",
         one_of(*(name for name, metric in METRICS.items() if metric.searchable)),
     )

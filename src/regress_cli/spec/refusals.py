@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from regress_cli.errors import UsageError
+from regress_cli.spec.kinds import KINDS
 from regress_cli.spec.spec import OPTIONS, Spec
 from regress_cli.wording import listing
 
@@ -16,7 +17,8 @@ _EXCLUSIVE = (("out", "no_save"), ("alpha", "alphas"), ("group", "time"), ("form
 
 def refuse_conflicts(spec: Spec, *, fits: bool) -> None:
     """`fits` says whether the command is to fit a model, or only to use saved ones."""
-    rules = chain(_of_a_fit(spec), _on_a_cluster(spec)) if fits else _without_a_fit(spec)
+    of_a_fit = chain(_of_a_family(spec), _of_a_fit(spec), _on_a_cluster(spec))
+    rules = of_a_fit if fits else _without_a_fit(spec)
     for broken, message in rules:
         if broken:
             raise UsageError(message)
@@ -75,8 +77,8 @@ def _of_a_fit(spec: Spec) -> Iterator[Rule]:
         "--quantile is for --model quantile.",
     )
     yield (
-        model.quantile != 0.5 and len(kinds) > 1,
-        "--quantile aims away from the middle, so RMSE and MAE cannot choose among candidates.",
+        model.quantile != 0.5 and len(kinds) > 1 and spec.metric != "pinball",
+        "--quantile aims away from the middle, so only --metric pinball can choose a candidate.",
     )
     yield (
         columns.reference and all(penalised),
@@ -88,8 +90,8 @@ def _of_a_fit(spec: Spec) -> Iterator[Rule]:
     errors = _flags(spec, "se", "cluster", "hac")
     yield len(errors) > 1, f"{listing(errors)} are different standard errors; choose one."
     yield (
-        errors and (not any(kind.is_ols for kind in kinds) or solver.descends),
-        f"{listing(errors)} is for OLS with the exact solver.",
+        errors and (not any(kind.is_classical for kind in kinds) or solver.descends),
+        f"{listing(errors)} is for OLS, or a --family with no penalty, by the exact solver.",
     )
     descent = _flags(spec, "learning_rate", "epochs", "batch_size")
     yield descent and not solver.descends, f"{listing(descent)} is for --solver gd or sgd."
@@ -112,6 +114,25 @@ def _of_a_fit(spec: Spec) -> Iterator[Rule]:
     yield (
         spec.search.leaves_one_out and (split.group or split.time),
         "--cv loo would ignore --group and --time; give a number of folds.",
+    )
+
+
+def _of_a_family(spec: Spec) -> Iterator[Rule]:
+    family, metric = spec.model.family, spec.search.metric
+    if family != "gaussian":
+        own = [name for name in spec.model.model if not KINDS[name].squared_error]
+        yield own, f"--model {listing(own)} has a loss of its own, so it takes no --family."
+        yield spec.model.log_target, f"--family {family} has its own link, so not --log-target."
+        yield spec.solver.descends, f"--family {family} is fitted by the exact solver only."
+    yield (
+        spec.columns.exposure and family not in ("poisson", "gamma"),
+        "--exposure is for --family poisson or gamma.",
+    )
+    yield metric == "auc" and family != "binomial", "--metric auc is for --family binomial."
+    yield metric == "pinball" and not spec.quantile, "--metric pinball is for --model quantile."
+    yield (
+        metric in ("auc", "d2") and spec.search.leaves_one_out,
+        f"One row has no {metric}, so not --cv loo.",
     )
 
 
@@ -138,7 +159,8 @@ def idle_options(spec: Spec) -> Iterator[str]:
         yield "--memory has no effect on predict, which keeps no rows."
     if spec.split.refit and spec.split.test_size == 0 and spec.split.test_data is None:
         yield "--refit has no effect with --test-size 0: every row trains already."
-    has_folds = spec.cross_validates or not spec.estimators[0].kind.is_ols or spec.solver.descends
+    is_classical = spec.estimators[0].kind.is_classical and not spec.solver.descends
+    has_folds = spec.cross_validates or not is_classical
     holds_none_out = spec.split.test_size == 0 or spec.split.test_data is not None
     in_order = spec.split.time or (holds_none_out and not has_folds)
     if "seed" in spec.given and in_order and spec.solver.solver != "sgd":

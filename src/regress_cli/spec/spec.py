@@ -49,11 +49,22 @@ class Spec:
                 degree,
                 model.quantile,
                 not model.no_scale,
+                model.family,
             )
             for degree in sorted(self.columns.degree)
             for name in model.model
             for ratio in (model.l1_ratio if KINDS[name].mixes_penalties else [None])
         ]
+
+    @property
+    def metric(self) -> str:
+        own = {estimator.metric for estimator in self.estimators}
+        return self.search.metric or (own.pop() if len(own) == 1 else "rmse")
+
+    @property
+    def quantile(self) -> float | None:
+        """If any of its models is of one."""
+        return self.model.quantile if "quantile" in self.model.model else None
 
     @property
     def searches(self) -> bool:

@@ -11,11 +11,11 @@ from regress_cli.design.batch import Response
 from regress_cli.design.number_columns import check_numbers
 from regress_cli.design.screening import screening
 from regress_cli.errors import TooLittleData, UsageError
-from regress_cli.estimators.scoring import scoring_mean, scoring_sets
+from regress_cli.estimators.scoring import scoring_baseline, scoring_sets
 from regress_cli.estimators.tally import Tally
 from regress_cli.expressions.tree import Column, Timeline, readings_in
 from regress_cli.linalg import Mask
-from regress_cli.model.predictor import Predictor
+from regress_cli.model.predictor import Baseline, Predictor
 from regress_cli.model.provenance import fingerprinting
 from regress_cli.model.schema import Model
 from regress_cli.model.seen_rows import Recognised
@@ -94,9 +94,8 @@ class Applied(Record, frozen=True):
         model = self.model and self.model.replace(response=response, intervals=None)
         return self.replace(predictor=self.predictor.replace(response=response), model=model)
 
-    def assess(self, mean: float | None, season: int | None) -> Assessed:
-        """Without a training `mean`, the baseline is the mean of these very rows."""
-        table, model, split, tallies = self.table, self.model, self.split, self._score(mean)
+    def assess(self, season: int | None) -> Assessed:
+        table, model, split, tallies = self.table, self.model, self.split, self._score()
         numbers = self.predictor.design.number_sources(self.predictor.response)
         if not model:
             noticed = [f.replace(tips=()) if isinstance(f, Draft) else f for f in self.noticed]
@@ -128,16 +127,20 @@ class Applied(Record, frozen=True):
         judged = [(self.predictor, own) for name, own in self.split.sets.items() if name != "train"]
         return table.reduce("Scoring", forecasting(past, judged[-1:], season or origin.season))
 
-    def _score(self, mean: float | None) -> dict[str, Tally]:
+    def _score(self) -> dict[str, Tally]:
+        """A rule's baseline is the mean of these very rows."""
         table, predictor, split, model = self.table, self.predictor, self.split, self.model
         if not split.sets:
             raise TooLittleData(f"{table.source.name} has no row with a target and all the inputs.")
         intervals, level = (model.intervals, model.confidence) if model else (None, 0.0)
         sets = scoring_sets(predictor, split, intervals, level)
-        if mean is None:
-            mean = table.reduce("Finding the mean", scoring_mean(predictor, split, 0.0)).mean
+        if model:
+            constant = model.baseline
+        else:
+            finding = scoring_baseline(predictor, split, Baseline(0.0))
+            constant = Baseline(table.reduce("Finding the mean", finding).mean)
         tallies, baseline = table.reduce(
-            "Scoring", together(sets, scoring_mean(predictor, split, mean))
+            "Scoring", together(sets, scoring_baseline(predictor, split, constant))
         )
         if self.repeats and self.repeats.flatter_scores:
             tallies |= table.reduce("Scoring", scoring_unseen(predictor, split, (), self.repeats))
@@ -173,9 +176,7 @@ def apply_model(table: Table, name: str, model: Model, confidence: float) -> App
     elif split.having(Role.NEW).count:
         note = f"{name} cannot tell if it trained on these rows, since many are equal by chance."
         applied = applied.replace(notes=(*applied.notes, note))
-    repeating = finding_repeats(
-        model.design, response.target, split, table.places, bool(origin.group)
-    )
+    repeating = finding_repeats(model.design, response, split, table.places, bool(origin.group))
     repeats = table.reduce("Finding copies", repeating)
     return applied.replace(split=split, noticed=usable.findings, repeats=repeats)
 
@@ -207,5 +208,6 @@ def applied_data(
     """`by_values` says whether some training rows were known by their hashes."""
     targets = readings_in(response.expression) if response.expression else [response.target]
     roles = dict.fromkeys(features, "feature") | dict.fromkeys(targets, "target")
+    roles = dict.fromkeys(filter(None, [response.exposure]), "exposure") | roles
     roles = {table.source.names.get(name) or name: role for name, role in roles.items()}
     return data_info(table, roles, split, "known by their values" if by_values else None)

@@ -123,16 +123,14 @@ class AppliedGroups(Record, frozen=True):
         parts = {g: each.on(Split(split.roles[rows[g]])) for g, each in self.parts.items()}
         return self.replace(parts=parts, split=split, is_compared=True)
 
-    def assess(self, mean: float | None, season: int | None) -> Assessed:
-        """Each group's baseline is its own training mean, and not `mean`."""
+    def assess(self, season: int | None) -> Assessed:
         stored = self.saved.report.groups or ()
 
         def work(group: Group) -> Examined:
             if group.number in self.failures:
                 raise self.failures[group.number]
             applied = self.parts[group.number].replace(table=group.table)
-            assert applied.model
-            own = applied.assess(applied.model.provenance.target_mean, season)
+            own = applied.assess(season)
             report = Report(
                 "evaluate",
                 applied.data,

@@ -26,7 +26,6 @@ from regress_cli.report.row_charts import fit_charts, residual_charts
 from regress_cli.report.row_stats import row_stats
 from regress_cli.results.charts import Chart
 from regress_cli.results.records import Report
-from regress_cli.spec.metrics import squared_error
 from regress_cli.spec.options import OutputSpec
 from regress_cli.spec.spec import Spec
 from regress_cli.table.split import Rows, Split
@@ -69,8 +68,8 @@ def diagnose(spec: Spec, case: Case) -> tuple[Examined, RowStats]:
         collinearity = measure_collinearity(
             design, whole.training, kind.penalised, model.se, spec.diagnosis
         )
-        if has_all_training and kind.is_ols:
-            whiten = Whitener(design, model.predictor.solution, whole.basis, whole.training.weight)
+        if has_all_training and kind.is_classical:
+            whiten = _whitener(table, model, sets[own], whole)
     if collinearity:
         condition_number = finite(collinearity.inflation.condition_number)
         report = report.replace(vif=collinearity.vifs, condition_number=condition_number)
@@ -90,7 +89,8 @@ def diagnose(spec: Spec, case: Case) -> tuple[Examined, RowStats]:
         influence = measure_influence(fits, whiten)
         report = report.replace(influence=tuple(influence.listed.values()))
     else:
-        why = "the whole of a model's own training rows" if kind.is_ols else "OLS"
+        why = "OLS" if model.response.is_gaussian else "a fit with no penalty"
+        why = "the whole of a model's own training rows" if kind.is_classical else why
         notes.append(f"Leverage and Cook's distance hold only for {why}, and are left out.")
 
     # A new fit has been over its rows already.
@@ -99,12 +99,21 @@ def diagnose(spec: Spec, case: Case) -> tuple[Examined, RowStats]:
     verdict = examine(table, fitted, collinearity, residuals, influence, left_out)
     report = report.replace(
         checks=verdict.statistics,
-        residuals={name: moments(each.residuals) for name, each in by_set.items()},
+        residuals={name: moments(each.shown_residuals) for name, each in by_set.items()},
         notes=tuple(notes),
         charts=_charts(spec.output, report, fits, influence),
     )
     examined = Examined(report, case.verdict + verdict, case.tallies, model)
     return examined, partial(row_stats, by_set, influence)
+
+
+def _whitener(table: Table, model: Model, rows: Rows, whole: Fold) -> Whitener:
+    design, solution = model.design, model.predictor.solution
+    if not model.response.is_gaussian:
+        summary = table.reduce("Weighing", summarising(design, model.predictor.working, rows))
+        whole = Fold(None, design, summary, None)
+        solution = solution.about(summary.mean[:-1] * design.intercept)
+    return Whitener(design, solution, whole.basis, whole.training.weight)
 
 
 def _residuals(fits: RowFits, test: Rows | None) -> Residuals:
@@ -122,13 +131,13 @@ def _left_out_scores(tallies: Mapping[str, Tally], influence: Influences | None)
     if not influence or set(tallies) != {"train", "baseline"}:
         return None
     fits, free, train = influence.fits, influence.leverage < 1, tallies["train"]
-    if not free.any() or fits.is_exact:
+    if not free.any() or fits.is_exact or not fits.model.response.is_gaussian:
         return None
     # In proportion to the residuals, since those are on the fitted scale.
     growths = (fits.residuals[free] / (1 - influence.leverage[free]) / fits.rms) ** 2
-    total = train.losses[squared_error] * growths.mean()
+    total = train.losses["squared"] * growths.mean()
     worst = Miss(total * growths.max() / growths.sum(), train.weight / train.rows)
-    left_out = train.replace(losses={squared_error: total}, worst=worst)
+    left_out = train.replace(losses=dict.fromkeys(["squared", "deviance"], total), worst=worst)
     both = {"train": train, "cv": left_out}
     return Scores(fits.model, both, fits.table.places, one_at_a_time=True)
 

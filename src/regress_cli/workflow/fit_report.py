@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from regress_cli.checks.collinearity import Collinearity
-from regress_cli.estimators.coefficients import coefficients, effects_at_means
+from regress_cli.estimators.coefficients import coefficients, effects_at_means, with_ratios
 from regress_cli.estimators.fitting import Fitted
 from regress_cli.linalg import finite
 from regress_cli.model.schema import Model
@@ -13,6 +13,7 @@ from regress_cli.report.data_info import data_info
 from regress_cli.report.sentence import own_effects, plain_sentence
 from regress_cli.results.records import Coefficient, Metrics, ModelInfo, Report
 from regress_cli.search.searching import Searched
+from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.spec import Spec
 from regress_cli.wording import listing
 from regress_cli.workflow.preparing import Prepared
@@ -35,9 +36,14 @@ def fit_report(
     if searched and estimator.lasso_share:
         table = _with_folds_kept(table, scored)
     at_means = effects_at_means(final.whole, estimate, model.confidence)
+    if not model.response.is_gaussian:
+        table, at_means = with_ratios(table), at_means and with_ratios(at_means)
     info = ModelInfo(
         kind=estimator.model,
-        target=model.response.target,
+        target=model.response.name,
+        family=estimator.family,
+        exposure=model.response.exposure,
+        event=model.response.event,
         alpha=estimator.alpha,
         l1_ratio=estimator.l1_ratio,
         degree=estimator.degree,
@@ -94,8 +100,9 @@ def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[st
             "Most rows are fitted exactly, so Huber gives the others no weight, and has no "
             "standard errors. Use --model ols if those rows matter."
         )
-    if se != "classical" and not kind.is_ols:
-        yield f"The {se} standard errors are for OLS, which was not chosen."
+    if se != "classical" and not kind.is_classical:
+        plain = Estimator(family=fitted.estimator.family).title
+        yield f"The {se} standard errors are for the plain {plain} fit, which was not chosen."
     if fitted.whole.training.spread_only:
         yield "There are too many terms for VIF, or to compare with the exact fit."
     if spec.columns.reference and kind.penalised:

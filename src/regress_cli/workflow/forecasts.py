@@ -8,7 +8,7 @@ import numpy as np
 from regress_cli.checks.subjects import Naive
 from regress_cli.design.batch import Response
 from regress_cli.estimators.scoring import scoring
-from regress_cli.estimators.tally import Tally, pooled
+from regress_cli.estimators.tally import ERRORS, Losses, Tally, pooled
 from regress_cli.expressions.lags import ordering
 from regress_cli.expressions.tree import Timeline, lags_in
 from regress_cli.linalg import Floats
@@ -112,4 +112,6 @@ def _without(note: str) -> Scan[Forecasts]:
 
 
 def _tally(response: Response, chunk: Chunk, predicted: Floats) -> Tally:
-    return Tally.of(chunk.numbers(response.target), predicted, response.weights_of(chunk))
+    """It has no deviance in a family: after a zero, any other count would be infinitely far."""
+    losses = Losses(ERRORS, response.family, None, len(chunk))
+    return Tally.of(losses, chunk.numbers(response.target), predicted, response.weights_of(chunk))

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 from regress_cli.checks.registry import advised
 from regress_cli.checks.subjects import Verdict
 from regress_cli.errors import RegressError, Tip, TooLittleData
-from regress_cli.estimators.tally import Tally, metrics_of, pooled
+from regress_cli.estimators.tally import Tally, judged_by, metrics_of, pooled
 from regress_cli.model.schema import Model
 from regress_cli.progress import track
 from regress_cli.record import Record
 from regress_cli.report.data_info import data_info
+from regress_cli.report.tenths import tenths_of
 from regress_cli.results.findings import MOST_LINES, Draft, Finding
 from regress_cli.results.records import DataInfo, Forecast, Report
 from regress_cli.spec.advice import Adviser
@@ -74,8 +75,8 @@ class Gathered(Record, frozen=True):
         for name in ("test", "cv"):  # in a group without copies, every row is unseen
             if by_set[unseen := f"{name}_unseen"]:
                 by_set[unseen] = [own.get(unseen, own[name]) for own in groups if name in own]
-        judged = _judged_by([name for name in SETS if by_set[name]])
-        by_set["baseline"] = [own["baseline"] for own in groups if _judged_by(own) == judged]
+        judged = judged_by([name for name in SETS if by_set[name]])
+        by_set["baseline"] = [own["baseline"] for own in groups if judged_by(own) == judged]
         return {name: _pooled(some, within) for name, some in by_set.items() if some}
 
     def data(self, table: Table, roles: Mapping[str, str]) -> DataInfo:
@@ -94,10 +95,12 @@ class Gathered(Record, frozen=True):
         )
 
     def summary(self, report: Report, by: Sequence[str]) -> Report:
+        tallies = self.tallies()
         return report.replace(
             by=tuple(by),
             groups=self.reports,
-            metrics=metrics_of(self.tallies()),
+            metrics=metrics_of(tallies),
+            tenths=tenths_of(tallies),
             forecast=self.forecast,
             notes=(*report.notes, *self.notes),
         )
@@ -254,14 +257,13 @@ def _too_small(failed: Sequence[Report]) -> Iterator[Finding]:
         )
 
 
-def _judged_by(sets: Iterable[str]) -> str:
-    return next(name for name in ("data", "test", "cv", "train") if name in sets)
-
-
 def _pooled(tallies: Sequence[Tally], within: bool) -> Tally:
     total = pooled(tallies)
     counted = [each for each in tallies if each.covered is not None]
     if 0 < len(counted) < len(tallies):  # some groups are too small for intervals
         share = sum(each.covered or 0 for each in counted) / sum(each.rows for each in counted)
         total = total.replace(covered=round(share * total.rows))
-    return total.replace(spread=sum(each.spread for each in tallies)) if within else total
+    if not within:
+        return total
+    null = total.null and total.null.replace(deviance=sum(each.null_deviance for each in tallies))
+    return total.replace(spread=sum(each.spread for each in tallies), null=null)

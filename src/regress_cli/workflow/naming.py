@@ -26,7 +26,7 @@ class Named(Record, frozen=True):
     labelled: frozenset[str]
     references: dict[str, str]
     exact: list[str]
-    # By option: weights, group, time and cluster.
+    # By option: weights, exposure, group, time and cluster.
     special: dict[str, str]
     series: list[str]
     by: list[str]
@@ -61,8 +61,12 @@ class Named(Record, frozen=True):
         }
 
     @property
+    def key_roles(self) -> dict[str, str]:
+        return {role: self.special[role] for role in self.special.keys() - {"weights", "exposure"}}
+
+    @property
     def keys(self) -> list[str]:
-        return list(dict.fromkeys(name for role, name in self.special.items() if role != "weights"))
+        return list(dict.fromkeys(n for r, n in self.special.items() if r in self.key_roles))
 
     @property
     def unmerged(self) -> frozenset[str]:
@@ -87,6 +91,7 @@ def name_columns(spec: Spec, formula: Formula | None, source: Source) -> Named:
         raise UsageError(f"--target is {target}, but --formula predicts {formula.target.column}.")
     given = {
         "weights": options.weights,
+        "exposure": options.exposure,
         "group": spec.split.group,
         "time": spec.split.time,
         "cluster": spec.covariance.cluster,
@@ -109,6 +114,10 @@ def name_columns(spec: Spec, formula: Formula | None, source: Source) -> Named:
     if both := named.labelled.intersection(names.several(spec.file.numeric, "--numeric")):
         raise UsageError(f"Give --numeric or --categorical for {quoted(min(both))}, not both.")
     _refuse_shared_roles(named)
+    if formula and formula.target.function and spec.model.family != "gaussian":
+        raise UsageError(
+            f"--family {spec.model.family} has its own link, so the left side takes no log()."
+        )
     if spec.rows.where is not None:
         named = named.replace(where=Where.of(spec.rows.where, names, named.unmerged))
     factors = formula.factors if formula else []

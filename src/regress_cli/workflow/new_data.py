@@ -22,7 +22,7 @@ from regress_cli.wording import listing, quoted
 
 def read_for(spec: Spec, saved: Sequence[Model | Grouped], data: Any, executor: Executor) -> Table:
     models = [model for each in saved for model in each.models]
-    targets = {loose(model.response.target): model.response.target for model in models}
+    targets = {loose(model.response.name): model.response.name for model in models}
     if spec.columns.target:
         targets.setdefault(loose(spec.columns.target), spec.columns.target)
     if len(targets) > 1:
@@ -32,7 +32,7 @@ def read_for(spec: Spec, saved: Sequence[Model | Grouped], data: Any, executor: 
     optional = readings_in(saved_where) if saved_where else {}
     for model in models:
         origin = model.provenance
-        needed |= model.target_sources
+        needed |= model.target_sources | model.exposure
         for name, reading in model.design.sources.items():  # text can still be read as numbers
             if name not in needed or reading.kind == "text":
                 needed[name] = reading

@@ -75,19 +75,14 @@ class Prepared(Record, frozen=True):
 
 
 def prepare(spec: Spec, tables: Tables) -> Prepared:
-    options, table, named = spec.columns, tables.table, tables.named
-    is_log = spec.model.log_target or bool(named.formula and named.formula.target.function)
-    response = Response(
-        named.target,
-        "log" if is_log else "identity",
-        named.special.get("weights"),
-        tables.derived.get(named.target),
-    )
+    options, table, named, response = spec.columns, tables.table, tables.named, tables.response
     design, set_aside = _choose_terms(spec, tables)
     _refuse_unused(spec, named, design)
     table.check_cells([named.target, *named.special.values()], features=design.input_named)
     check_numbers(table, response, design, named.special.get("time"))
-    totals = refusing_a_total(table, named.target) if spec.file.skip_footer is None else ready(None)
+    totals = (
+        refusing_a_total(table, response.target) if spec.file.skip_footer is None else ready(None)
+    )
     screened = screening(table, design, response, named.keys, options.missing, spec.droppable_share)
     _, usable, keys = table.reduce("Screening", together(totals, screened, _keys(table, tables)))
     _check_some_rows(table, usable)
@@ -145,8 +140,9 @@ def _refuse_unused(spec: Spec, named: Named, design: Design) -> None:
 
 def _keys(table: Table, tables: Tables) -> Scan[tuple[dict[str, Floats], Past | None]]:
     named = tables.named
-    keys = {role: table.keys(name) for role, name in named.special.items() if role != "weights"}
-    return together(by_name(keys), gathering_past(tables.timeline(named.series), named.target))
+    keys = {role: table.keys(name) for role, name in named.key_roles.items()}
+    past = gathering_past(tables.timeline(named.series), tables.response.target)
+    return together(by_name(keys), past)
 
 
 def _check_some_rows(table: Table, usable: Usable) -> None:

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from regress_cli.design.batch import Response
+from regress_cli.design.events import with_event
 from regress_cli.design.formula import parse_formula
 from regress_cli.expressions.binding import Binder
 from regress_cli.expressions.deriving import derive
 from regress_cli.expressions.labels import with_labels_found
 from regress_cli.expressions.lags import History, gathering_history, spaced, whole_file
 from regress_cli.expressions.tree import Column, Node, Timeline, lags_in, readings_in
+from regress_cli.linalg.families import FAMILIES
 from regress_cli.model.provenance import TrainingFile, training_files
 from regress_cli.read.containers import input_paths
 from regress_cli.read.expected import open_like
@@ -25,6 +28,7 @@ from regress_cli.workflow.naming import Named, name_columns
 
 class Tables(Record, frozen=True):
     named: Named
+    response: Response
     files: tuple[TrainingFile, ...]
     table: Table
     test: Table | None = None
@@ -49,11 +53,44 @@ def read_tables(spec: Spec, data: Any, executor: Executor) -> Tables:
     check_columns(spec.file.na, source.names)
     if spec.split.test_data is None:
         refuse_ignored(source)
-    table = read_table(source, named.hints, executor, where=named.where)
+    hints, is_binary = named.hints, FAMILIES[spec.model.family].is_binary
+    if is_binary:  # where NA is no third label
+        hints = hints.replace(
+            labelled=hints.labelled | {named.target}, ids=hints.ids | {named.target}
+        )
+    table = read_table(source, hints, executor, where=named.where)
     table.check_cells([*named.series, *named.by])
     test = None if spec.split.test_data is None else _read_test(spec, named, table, executor)
-    tables = Tables(named, training_files(input_paths(data, spec.split.test_data)), table, test)
-    return _with_derived(tables, executor) if named.formula and named.formula.derived else tables
+    files = training_files(input_paths(data, spec.split.test_data))
+    tables = Tables(named, _response(spec, named), files, table, test)
+    if named.formula and named.formula.derived:
+        tables = _with_derived(tables, executor)
+    if is_binary and tables.table.profiles[named.target].kind == "text":
+        return _with_event(tables)
+    return tables.replace(
+        response=tables.response.replace(expression=tables.derived.get(named.target))
+    )
+
+
+def _response(spec: Spec, named: Named) -> Response:
+    is_log = spec.model.log_target or bool(named.formula and named.formula.target.function)
+    return Response(
+        named.target,
+        "log" if is_log else "identity",
+        named.special.get("weights"),
+        family=spec.model.family,
+        exposure=named.special.get("exposure"),
+    )
+
+
+def _with_event(tables: Tables) -> Tables:
+    response = with_event(tables.response, tables.table, tables.column(tables.named.target))
+    assert response.expression
+    own = {response.target: response.expression}
+    table, test = derive(tables.table, own), tables.test and derive(tables.test, own)
+    return tables.replace(
+        response=response, table=table, test=test, derived={**tables.derived, **own}
+    )
 
 
 def _read_test(spec: Spec, named: Named, own: Table, executor: Executor) -> Table:

@@ -23,11 +23,10 @@ def apply_rule(
 ) -> Applied:
     """`beside` is a model that it is compared with, whose time and series its lags may use."""
     names, weights = table.source.names, spec.columns.weights
-    response = Response(
-        target.target, "identity", weights and names.one(weights, "--weights"), target.expression
-    )
+    weights = weights and names.one(weights, "--weights")
+    response = Response(target.target, "identity", weights, target.expression, event=target.event)
     equation = parse_equation(text, names)
-    if equation.target not in (None, names.get(target.target) or target.target):
+    if equation.target not in (None, names.get(target.name) or target.name):
         raise UsageError(
             f"--equation predicts {equation.target}, but the target is {target.target}."
         )

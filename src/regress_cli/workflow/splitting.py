@@ -7,6 +7,7 @@ import numpy as np
 from regress_cli.errors import TooLittleData, UsageError
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Ints
+from regress_cli.linalg.families import LINKS
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.options import CovarianceSpec, SearchSpec
@@ -85,18 +86,19 @@ def _task(spec: Spec, prepared: Prepared, split: Split) -> Task:
         covariance=spec.covariance,
         keys=prepared.keys,
         untested=prepared.fills_by_default,
+        quantile=spec.quantile,
     )
 
 
-def _is_exact_ols(spec: Spec, estimators: Sequence[Estimator]) -> bool:
-    return all(each.kind.is_ols for each in estimators) and not spec.solver.descends
+def _is_classical(spec: Spec, estimators: Sequence[Estimator]) -> bool:
+    return all(each.kind.is_classical for each in estimators) and not spec.solver.descends
 
 
 def _unscored_folds(
     spec: Spec, prepared: Prepared, estimators: Sequence[Estimator], train: Ints
 ) -> int:
-    """Where no score is wanted, folds serve only to size intervals, and exact OLS needs none."""
-    if _is_exact_ols(spec, estimators) and not prepared.fills_by_default:
+    """With no score wanted, folds serve only to size intervals, and a classical fit needs none."""
+    if _is_classical(spec, estimators) and not prepared.fills_by_default:
         return 0
     splitter = Splitter.of(spec.split.seed, prepared.keys)
     folds = min(int(SearchSpec.cv), splitter.most_folds(train))
@@ -106,7 +108,7 @@ def _unscored_folds(
 def _check_leverage_serves(spec: Spec, prepared: Prepared, rows: int) -> None:
     fills = prepared.usable.policy != "drop" and prepared.usable.gappy
     needs_folds = spec.search.search == "grid" or spec.search.rule == "1se"
-    is_plain = _is_exact_ols(spec, spec.estimators) and not prepared.response.is_transformed
+    is_plain = _is_classical(spec, spec.estimators) and prepared.response.link is LINKS["identity"]
     learns_knots = any(each.knots_to_learn for each in prepared.design.numbers)
     if fills or learns_knots or needs_folds or not is_plain:
         raise UsageError(

@@ -19,7 +19,7 @@ from regress_cli.checks.subjects import (
 from regress_cli.errors import Tip, TooLittleData
 from regress_cli.estimators.fitting import Fitted, fit_estimator
 from regress_cli.estimators.folds import Fold, Problem, Study, learn_columns, summarise_folds
-from regress_cli.estimators.scoring import scoring_mean, scoring_sets, validating_mean
+from regress_cli.estimators.scoring import scoring_baseline, scoring_sets, validating_baseline
 from regress_cli.estimators.tally import Tally, metrics_of, pooled
 from regress_cli.expressions.where import Where
 from regress_cli.model.predictor import Predictor
@@ -31,6 +31,7 @@ from regress_cli.model.provenance import (
 from regress_cli.model.schema import Model
 from regress_cli.read.profile import Reading
 from regress_cli.record import Record
+from regress_cli.report.tenths import tenths_of
 from regress_cli.results.records import Report
 from regress_cli.search.searching import Searched, search
 from regress_cli.spec.kinds import Estimator
@@ -69,7 +70,7 @@ def train(spec: Spec, tables: Tables) -> Trained:
     study = learn_columns(task_on_split(spec, prepared))
     table, split = prepared.table, study.task.split
 
-    searched = search(study, spec.estimators, spec.search) if spec.searches else None
+    searched = search(study, spec.estimators, spec.search, spec.metric) if spec.searches else None
     estimator = searched.winner.estimator if searched else spec.estimators[0]
     problem = searched.winner.problem if searched else _problem(study, estimator)
     known = searched.winner.solutions if searched and not spec.solver.descends else {}
@@ -94,7 +95,7 @@ def train(spec: Spec, tables: Tables) -> Trained:
         collinearity,
     )
     is_grouped = "group" in prepared.keys
-    repeating = finding_repeats(design, prepared.response.target, split, table.places, is_grouped)
+    repeating = finding_repeats(design, prepared.response, split, table.places, is_grouped)
     recording = together(_recording(spec, tables, prepared, final.problem.study), repeating)
     scoring = together(
         _scoring(scored, searched, spec.covariance.confidence),
@@ -113,7 +114,7 @@ def train(spec: Spec, tables: Tables) -> Trained:
     metrics = metrics_of(tallies)
     report = fit_report(spec, prepared, model, scored, final, searched, metrics, collinearity)
     notes = (*report.notes, *steps_ahead(model), *forecasts.notes)
-    report = report.replace(forecast=forecasts.record, notes=notes)
+    report = report.replace(forecast=forecasts.record, tenths=tenths_of(tallies), notes=notes)
     scores = Scores(model, tallies, table.places)
     verdict += examine(table, scores, repeats, forecasts.subject(table, model))
     split = final.problem.task.split
@@ -145,11 +146,11 @@ def _scoring(
     """The baseline is on the rows that the model is judged by: test, else held out in folds."""
     study, split, predictor = fitted.problem.study, fitted.problem.task.split, fitted.predictor
     if "test" in split.sets or not fitted.cross_validated:
-        baseline = scoring_mean(predictor, split, study.targets[None].mean[0])
+        baseline = scoring_baseline(predictor, split, study.baselines[None])
     elif searched:
         baseline = ready(searched.baseline)
     else:
-        baseline = validating_mean(study).then(pooled)
+        baseline = validating_baseline(study).then(pooled)
 
     def all_sets(sets: dict[str, Tally], mean: Tally) -> dict[str, Tally]:
         tallies = {**sets, "cv": fitted.cross_validated, "baseline": mean}
@@ -161,12 +162,16 @@ def _scoring(
 
 def _recording(spec: Spec, tables: Tables, prepared: Prepared, study: Study) -> Scan[Provenance]:
     table, named, training = prepared.table, prepared.named, study.task.split.training()
-    hashed = (named.target, *sorted(prepared.design.input_named)[:_FEATURES_HASHED])
-    group, time, weights = map(named.special.get, ("group", "time", "weights"))
+    response, baseline = prepared.response, study.baselines[None]
+    hashed = (response.target, *sorted(prepared.design.input_named)[:_FEATURES_HASHED])
+    group, time = named.special.get("group"), named.special.get("time")
     # Test data is a training file too, once --refit has used it.
     by_file = [rows for rows in prepared.files if not rows or (rows.mask & training.mask).any()]
     columns, target = [*hashed, *filter(None, [group, time])], study.targets[None]
     accounted = {*prepared.roles, *(name for f in prepared.set_aside for name in f.columns)}
+
+    def reading(name: str | None) -> Reading:
+        return table.profiles[name].remembered if name else Reading("number")
 
     def provenance(fingerprints: list[Fingerprint]) -> Provenance:
         return Provenance(
@@ -177,9 +182,10 @@ def _recording(spec: Spec, tables: Tables, prepared: Prepared, study: Study) -> 
             seed=spec.split.seed,
             group=group,
             time=time,
-            target=table.profiles[named.target].remembered,
-            weights=table.profiles[weights].remembered if weights else Reading("number"),
-            keys={name: table.profiles[name].remembered for name in named.keys},
+            target=reading(response.target),
+            weights=reading(response.weights),
+            exposure=reading(response.exposure),
+            keys={name: reading(name) for name in named.keys},
             missing=prepared.usable.policy,
             na=spec.file.na,
             decimal=","
@@ -188,7 +194,8 @@ def _recording(spec: Spec, tables: Tables, prepared: Prepared, study: Study) -> 
             columns=table.source.first.names,
             uses_all_features=accounted.issuperset(table.source.first.names),
             train_rows=target.rows,
-            target_mean=float(target.mean[-1]),
+            target_mean=baseline.mean,
+            target_quantile=baseline.quantile,
             target_never_negative=bool(target.low[-1] >= 0),
             where=table.where.tree if isinstance(table.where, Where) else None,
             series=tuple(map(tables.column, named.series)),
@@ -212,7 +219,7 @@ def _model(spec: Spec, fitted: Fitted, provenance: Provenance) -> Model:
         sds=fitted.whole.training.sd[:-1],
         intervals=fitted.intervals,
         confidence=spec.covariance.confidence,
-        se=inference.se if inference and fitted.estimator.kind.is_ols else None,
+        se=inference.se if inference and fitted.estimator.kind.is_classical else None,
         provenance=provenance,
         findings=(),
     )

@@ -37,7 +37,7 @@ def train_groups(
             return then(trained)
         return Examined(trained.report, trained.verdict, trained.tallies, trained.model)
 
-    adviser, target = Adviser.of(spec), table.profiles[named.target].evidence.extent
+    adviser, target = Adviser.of(spec), table.profiles[tables.response.target].evidence.extent
     pairs = _paired(split(table), split(test) if test else iter(()))
     gathered = over_groups(spec, grouping.names, pairs, work, adviser, target.low > 0)
     members = _sharing_hashes([gathered.results[group].model for group in groups])

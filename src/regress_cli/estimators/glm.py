@@ -1,0 +1,168 @@
+"""A family's fits to the folds, and what follows an unpenalised one: its covariance and tests."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from regress_cli.design.batch import Batch
+from regress_cli.estimators.coefficients import Estimate, term_tests, wald
+from regress_cli.estimators.covariance import Meat, Whitener, periods_of, sandwich
+from regress_cli.estimators.folds import Fold, summarising
+from regress_cli.estimators.scoring import scoring
+from regress_cli.estimators.task import Task
+from regress_cli.linalg import Floats, finite
+from regress_cli.linalg.families import FAMILIES, LINKS, Null
+from regress_cli.linalg.glm import (
+    TOLERANCE,
+    Fitted,
+    Iterates,
+    Objective,
+    Sums,
+    iterations,
+    measure,
+    solve_rows,
+)
+from regress_cli.linalg.inference import f_p_value
+from regress_cli.linalg.least_squares import find_basis, unwhitener
+from regress_cli.linalg.reweighting import reweight
+from regress_cli.linalg.solution import Solution
+from regress_cli.linalg.summary import compress, summarise
+from regress_cli.model.intervals import Analytic
+from regress_cli.model.predictor import Predictor
+from regress_cli.results.records import Inference
+from regress_cli.spec.kinds import Estimator
+from regress_cli.table.scan import Scan, by_name, copies, joined, ready, together
+
+# A fold's fit is only scored, which takes fewer digits.
+_FOLD_TOLERANCE, _START_TOLERANCE = 1e-7, 1e-3
+# A fit starts from one to a sample, if that is at most a fifth of the rows.
+_SAMPLE_ROWS, _ROWS_A_COLUMN, _SAMPLE_CELLS = 20_000, 100, 5_000_000
+# With so many degrees of freedom, t is normal.
+_NORMAL = 10**9
+
+
+def fit_family(
+    task: Task, folds: Sequence[Fold], path: Sequence[Estimator]
+) -> list[list[Solution]]:
+    """The fold with the most rows is fitted first, and the others start from there."""
+    first = max(folds, key=lambda fold: fold.training.rows)
+    (fits,) = _solve(task, [first], path, _from_a_sample(task, first, path))
+    others = iter(_solve(task, [fold for fold in folds if fold is not first], path, fits))
+    return [list(fits if fold is first else next(others)) for fold in folds]
+
+
+def _solve(
+    task: Task, folds: Sequence[Fold], path: Sequence[Estimator], guesses: Sequence[Fitted]
+) -> list[list[Fitted]]:
+    starts = [each if each.converged and each.runaway is None else None for each in guesses]
+    loops = [
+        iterations(
+            _objective(task, fold, path),
+            starts,
+            TOLERANCE if fold.block is None else _FOLD_TOLERANCE,
+        )
+        for fold in folds
+    ]
+
+    def make_pass(moving: Mapping[int, Iterates]) -> dict[int, Sums]:
+        scans = {index: _measuring(task, folds[index], at) for index, at in moving.items()}
+        return task.table.reduce("Reweighting", by_name(scans))
+
+    return reweight(loops, make_pass)
+
+
+def _objective(task: Task, fold: Fold, path: Sequence[Estimator]) -> Objective:
+    summary, design, first = fold.training, fold.design, path[0]
+    l1, l2 = np.array([estimator.penalties(summary.weight) for estimator in path]).T
+    if first.kind.penalised:
+        columns, divisors = summary.live_columns(design.intercept), fold.divisors(first)
+    else:
+        columns, divisors = fold.basis.kept, np.where(summary.varies, summary.sd, 1.0)[:-1]
+    family, rate = FAMILIES[task.response.family], fold.baseline.mean
+    return Objective(family, summary, design.intercept, columns, divisors, l1, l2, rate)
+
+
+def _measuring(task: Task, fold: Fold, at: Iterates) -> Scan[Sums]:
+    design, family = fold.design, FAMILIES[task.response.family]
+
+    def per_batch(batch: Batch) -> Sums:
+        return measure(family, at, design.matrix(batch), batch.actual, batch.weights, batch.offset)
+
+    return design.scan(task.response, task.split.training(fold.block), per_batch)
+
+
+def _from_a_sample(task: Task, fold: Fold, path: Sequence[Estimator]) -> list[Fitted]:
+    design, rows = fold.design, task.split.training(fold.block)
+    size = max(_SAMPLE_ROWS, _ROWS_A_COLUMN * design.width)
+    if 5 * size > rows.count or size * design.width > _SAMPLE_CELLS:
+        return []
+
+    def per_batch(batch: Batch) -> list[list[Floats]]:
+        offset = np.zeros(len(batch)) if batch.offset is None else batch.offset
+        return copies(design.with_target(batch), batch.actual, batch.weights, offset)
+
+    gathering = design.scan(task.response, rows.sample(size), per_batch)
+    matrix, y, weights, offset = joined(task.table.reduce("Sampling", gathering))
+    goal = _objective(task, fold, path).replace(
+        summary=summarise(matrix.copy(), weights),
+        rate=Null.of(task.response.family, y, weights, offset).rate,
+    )
+    return solve_rows(goal, (matrix[:, :-1], y, weights, offset), _START_TOLERANCE)
+
+
+def at_the_constant(task: Task, fold: Fold) -> tuple[Floats, float]:
+    """The gradient of the mean loss, by the slopes, and its mean curvature."""
+    design, summary, family = fold.design, fold.training, FAMILIES[task.response.family]
+    coefficients = np.zeros((1, design.width + 1))
+    coefficients[0, 0] = family.linear(fold.baseline.mean) * design.intercept
+    at = Iterates(summary.mean[:-1] * design.intercept, coefficients, [])
+    sums = task.table.reduce("Reweighting", _measuring(task, fold, at))
+    return sums.scores[0, 1:] / summary.weight, sums.curvatures[0] / summary.weight
+
+
+def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -> Scan[Estimate]:
+    """At its optimum a fit is weighted OLS on the working response, and has that covariance."""
+    design, rows, se = fold.design, task.split.training(), task.covariance.name
+    family, predictor = FAMILIES[task.response.family], Predictor(design, task.response, solution)
+    working, deviance = predictor.working, frozenset(["deviance"])
+    summary, tally = task.table.reduce(
+        "Weighing", together(summarising(design, working, rows), scoring(predictor, rows, deviance))
+    )
+    assert tally.null
+    basis = find_basis(summary, fold.basis.kept, design.intercept)
+    about = solution.about(summary.mean[:-1] * design.intercept)
+    df_resid, back = summary.rows - fold.basis.parameters, unwhitener(basis, summary.weight)
+    pearson = basis.residual_squares / df_resid if df_resid else None
+    dispersion = family.dispersion or pearson
+    constant = tally.null.rate if design.intercept else LINKS[family.link].inverse(np.zeros(1))[0]
+    inference = Inference(
+        se,
+        df_resid,
+        deviance=float(tally.losses["deviance"]),
+        null_deviance=tally.null.deviance_from(constant),
+        dispersion=dispersion,
+    )
+    if dispersion is None or not df_resid:
+        return ready(Estimate(solution, 0, inference))
+
+    def estimate(meat: Meat | None) -> Estimate:
+        root, df = np.sqrt(dispersion) * back, df_resid
+        if meat:
+            root, df = back @ compress(meat[0]).T, meat[1]
+        if family.dispersion and se not in ("cluster", "hac"):
+            df = _NORMAL
+        fit = solution.replace(root=about.replace(root=root).about(solution.centre).root)
+        assert fit.root is not None
+        f = wald(fit, basis.kept)
+        tested = inference.replace(
+            f=finite(f),
+            f_p_value=f_p_value(f, len(basis.kept), df),
+            periods=periods_of(task) if se == "hac" else None,
+            terms=term_tests(fold, estimator, fit, df),
+        )
+        return Estimate(fit, df, tested, Analytic.of(fit.root, dispersion**0.5, df_resid, df))
+
+    if se == "classical" or task.untested:
+        return ready(estimate(None))
+    whiten = Whitener(design, about, basis, summary.weight)
+    return sandwich(task.replace(response=working), whiten, df_resid).then(estimate)
