@@ -112,6 +112,18 @@ OTHERS = [
         OLS_ON_ALL + " --se hc3",
         (Peer("R:lm_hc3", "coefficients/1/std_error"),),
     ),
+    Case(
+        "fit, Poisson",
+        (1_000_000, 20, "counts"),
+        OLS_ON_ALL + " --family poisson",
+        (Peer("R:fixest_poisson", SLOPE), Peer("glum_poisson", SLOPE, 1e-3)),
+    ),
+    Case(
+        "tune, Poisson lasso",
+        (200_000, 50, "counts"),
+        LASSO + " --family poisson",
+        (Peer("R:glmnet_poisson", CV_RMSE, 0.01),),
+    ),
     Case("fit, Huber", MODEST, OLS_ON_ALL + " -m huber", (Peer("R:rlm", SLOPE, 1e-4),)),
     Case("fit, quantile", MODEST, OLS_ON_ALL + " -m quantile", (Peer("R:rq", SLOPE, 1e-4),)),
     Case(

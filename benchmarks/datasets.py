@@ -32,6 +32,8 @@ def table(rows: int, features: int, variant: str, seed: int) -> pa.Table:
             codes = random.integers(size, size=rows)
             columns[name] = np.char.add(name, np.arange(size).astype(str))[codes]
             y += np.sin(codes)
+    if variant == "counts":
+        y = random.poisson(np.exp(0.5 + 0.7 * (y - 50) / y.std()))
     if variant == "groups":
         columns["shop"] = np.char.add("s", random.integers(1000, size=rows).astype(str))
     if variant == "dates":

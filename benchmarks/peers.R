@@ -7,11 +7,12 @@ d <- if (dir.exists(path)) rbindlist(lapply(list.files(path, full.names = TRUE),
   if (grepl("gz$", path)) fread(cmd = paste("gzip -dc", path)) else
   fread(if (path == "-") "file:///dev/stdin" else path, dec = if (grepl("commas", path)) "," else ".")
 
-cross_validate <- function(ratio, lambda) {
+cross_validate <- function(ratio, lambda, family = "gaussian") {
   set.seed(42)
   train <- d[sample(.N, 0.8 * .N)]
-  fit <- glmnet::cv.glmnet(as.matrix(train[, !"y"]), train$y, alpha = ratio, lambda = lambda(train), nfolds = 5)
-  sqrt(min(fit$cvm))
+  fit <- glmnet::cv.glmnet(as.matrix(train[, !"y"]), train$y, alpha = ratio, lambda = lambda(train), nfolds = 5,
+                           family = family)
+  if (family == "gaussian") sqrt(min(fit$cvm)) else min(fit$cvm)
 }
 alphas <- 10^seq(3, -3, length.out = 49)
 
@@ -26,6 +27,8 @@ answer <- switch(name,
   rq = summary(quantreg::rq(y ~ ., data = d, method = "fn"), se = "nid")$coefficients[2, 1],
   glmnet_lasso = cross_validate(1, function(train) alphas),
   glmnet_ridge = cross_validate(0, function(train) alphas * sd(train$y) / nrow(train)),
+  glmnet_poisson = cross_validate(1, function(train) alphas, "poisson"),
+  fixest_poisson = summary(fixest::fepois(reformulate(head(names(d), -1), "y"), d, nthreads = 0))$coefficients[2],
   lm_save = {
     fit <- lm(y ~ ., d, model = FALSE)
     fit[c("residuals", "fitted.values", "effects")] <- NULL

@@ -127,6 +127,16 @@ def joblib_predict(path: str) -> float:
     return frame.prediction.iloc[0]
 
 
+def glum_poisson(path: str) -> float:
+    from glum import GeneralizedLinearRegressor
+
+    frame = pd.read_csv(path, engine="pyarrow")
+    y = frame.pop("y")
+    model = GeneralizedLinearRegressor(family="poisson", alpha=0).fit(frame, y)
+    model.std_errors(frame, y)
+    return model.coef_[0]
+
+
 def api_fit(path: str) -> float:
     """Not a peer: our own Python API, given a DataFrame."""
     import regress_cli
