@@ -16,12 +16,13 @@ from regress_cli.results.findings import Draft, severity
 from regress_cli.spec.metrics import METRICS
 from regress_cli.table.scan import Scan, each
 from regress_cli.table.split import Rows
+from regress_cli.wording import brief
 
 _COMPARED = METRICS["deviance"], METRICS["rmse"]
 _LEAST_SKEW = 1.0
-# Of the deviance: a gain that is worth a word, and one that is worth a warning.
-_LEAST_GAIN, _LARGE_GAIN = 0.001, 0.05
-# The RMSE, which the user's own model minimises, may rise by this much.
+# Of the deviance: a gain that is worth a warning, and one that is worth a worse RMSE.
+_LARGE_GAIN, _GREAT_GAIN = 0.05, 0.25
+# A rise in the RMSE, which the user's own model minimises, that does not count.
 _TOLERATED = 0.02
 # A prediction outside the family's range is taken to be this far in, as a share of the mean.
 _FLOOR = 0.01
@@ -44,7 +45,7 @@ def check(case: Residuals) -> Draft | None:
             continue
         before, after = (_errors(remedies, fitted, family) for fitted in (ours, theirs))
         deviance, rmse = (ratio(after.score(each), before.score(each)) for each in _COMPARED)
-        if 1 - deviance >= _LEAST_GAIN and rmse <= 1 + _TOLERATED:
+        if 1 - deviance > (0 if rmse <= 1 + _TOLERATED else _GREAT_GAIN):
             return _finding(case, family, 1 - deviance, 1 - rmse)
     return None
 
@@ -88,7 +89,12 @@ def _finding(case: Residuals, family: str, gain: float, rmse_gain: float) -> Dra
     outside = np.mean((fitted < 0) | ((fitted > 1) & FAMILIES[family].is_binary))
     if outside >= 0.005:
         message += f" It predicts an impossible value for {outside:.0%} of the rows."
-    text = f"--family {family} lowers the cross-validated deviance by {gain:.1%}"
-    text += f", and the RMSE by {rmse_gain:.0%}." if rmse_gain >= 0.01 else "."
-    tip = Tip(text, {"family": family}, ("solver",))
-    return Draft("wrong_family", severity(gain >= _LARGE_GAIN), message, "", (target,), tips=[tip])
+    text = f"--family {family} lowers the cross-validated deviance by {brief(100 * gain, 2)}%"
+    if is_costly := rmse_gain < -_TOLERATED:
+        text += f". It suits small values better and large ones worse: RMSE rises {-rmse_gain:.0%}"
+    elif rmse_gain >= 0.01:
+        text += f", and the RMSE by {rmse_gain:.0%}"
+    tips, matters = [Tip(f"{text}.", {"family": family}, ("solver",))], gain >= _LARGE_GAIN
+    return Draft(
+        "wrong_family", severity(matters and not is_costly), message, "", (target,), tips=tips
+    )

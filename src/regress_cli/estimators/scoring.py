@@ -38,11 +38,8 @@ def scoring(
     def per_batch(batch: Batch) -> Tally:
         linear = predictor.linear(batch)
         predicted = predictor.in_units(linear)
-        tally = Tally.of(losses, batch.actual, predicted, batch.weights, batch.offset)
-        if predicted.ndim == 1 and names == EVERYTHING:
-            with np.errstate(over="ignore", invalid="ignore"):
-                deviances = losses.of("deviance", batch.actual, predicted)
-                tally = tally.with_worst(deviances, batch.weights, batch.places)
+        places = batch.places if predicted.ndim == 1 else None
+        tally = Tally.of(losses, batch.actual, predicted, batch.weights, batch.offset, places)
         if not intervals or not intervals.reaches(level):
             return tally
         low, high = intervals.bounds(predictor, batch, linear, batch.weights, level)

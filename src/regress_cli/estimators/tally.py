@@ -63,6 +63,13 @@ class Miss(NamedTuple):
     weight: float = 0.0
     place: int = 0
 
+    @classmethod
+    def among(cls, deviances: Floats, weights: Floats, places: Ints) -> "Miss":
+        with np.errstate(over="ignore"):
+            losses = weights * deviances
+        row = int(losses.argmax())
+        return cls(float(losses[row]), float(weights[row]), int(places[row]))
+
 
 class Tally(Record, frozen=True):
     """Weighted sums over some rows. `spread` is the target's, about its `mean`."""
@@ -88,17 +95,22 @@ class Tally(Record, frozen=True):
         predicted: Floats,
         weights: Floats,
         offset: Floats | None = None,
+        places: Ints | None = None,
     ) -> "Tally":
+        """With the rows' `places`, it notes the worst of them."""
         weight, is_gaussian = float(weights.sum()), losses.family == "gaussian"
         shifted = actual - actual[0]  # so that a constant target has no spread at all
         middle = float(weights @ shifted) / weight
         spread = float(weights @ (shifted - middle) ** 2)
         names = losses.summed - {"deviance"} | {"squared"} if is_gaussian else losses.summed
         with np.errstate(over="ignore", invalid="ignore"):  # a wild fit may score infinity
-            sums = {name: losses.of(name, actual, predicted.T) @ weights for name in names}
+            by_row = {name: losses.of(name, actual, predicted.T) for name in names}
+            sums = {name: own @ weights for name, own in by_row.items()}
             fits = np.atleast_2d(predicted.T) if losses.has_bins else ()
             bins = tuple(losses.bins(actual, own, weights, offset) for own in fits)
         tally = cls(len(actual), weight, float(actual[0]) + middle, spread, sums, bins=bins)
+        if places is not None and (own := "squared" if is_gaussian else "deviance") in by_row:
+            tally = tally.replace(worst=Miss.among(by_row[own], weights, places))
         if is_gaussian:
             return tally.replace(losses=sums | {"deviance": sums["squared"]})
         has_null = "deviance" in sums
@@ -123,11 +135,6 @@ class Tally(Record, frozen=True):
     @property
     def null_deviance(self) -> float:
         return self.null.deviance if self.null else self.spread
-
-    def with_worst(self, deviances: Floats, weights: Floats, places: Ints) -> "Tally":
-        losses = weights * deviances
-        row = int(losses.argmax())
-        return self.replace(worst=Miss(float(losses[row]), float(weights[row]), int(places[row])))
 
     def without_worst(self) -> "Tally":
         """For its deviance alone, which may be the squared error. The only row stays."""

@@ -50,5 +50,11 @@ def joined_bins(parts: Sequence[Binned]) -> Binned:
 
 
 def _added(keys: Floats, values: list[Floats]) -> Binned:
+    low, steps = keys.min(), keys * _BINS_A_UNIT
+    if np.ptp(steps) < 4 * len(keys) and (steps == np.rint(steps)).all():  # no need to sort
+        member = (steps - low * _BINS_A_UNIT).astype(np.intp)
+        sums = np.array([np.bincount(member, each) for each in values])
+        (present,) = np.nonzero(sums[0])
+        return Binned(low + present / _BINS_A_UNIT, sums[:, present])
     distinct, member = np.unique(keys, return_inverse=True)
     return Binned(distinct, np.array([np.bincount(member, each) for each in values]))

@@ -34,8 +34,10 @@ _FASTEST_RATE = 0.02
 _NEAR = 0.1
 # The Hessians of one pass may have this many numbers.
 _HESSIAN_CELLS = 10_000_000
-# Steps have no effect on the deviance below the first length, and count as long above the second.
-_FLAT, _LONG = 1e-7, 0.05
+_CACHED_CELLS = 60_000
+# A step that is this short on average has no effect on the deviance. It is still long if it moves
+# some row this far, as it does when it is leaving that row's weight behind.
+_FLAT, _LONG = 1e-7, 0.3
 
 
 class Objective(Record, frozen=True):
@@ -76,6 +78,9 @@ class Sums(Record, frozen=True):
     # For each anchor. None where its curvature has overflowed.
     hessians: list[Summary | None]
 
+    def of(self, fits: list[int]) -> "Sums":
+        return Sums(self.losses[fits], self.scores[fits], self.curvatures[fits], self.hessians)
+
     def __add__(self, other: "Sums") -> "Sums":
         pairs = zip(self.hessians, other.hessians, strict=True)
         with np.errstate(all="ignore"):
@@ -92,21 +97,29 @@ def measure(
 ) -> Sums:
     """It overwrites `x`."""
     x -= at.centre
-    linear = at.coefficients[:, 1:] @ x.T
-    linear += at.coefficients[:, :1]
-    if offset is not None:
-        linear += offset
+    fits = len(at.coefficients)
+    losses, totals, scores = np.zeros(fits), np.zeros(fits), np.zeros(at.coefficients.shape)
+    weights, step = np.empty((len(at.anchors), len(y))), max(1, _CACHED_CELLS // fits)
     with np.errstate(all="ignore"):
-        loss, score, curvature = family.terms(y, linear)
-        score *= prior
-        scores, totals = np.column_stack([score.sum(axis=1), score @ x]), curvature @ prior
+        for rows in (slice(start, start + step) for start in range(0, len(y), step)):
+            linear = at.coefficients[:, 1:] @ x[rows].T
+            linear += at.coefficients[:, :1]
+            if offset is not None:
+                linear += offset[rows]
+            loss, score, curvature = family.terms(y[rows], linear)
+            score *= prior[rows]
+            losses += loss @ prior[rows]
+            totals += curvature @ prior[rows]
+            scores[:, 0] += score.sum(axis=1)
+            scores[:, 1:] += score @ x[rows]
+            weights[:, rows] = curvature[at.anchors] * prior[rows]
         hessians = [
-            _hessian(x if index == at.anchors[-1] else x.copy("F"), curvature[index] * prior)
+            _hessian(x if index == at.anchors[-1] else x.copy("F"), own)
             if totals[index] < 1e150
             else None
-            for index in at.anchors
+            for index, own in zip(at.anchors, weights, strict=True)
         ]
-        return Sums(loss @ prior, scores, totals, hessians)
+    return Sums(losses, scores, totals, hessians)
 
 
 def _hessian(x: Floats, weights: Floats) -> Summary:
@@ -147,16 +160,19 @@ def iterations(
     path = _Path(goal, tolerance)
     fits = [_Fit(l1, l2, path.null, path.null) for l1, l2 in zip(goal.l1, goal.l2, strict=True)]
     for fit, start in zip(fits, starts, strict=False):
-        fit.at = fit.at if start is None else path.point(start)
-    # The constant is measured too, so that a bad guess is halved back towards it.
+        fit.at = path.point(start) if start and start.slopes.any() else path.null
     moving = sorted(fits, key=lambda fit: -fit.l1)
     for done in range(_MOST_PASSES):
+        # The first pass measures the constant too, so that a worse guess can be given up.
+        wanted = [fit.at for fit in moving] + ([] if done else [path.null])
+        points = {id(point): point for point in wanted}
+        places = list(map(list(points).index, map(id, wanted)))
         anchors = path.anchors(moving)
-        points = [fit.at for fit in moving] + ([] if done else [path.null])
-        sums = yield Iterates(path.centre, path.coefficients(points), sorted({*anchors.values()}))
+        of_hessians = [places[index] for index in sorted({*anchors.values()})]
+        sums = yield Iterates(path.centre, path.coefficients(list(points.values())), of_hessians)
         for fit in () if done else fits:
-            fit.objective = sums.losses[-1] / goal.summary.weight
-        path.advance(moving, sums, anchors)
+            fit.objective = sums.losses[places[-1]] / goal.summary.weight
+        path.advance(moving, sums.of(places), anchors)
         if not (moving := [fit for fit in moving if not fit.converged]):
             break
     return list(map(path.solution, fits))
@@ -237,7 +253,7 @@ class _Path:
             if self.is_settled:
                 fit.at, fit.converged = self.null, True
             elif not (objective <= fit.objective + rounding < np.inf and curvature > 0):
-                fit.at = (fit.at + fit.best) / 2
+                fit.at = (fit.at + fit.best) / 2 if fit.quadratic else fit.best
                 fit.want_hessian()
             elif index in anchors and anchors[index] not in quadratics:
                 fit.want_hessian()

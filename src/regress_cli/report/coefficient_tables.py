@@ -102,11 +102,13 @@ def _as_ratio(row: Coefficient, level: str) -> dict[str, str]:
         None if end is None else math.exp(end) if end < 700 else math.inf
         for end in (row.ci_low, row.ci_high)
     )
+    # Enough to show how far it is from 1.
+    digits = min(9, max(4, 2 - math.floor(math.log10(abs(row.estimate or 1)))))
     return {
         "SE": number(row.std_error, 3),
-        "Ratio": number(row.ratio),
-        f"{level} low": number(low),
-        f"{level} high": number(high),
+        "Ratio": number(row.ratio, digits),
+        f"{level} low": number(low, digits),
+        f"{level} high": number(high, digits),
     }
 
 

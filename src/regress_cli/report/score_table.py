@@ -96,5 +96,6 @@ def _verdict(report: Report, metrics: dict[str, Metrics]) -> Iterator[Block]:
     if not theirs:
         return
     change = (ours or 0) / theirs - 1
-    size = f"{abs(change):.0%} {'below' if change < 0 else 'above'}" if change < 9 else "far above"
+    share = f"{abs(change):.0%}" if abs(change) >= 0.01 else f"{abs(change):.1%}"
+    size = f"{share} {'below' if change < 0 else 'above'}" if change < 9 else "far above"
     yield Paragraph(f"On {ROWS[name]} rows the {in_words(metric)} is {size} that of {rival}.")

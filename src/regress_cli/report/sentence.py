@@ -17,6 +17,8 @@ from regress_cli.results.records import Coefficient
 from regress_cli.wording import brief, quoted
 
 _CAVEAT = "That is an association, not proof of a cause."
+# A ratio nearer to 1 than this is told for a larger step.
+_LEAST_RATIO = 0.01
 
 
 class OwnEffect(Record, frozen=True):
@@ -53,7 +55,8 @@ def own_effects(
 
 
 def plain_sentence(design: Design, effects: Sequence[OwnEffect], response: Response) -> str | None:
-    sentences = [(*_strongest(effect, design), effect.at_means) for effect in effects]
+    least = 0.0 if response.is_gaussian else _LEAST_RATIO
+    sentences = [(*_strongest(effect, design, least), effect.at_means) for effect in effects]
     strength, cause, change, at_means = max(sentences, default=(0.0, "", 0.0, False))
     if not strength:
         return None
@@ -77,12 +80,12 @@ def _outcome(response: Response) -> str:
     return f"the odds of {response.name}" + (f" {quoted(response.event)}" if response.event else "")
 
 
-def _strongest(effect: OwnEffect, design: Design) -> tuple[float, str, float]:
+def _strongest(effect: OwnEffect, design: Design, least: float) -> tuple[float, str, float]:
     """Its size per standard deviation, a change in words, and what goes with that change."""
     variable = effect.variable
     estimates = np.array([(term and term.estimate) or 0.0 for term in effect.terms])
     if isinstance(variable, Number):
-        cause, step = _step(variable, design)
+        cause, step = _step(variable, design, least / (abs(estimates[0]) or 1))
         return abs(sum(t.standardized or 0 for t in effect.terms if t)), cause, estimates[0] * step
     # Against the commonest label, since the reference may be one odd row.
     shares, usual = variable.shares, int(variable.shares.argmax())
@@ -93,8 +96,8 @@ def _strongest(effect: OwnEffect, design: Design) -> tuple[float, str, float]:
     return float(sizes[own]), cause, float(gaps[own])
 
 
-def _step(variable: Number, design: Design) -> tuple[str, float]:
-    """A change that the data could show, in words and in the term's units."""
+def _step(variable: Number, design: Design, least: float) -> tuple[str, float]:
+    """A change that the data could show, of `least` if it can: in words and in the term's units."""
     source = design.input_named[variable.column]
     if variable.function == "log":
         return f"10% more {variable.column}", math.log(1.1)
@@ -102,4 +105,6 @@ def _step(variable: Number, design: Design) -> tuple[str, float]:
         return f"each later day of {variable.name}", 1.0
     width = source.high - source.low
     step = 10.0 ** math.floor(math.log10(width / 2)) if 0 < width < 1 else 1.0
+    while step < least and 20 * step <= width:
+        step *= 10
     return f"a rise of {brief(step)} in {variable.name}", step

@@ -36,7 +36,8 @@ def blocks(report: Report) -> Iterator[Block]:
         for rank, each in enumerate(report.tenths, start=1)
     ]
     yield Grid(["Tenth", "Rows", "Expected", "Actual", "Ratio"], rows)
-    yield Paragraph("These are means, from the lowest predicted rate to the highest.", "quiet")
+    ties = " Rows that tie stay together." if len(report.tenths) < 10 else ""
+    yield Paragraph(f"Means, from the lowest predicted rate to the highest.{ties}", "quiet")
 
 
 def charts(report: Report) -> list[Chart]:
