@@ -12,14 +12,17 @@ from support import exported
 import regress_cli as regress
 
 
-def assert_all_agree(result, frame):
+def assert_all_agree(result, frame, has_intervals=True):
     """Returns the predictions."""
     result.save("agreed.joblib")
-    ours = regress.predict("agreed.joblib", frame, interval=0.9, explain=True)
+    ours = regress.predict(
+        "agreed.joblib", frame, interval=0.9 if has_intervals else None, explain=True
+    )
     assert ours.prediction.notna().any()
     shares = ours.filter(like="contribution_").sum(axis=1, min_count=1)
     assert_allclose(shares, ours.prediction, 1e-9, 1e-9)
-    assert (ours.prediction_low < ours.prediction_high).equals(ours.prediction.notna())
+    if has_intervals:
+        assert (ours.prediction_low < ours.prediction_high).equals(ours.prediction.abs() > 0)
     query, numbered = exported("agreed.joblib", "sql"), frame.assign(position=range(len(frame)))
     with closing(sqlite3.connect(":memory:")) as lite, duckdb.connect() as duck:
         numbered.to_sql("data", lite, index=False)

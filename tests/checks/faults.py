@@ -32,6 +32,7 @@ FAULTS = {
         c=[f"{n % 30} {'kg' if n % 7 else 'lb'}" for n in f.index]
     ),
     "rows_dropped": lambda f, r: f.assign(b=f.b.where(f.index % 3 > 0)),
+    "wrong_family": lambda f, r: f.assign(y=r.poisson(np.exp((f.a - 50) / 10))),
 }
 OTHERS = {
     "column_set_aside": (lambda f, r: f.assign(day=pd.date_range("2024", periods=len(f))), ""),
@@ -45,6 +46,7 @@ OTHERS = {
         "",
     ),
     "extrapolation": (lambda f, r: f, ""),
+    "separation": (lambda f, r: f.assign(y=1 * (f.a > 50)), "--family binomial"),
     "no_better_than_naive": (
         lambda f, r: f.assign(t=f.index + 5, y=f.y + 9 * r.normal(size=len(f)).cumsum()),
         "--time t",

@@ -48,7 +48,10 @@ def test_a_gate_with_nothing_to_judge_says_what_it_needs(code, needs):
 
 def test_every_check_is_run_by_some_command():
     model = regress.fit(FRAME, "y")
-    results = [*(run(model) for run in RUNS.values()), regress.fit(FRAME, "y", time="x0")]
+    results = [
+        *(run(model) for run in RUNS.values()),
+        regress.fit(FRAME, "y", time="x0", family="gamma"),
+    ]
     assert {code for result in results for code in result.to_dict()["checked"]} == set(TITLES)
 
 

@@ -117,9 +117,9 @@ def test_an_extreme_row_overflows_nothing(name, far):
     x[0, 0], y[1] = far, y[1] if name == "binomial" else 1e9
     with np.errstate(all="raise", under="ignore"):
         (ours,), _ = fit(name, x, y)
-    score = FAMILIES[name].terms(y, ours.predict(x)).score
+    _, score, curvature = FAMILIES[name].terms(y, ours.predict(x))
     assert ours.converged
-    assert (abs(score @ x) <= 1e-4 * abs(score) @ abs(x)).all()
+    assert (abs(score @ x) <= 1e-5 * (abs(score) + curvature) @ abs(x)).all()
 
 
 def test_slopes_that_run_off_are_told_from_those_that_settle():

@@ -108,9 +108,9 @@ def test_large_arrays_are_packed_in_the_file_and_plain_in_an_export():
 def test_a_field_from_a_later_release_is_refused():
     regress.fit(SALES, "sales", out="m.json")
     document = json.loads(Path("m.json").read_text())
-    document["model"]["response"]["exposure"] = "tv"
+    document["model"]["response"]["censoring"] = "tv"
     Path("m.json").write_text(json.dumps(document))
-    with pytest.raises(regress.DataError, match="exposure"):
+    with pytest.raises(regress.DataError, match="censoring"):
         regress.load("m.json")
 
 

@@ -54,5 +54,24 @@ for (right in c(". + poly(tv, 2) - tv", "(poly(tv, 2) + radio)^2", "tv + (radio 
 }
 week <- (i - 1) %/% 7
 values$driscoll_kraay <- se(sandwich::vcovPL(m, cluster = i %% 7, order.by = week, lag = 3, adjust = FALSE))
+# The families, on targets made from the sales.
+made <- transform(d, poisson = floor(exp(sales / 8)) %/% 2, gamma = exp(sales / 8), binomial = 1 * (sales + 5 * sin(i) > 15))
+families <- list(poisson = quasipoisson(), gamma = Gamma("log"), binomial = binomial())
+for (name in names(families)) {
+  offset <- if (name == "binomial") "" else "+ offset(log(print))"
+  fit <- glm(as.formula(paste(name, "~ tv + radio + region", offset)), families[[name]], made,
+             control = list(epsilon = 1e-15, maxit = 200))
+  fit <- update(fit, start = coef(fit))
+  mean <- predict(fit, data.frame(tv = 100, radio = 20, print = 30, region = "south"), se.fit = TRUE)
+  own <- list(
+    coefficients = coef(summary(fit))[, c(1, 2, 4)],
+    deviances = c(deviance(fit), fit$null.deviance, summary(fit)$dispersion),
+    hc0 = se(sandwich::vcovHC(fit, "HC0")), hc1 = se(sandwich::vcovHC(fit, "HC1")),
+    hc3 = se(sandwich::vcovHC(fit, "HC3")), cluster = se(sandwich::vcovCL(fit, i %% 12)),
+    hac = se(sandwich::NeweyWest(fit, lag = 3, prewhite = FALSE)), mean = c(mean$fit, mean$se.fit),
+    rows = c(hatvalues(fit)[1:3], cooks.distance(fit)[1:3], resid(fit, "pearson")[1:3], resid(fit)[1:3])
+  )
+  values[paste(name, names(own))] <- own
+}
 rows <- data.frame(name = rep(names(values), lengths(values)), value = sprintf("%.15g", unlist(values)))
 write.csv(rows, "tests/reference/r_values.csv", row.names = FALSE, quote = FALSE)

@@ -48,6 +48,8 @@ VALUES = {
     "degree": "2",
     "missing": "median",
     "weights": "k",
+    "family": "gamma",
+    "exposure": "k --family gamma",
     "where": "k>1",
     "by": "g",
     "series": "g --time stamp",

@@ -69,6 +69,10 @@ def parts():
         (regress.fit, {"cluster": "who", "log_target": True}),
         (regress.tune, {"group": "who", "metric": "mae"}),
         (regress.fit, {"model": "huber", "weights": "who"}),
+        (regress.fit, {"family": "gamma", "exposure": "who", "se": "hc3", "test_size": 0.2}),
+        (regress.tune, {"family": "poisson", "model": "lasso", "alphas": [0.01, 1]}),
+        (regress.fit, {"by": "g", "where": "x0 > 1", "formula": "y ~ spline(x0, 2) + I(x2^2)"}),
+        (regress.fit, {"time": "x2", "where": "x0 > 1", "formula": "y ~ lag(y, 1) + x0"}),
         (regress.tune, {"search": "grid", "model": "ridge", "alphas": [1, 30]}),
     ],
 )
