@@ -1,8 +1,10 @@
 """Quoted labels: which cells they match, and refusing one that matches none."""
 
 import difflib
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import product
 from operator import or_
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 from regress_cli.expressions.parsing import Typed
 from regress_cli.expressions.tree import Call, Column, Literal, Node, rewritten, walk
 from regress_cli.linalg import Mask
-from regress_cli.read.labels import answers, as_number, label_key, plain
+from regress_cli.read.labels import answers, as_number, label_key, merged, plain
 from regress_cli.read.profile import Profile
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.scan import scan
@@ -28,18 +30,17 @@ def equal_labels(column: Column, others: Sequence[Node], chunk: Chunk) -> Mask:
         other, key = chunk.text(others[0].name), str if column.is_exact else label_key
         ours, theirs = (t.vocabulary.lookup(key, key, object)[t.codes] for t in (text, other))
         return ours == theirs
-    labels = tuple(each.text for each in others if isinstance(each, Literal))
+    labels = tuple(each for each in others if isinstance(each, Literal))
     return _matches(column, labels, chunk)[text.codes] >= 0
 
 
 def spellings_in(tree: Node, chunk: Chunk) -> Spellings:
     found = set()
     for column, literals in comparisons(tree):
-        text, labels = chunk.text(column.name), tuple(each.text for each in literals)
-        matches = _matches(column, labels, chunk)
+        text, matches = chunk.text(column.name), _matches(column, tuple(literals), chunk)
         codes = np.flatnonzero(np.bincount(text.codes, minlength=len(matches)) * (matches >= 0))
         cells = zip(matches[codes], text.vocabulary.of(codes), strict=True)
-        found |= {(column.name, labels[match], cell) for match, cell in cells}
+        found |= {(column.name, literals[match].text, cell) for match, cell in cells}
     return frozenset(found)
 
 
@@ -60,7 +61,7 @@ def check_labels(
 
 
 def with_labels_found(tree: Node, table: Table, typed: Typed) -> Node:
-    """Each label has its spellings in the table, so that SQL can match them."""
+    """Each label has its spellings: the table's, for SQL, and any that other files may have."""
     if not any(comparisons(tree)):
         return tree
     found = table.reduce("Finding labels", scan(None, partial(spellings_in, tree), or_))
@@ -70,6 +71,7 @@ def with_labels_found(tree: Node, table: Table, typed: Typed) -> Node:
         if not isinstance(node, Call) or not isinstance(column := node.arguments[0], Column):
             return node
         own = [(label, cell) for name, label, cell in sorted(found) if name == column.name]
+        own += _other_answers(column, table.profiles[column.name], own)
         others = (
             each.replace(spellings=tuple(cell for label, cell in own if label == each.text))
             if isinstance(each, Literal)
@@ -81,6 +83,19 @@ def with_labels_found(tree: Node, table: Table, typed: Typed) -> Node:
     return rewritten(tree, spelled)
 
 
+def _other_answers(
+    column: Column, profile: Profile, found: list[tuple[str, str]]
+) -> list[tuple[str, str]]:
+    """In a column of yes and no, true and 1 are ways to say yes."""
+    if column.is_exact or not column.is_text:
+        return []
+    known = merged(profile.evidence.labels or Counter())
+    words = {word: own for word, own in answers(known).items() if word not in map(plain, known)}
+    words |= {word.upper(): own for word, own in words.items() if len(word) == 1}
+    pairs = product(found, words.items())
+    return [(label, word) for (label, cell), (word, own) in pairs if plain(cell) == plain(own)]
+
+
 def comparisons(tree: Node) -> Iterator[tuple[Column, list[Literal]]]:
     """column[label] is not among them: it is a term of a fit, which other rows may lack."""
     for node in walk(tree):
@@ -90,14 +105,15 @@ def comparisons(tree: Node) -> Iterator[tuple[Column, list[Literal]]]:
                     yield column, literals
 
 
-def _matches(column: Column, labels: tuple[str, ...], chunk: Chunk) -> Mask:
+def _matches(column: Column, literals: tuple[Literal, ...], chunk: Chunk) -> Mask:
     """For each code, the index of the label that it matches, or -1."""
-    key = partial(_key, column)
-    indexes: dict[str | float, int] = {key(label): index for index, label in enumerate(labels)}
+    key, labels = partial(_key, column), [each.text for each in literals]
+    indexes = {key(word): at for at, each in enumerate(literals) for word in each.spellings}
+    indexes |= {key(label): at for at, label in enumerate(labels)}
     if not column.is_exact:
         indexes = {key(word): labels.index(own) for word, own in answers(labels).items()} | indexes
-    vocabulary = chunk.text(column.name).vocabulary
-    return vocabulary.lookup((labels, column.is_exact), lambda x: indexes.get(key(x), -1), np.intp)
+    vocabulary, name = chunk.text(column.name).vocabulary, (literals, column.is_exact)
+    return vocabulary.lookup(name, lambda cell: indexes.get(key(cell), -1), np.intp)
 
 
 def _key(column: Column, label: str) -> str | float:

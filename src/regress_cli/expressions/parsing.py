@@ -303,6 +303,8 @@ class _Parser:
         known = [*_CALLS, *TERM_CALLS] if self.typed.option == "--formula" else list(_CALLS)
         nearest = difflib.get_close_matches(token.text.lower(), known, n=1)
         hint = f"The functions are {listing(known, len(known))}."
+        if token.text == "offset":
+            nearest = ["--exposure COLUMN, which is offset(log(COLUMN))"]
         return self.typed.error(
             token.at,
             f"{quoted(token.text)} is not a function",

@@ -28,7 +28,7 @@ class Literal(_Node, frozen=True, tag="literal"):
     is_quoted: bool = False
     # None for a label.
     value: float | None = None
-    # A label's spellings in the training file.
+    # A label's spellings in the training file, and the other ways to say a yes or a no.
     spellings: tuple[str, ...] = ()
 
 
