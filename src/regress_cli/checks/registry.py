@@ -81,7 +81,11 @@ _NAIVE = When(Naive, "--time, held-out rows, and --series if times repeat")
 _FITTED_ROWS = When(FittedRows, "a new fit, or regress diagnose")
 _RESIDUALS = When(Residuals, "regress diagnose, and five or more rows that are not fitted exactly")
 _GAUSSIAN = When(Residuals, f"{_RESIDUALS.needs}, and the Gaussian family", normality.applies)
-_SPREAD = When(Residuals, f"{_RESIDUALS.needs}, and a target that is not yes or no", spread.applies)
+_SPREAD = When(
+    Residuals,
+    f"{_RESIDUALS.needs}, a target that is not yes or no, and no separation",
+    spread.applies,
+)
 _SQUARES = When(Residuals, f"{_RESIDUALS.needs}, and least squares on the target", family.applies)
 _OF_A_FAMILY = When(
     Fit,

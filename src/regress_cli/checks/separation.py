@@ -3,63 +3,62 @@
 import numpy as np
 
 from regress_cli.checks.subjects import Fit
+from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.errors import Tip
-from regress_cli.linalg import Floats
+from regress_cli.estimators.folds import Fold
+from regress_cli.estimators.separation import Separation
 from regress_cli.linalg.families import FAMILIES
-from regress_cli.linalg.glm import Fitted
 from regress_cli.results.findings import Draft
-from regress_cli.wording import count, listing
+from regress_cli.wording import count, listing, typed
 
 # Of the most that any term moves the linear predictor.
 _NOTABLE = 0.02
+# A search for alpha would only find that less of a penalty fits those rows better.
+_RIDGE = Tip(
+    "--model ridge --alpha 1 keeps them finite.",
+    {"model": "ridge", "alpha": 1.0},
+    ("se", "cluster", "hac"),
+)
 
 
 def check(fit: Fit) -> Draft | None:
-    solution, whole = fit.fitted.estimate.solution, fit.fitted.whole
-    if not isinstance(solution, Fitted) or solution.runaway is None:
+    found, whole = fit.fitted.separation, fit.fitted.whole
+    if not found:
         return None
-    design, response = whole.design, fit.fitted.problem.task.response
-    moves = _against_the_commonest(design, solution.runaway)
-    reach = abs(moves) * (whole.training.high - whole.training.low)[:-1]
-    named = [at for at in np.argsort(-reach, kind="stable") if reach[at] > _NOTABLE * reach.max()]
-    rows = _label_rows(design)
-    terms = listing(
-        design.names[at] + (f" ({count(rows[at], 'row')})" if at in rows else "") for at in named
-    )
-    if rows.keys() >= set(named) and (moves[named] < 0).all():
-        message = f"{response.target} is 0 in every training row of {terms}."
-    elif FAMILIES[response.family].is_binary:
-        message = f"In some training rows or in all, {terms} can tell {response.target} exactly."
-    else:
-        message = f"{terms} can pick out training rows in which {response.target} is always 0."
+    design, response, tips = whole.design, fit.fitted.problem.task.response, [_RIDGE]
+    numbers = found.numbers if found.numbers or found.outcomes else _moving(whole, found)
+    sentences = list(filter(None, (_of_labels(design, response, found, y) for y in (0, 1))))
+    if numbers:
+        terms, target = listing(design.names[at] for at in numbers), response.name
+        sentences.append(
+            f"In some training rows or in all, {terms} can tell {target} exactly."
+            if FAMILIES[response.family].is_binary
+            else f"{terms} can pick out training rows in which {target} is always 0."
+        )
+    names = design.inputs_at(found.numbers)
+    if 0 < len(names) < len(design.inputs):
+        text = f"If that is known only once the target is, use --drop {typed(*names)}."
+        tips.insert(0, Tip(text, {"drop": names}))
     return Draft(
         "separation",
         "warning",
-        message,
+        " ".join(sentences),
         "The best coefficients there are infinite, so those shown and their errors mean nothing, "
         "and the predictions are too sure.",
-        tuple(design.inputs_at(named)),
-        tips=[
-            Tip("--model ridge keeps them finite.", {"model": "ridge"}, ("se", "cluster", "hac"))
-        ],
+        tuple(design.inputs_at([*found.outcomes, *numbers])),
+        tips=tips,
     )
 
 
-def _against_the_commonest(design: Design, slopes: Floats) -> Floats:
-    """If it is the reference that runs off, all the other labels seem to."""
-    slopes = slopes.copy()
-    for effect, span in design.effects.items():
-        if effect.is_main and effect.labels and not effect.full:
-            slopes[span] -= slopes[span][effect.labels[0].shares.argmax()]
-    return slopes
+def _of_labels(design: Design, response: Response, found: Separation, outcome: int) -> str:
+    columns = [at for at, own in found.outcomes.items() if own == outcome]
+    columns.sort(key=lambda at: -found.rows[at])
+    terms = listing(f"{design.names[at]} ({count(int(found.rows[at]), 'row')})" for at in columns)
+    return f"{response.target} is {outcome} in every training row of {terms}." if columns else ""
 
 
-def _label_rows(design: Design) -> dict[int, int]:
-    """By column, for labels alone."""
-    return {
-        span.start + level: rows
-        for effect, span in design.effects.items()
-        if effect.is_main and effect.labels
-        for level, rows in enumerate(effect.labels[0].counts)
-    }
+def _moving(whole: Fold, found: Separation) -> list[int]:
+    """Where it takes several terms together."""
+    reach = abs(found.runaway) * (whole.training.high - whole.training.low)[:-1]
+    return [at for at in np.argsort(-reach, kind="stable") if reach[at] > _NOTABLE * reach.max()]

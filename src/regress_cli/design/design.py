@@ -221,7 +221,7 @@ class Design(Stored, frozen=True):
     def with_lacking_averaged(self, slopes: Floats) -> Floats:
         slopes = slopes.copy()
         for term, span in self.spans.items():
-            if isinstance(term, Product) and any(0 in labels.counts for labels in term.labels):
+            if isinstance(term, Product) and not all(each.blend.all() for each in term.labels):
                 slopes[span] = term.with_lacking_averaged(slopes[span])
         return slopes
 

@@ -157,6 +157,8 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
     is_exact: bool = False
     # The other spellings that training saw.
     variants: tuple[str, ...] = ()
+    # The levels whose effect is infinite, as when all their counts are 0.
+    separated: tuple[int, ...] = ()
 
     @property
     def variable(self) -> "Labels":
@@ -174,6 +176,13 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
     def shares(self) -> Floats:
         return np.array(self.counts) / max(1, sum(self.counts))
 
+    @cached_property
+    def blend(self) -> Floats:
+        """Each level's part in the average effect."""
+        counts = np.array(self.counts)
+        counts[list(self.separated)] = 0
+        return counts / counts.sum() if counts.any() else self.shares
+
     @property
     def reference_level(self) -> int:
         label = self.first if self.reference is None else self.reference
@@ -185,7 +194,7 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
         return self.replace(levels=own.levels, counts=own.counts, variants=own.variants)
 
     def unlearned(self) -> "Labels":
-        return self.replace(levels=(), counts=(), variants=())
+        return self.replace(levels=(), counts=(), variants=(), separated=())
 
     def level_of(self, label: str) -> int:
         """A label that is a number also matches as one: spreadsheets turn 020 into 20."""
@@ -227,7 +236,7 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
         rows = np.empty((len(self.levels), len(codes))) if out is None else out
         rows[:] = 0
         rows[codes, np.arange(len(codes))] = 1
-        rows[:, codes == UNSEEN] = self.shares[:, None]
+        rows[:, codes == UNSEEN] = self.blend[:, None]
         return rows
 
 

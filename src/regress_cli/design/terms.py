@@ -127,15 +127,13 @@ class Product(Stored, frozen=True, tag="product"):
         """With an axis for each factor of labels. Last on it, at UNSEEN, is their average."""
         table = slopes.reshape([len(labels.levels) for labels in self.labels] + [*slopes.shape[1:]])
         for axis, labels in enumerate(self.labels):
-            average = np.expand_dims(np.tensordot(labels.shares, table, (0, axis)), axis)
+            average = np.expand_dims(np.tensordot(labels.blend, table, (0, axis)), axis)
             table = np.concatenate([table, average], axis)
         return table
 
     def with_lacking_averaged(self, slopes: Floats) -> Floats:
-        """A label that no training row has, as in a fold, is given the average effect."""
-        levels = [
-            np.where(each.counts, np.arange(len(each.counts)), UNSEEN) for each in self.labels
-        ]
+        """A label with no part in the average effect, as one that a fold lacks, is given it."""
+        levels = [np.where(each.blend, np.arange(len(each.blend)), UNSEEN) for each in self.labels]
         return self.table(slopes)[np.ix_(*levels)].reshape(slopes.shape)
 
     def contributions(self, values: Values, usual: Values, slopes: Floats) -> Iterator[Floats]:

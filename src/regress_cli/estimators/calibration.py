@@ -127,7 +127,8 @@ class Calibration(Record, frozen=True):
 
 def _unknowns(whole: Fold, predictor: Predictor) -> Unknowns:
     """For each input that may be unknown, the variance of all the terms that it is in."""
-    design, summary, slopes = whole.design, whole.training, predictor.solution.slopes
+    design, summary = whole.design, whole.training
+    slopes = design.with_lacking_averaged(predictor.solution.slopes)
     columns: dict[str, list[int]] = {
         each.name: [] for each in design.inputs if each.fill is not None
     }

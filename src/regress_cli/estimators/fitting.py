@@ -8,6 +8,7 @@ from regress_cli.estimators.coefficients import Estimate
 from regress_cli.estimators.folds import Fold, Problem
 from regress_cli.estimators.methods import Method, chosen_method, fit_path
 from regress_cli.estimators.scoring import scoring, smeared, validation
+from regress_cli.estimators.separation import Separation, find_separation
 from regress_cli.estimators.tally import Tally, pooled
 from regress_cli.estimators.task import Task
 from regress_cli.linalg.families import FAMILIES
@@ -34,6 +35,7 @@ class Fitted(Record, frozen=True):
     # all of them, their errors.
     folds: tuple[tuple[Predictor, Rows], ...]
     fold_errors: tuple[Tally, ...]
+    separation: Separation | None
 
     @property
     def cross_validated(self) -> Tally | None:
@@ -64,6 +66,9 @@ def fit_estimator(
     needed, solutions = {fold.block: fold for fold in (whole, *folds)}, dict(known or {})
     if unsolved := [fold for block, fold in needed.items() if block not in solutions]:
         solutions |= fit_path(method, task, unsolved, [estimator])[0]
+    if separation := find_separation(task, whole.design, solutions[None]):
+        whole = needed[None] = whole.replace(design=separation.marked(whole.design))
+        problem = problem.replace(whole=whole)
 
     smearing = {b: smeared(task, fold, [estimator], solutions[b]) for b, fold in needed.items()}
     concluding = method.conclude(task, whole, estimator, solutions[None])
@@ -100,6 +105,7 @@ def fit_estimator(
         intervals=intervals,
         folds=tuple(validations),
         fold_errors=tuple(tallies),
+        separation=separation,
     )
 
 

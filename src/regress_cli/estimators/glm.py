@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from regress_cli.design.batch import Batch
+from regress_cli.design.batch import Batch, Response
 from regress_cli.estimators.coefficients import Estimate, term_tests, wald
 from regress_cli.estimators.covariance import Meat, Whitener, periods_of, sandwich
 from regress_cli.estimators.folds import Fold, summarising
@@ -32,6 +32,7 @@ from regress_cli.model.predictor import Predictor
 from regress_cli.results.records import Inference
 from regress_cli.spec.kinds import Estimator
 from regress_cli.table.scan import Scan, by_name, copies, joined, ready, together
+from regress_cli.table.split import Rows
 
 # A fold's fit is only scored, which takes fewer digits.
 _FOLD_TOLERANCE, _START_TOLERANCE = 1e-7, 1e-3
@@ -39,6 +40,8 @@ _FOLD_TOLERANCE, _START_TOLERANCE = 1e-7, 1e-3
 _SAMPLE_ROWS, _ROWS_A_COLUMN, _SAMPLE_CELLS = 20_000, 100, 5_000_000
 # With so many degrees of freedom, t is normal.
 _NORMAL = 10**9
+# Of the average working weight: a row with less is fitted by an infinite coefficient.
+_WEIGHTLESS = 1e-6
 
 
 def fit_family(
@@ -132,6 +135,11 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
     basis = find_basis(summary, fold.basis.kept, design.intercept)
     about = solution.about(summary.mean[:-1] * design.intercept)
     df_resid, back = summary.rows - fold.basis.parameters, unwhitener(basis, summary.weight)
+    whiten = Whitener(design, about, basis, summary.weight)
+    is_separated = isinstance(solution, Fitted) and solution.runaway is not None
+    if is_separated and not family.dispersion:
+        idle = _idle_degrees(working, rows, whiten, summary.weight / summary.rows)
+        df_resid -= round(task.table.reduce("Separating", idle))
     pearson = basis.residual_squares / df_resid if df_resid else None
     dispersion = family.dispersion or pearson
     constant = tally.null.rate if design.intercept else LINKS[family.link].inverse(np.zeros(1))[0]
@@ -142,6 +150,10 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
         null_deviance=tally.null.deviance_from(constant),
         dispersion=dispersion,
     )
+    if family.dispersion and not task.response.weights:
+        deviance_sum, terms = float(tally.losses["deviance"]), basis.parameters
+        aic, bic = deviance_sum + 2 * terms, deviance_sum + terms * float(np.log(summary.rows))
+        inference = inference.replace(aic=aic, bic=bic)
     if dispersion is None or not df_resid:
         return ready(Estimate(solution, 0, inference))
 
@@ -153,16 +165,26 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
             df = _NORMAL
         fit = solution.replace(root=about.replace(root=root).about(solution.centre).root)
         assert fit.root is not None
-        f = wald(fit, basis.kept)
+        # An infinite coefficient has a larger error still, so Wald's test would find no effect.
+        f = np.nan if is_separated else wald(fit, basis.kept)
         tested = inference.replace(
             f=finite(f),
             f_p_value=f_p_value(f, len(basis.kept), df),
             periods=periods_of(task) if se == "hac" else None,
-            terms=term_tests(fold, estimator, fit, df),
+            terms=() if is_separated else term_tests(fold, estimator, fit, df),
         )
         return Estimate(fit, df, tested, Analytic.of(fit.root, dispersion**0.5, df_resid, df))
 
     if se == "classical" or task.untested:
         return ready(estimate(None))
-    whiten = Whitener(design, about, basis, summary.weight)
-    return sandwich(task.replace(response=working), whiten, df_resid).then(estimate)
+    df = summary.rows - fold.basis.parameters
+    return sandwich(task.replace(response=working), whiten, df).then(estimate)
+
+
+def _idle_degrees(working: Response, rows: Rows, whiten: Whitener, usual: float) -> Scan[float]:
+    """Of freedom, in the rows that are fitted exactly. They say nothing of the dispersion."""
+
+    def per_batch(batch: Batch) -> float:
+        return float((1 - whiten.leverage(batch)) @ (batch.weights < _WEIGHTLESS * usual))
+
+    return whiten.design.scan(working, rows, per_batch)

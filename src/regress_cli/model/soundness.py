@@ -61,6 +61,7 @@ def _design_is_sound(design: Design) -> bool:
         and all(each.part in (None, *PARTS) for each in design.labels)
         and all(len(each.levels) == len(each.counts) for each in design.labels)
         and all(min(each.counts, default=0) > 0 for each in design.labels)
+        and all(0 <= at < len(each.levels) for each in design.labels for at in each.separated)
         and all(np.isfinite(each.high - each.low) for each in design.numeric_inputs)
         and design.width <= limits.TERMS
         and sum(effect.width for effect in design.effects) == design.width  # none is repeated

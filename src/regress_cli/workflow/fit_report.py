@@ -38,6 +38,7 @@ def fit_report(
     at_means = effects_at_means(final.whole, estimate, model.confidence)
     if not model.response.is_gaussian:
         table, at_means = with_ratios(table), at_means and with_ratios(at_means)
+    effects = [] if final.separation else own_effects(model, table, at_means)
     info = ModelInfo(
         kind=estimator.model,
         target=model.response.name,
@@ -73,7 +74,7 @@ def fit_report(
         vif=collinearity.vifs if collinearity else None,
         search=searched.record if searched else None,
         descent=estimate.descent,
-        reading=plain_sentence(model.design, own_effects(model, table, at_means), model.response),
+        reading=plain_sentence(model.design, effects, model.response),
         notes=tuple(_notes(spec, final, searched)),
     )
 
