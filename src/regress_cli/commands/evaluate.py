@@ -3,14 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from regress_cli.checks.registry import advised, codes_for, with_verdict
 from regress_cli.checks.subjects import Screened, Verdict
 from regress_cli.commands import fit
 from regress_cli.design.batch import Response
-from regress_cli.errors import DataError, UsageError
-from regress_cli.estimators.tally import metrics_of
+from regress_cli.errors import UsageError
 from regress_cli.model.schema import Model, Saved
 from regress_cli.report.tenths import tenths_of
 from regress_cli.results.records import Report, Scored
@@ -18,18 +15,14 @@ from regress_cli.spec.advice import ANY_FIT
 from regress_cli.spec.spec import Spec
 from regress_cli.table.executors import open_executor
 from regress_cli.table.loading import Executor
-from regress_cli.table.split import Role, Split
 from regress_cli.table.table import Table
-from regress_cli.wording import listing
 from regress_cli.workflow import applying
-from regress_cli.workflow.applying import Applied
 from regress_cli.workflow.applying_groups import AppliedGroups, GroupedRows, apply_groups
 from regress_cli.workflow.charting import with_charts, with_group_chart
+from regress_cli.workflow.comparing import Contender, on_common_rows, scored_alike
 from regress_cli.workflow.delivery import Outcome, check_before_work, deliver
 from regress_cli.workflow.new_data import read_for, read_for_rules, where_notes, with_derived
 from regress_cli.workflow.rules import apply_rule
-
-Contender = Applied | AppliedGroups
 
 
 def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
@@ -37,7 +30,7 @@ def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
         outcome = fit.run(spec, saved, data)
         assert outcome.model and outcome.report.metrics
         estimator = outcome.model.models[0].estimator
-        scored = Scored(estimator.model, outcome.report.metrics, estimator.family)
+        scored = Scored(estimator.model, outcome.report.metrics, estimator.family, spec.quantile)
         return outcome.replace(report=outcome.report.replace(models=(scored,)), model=None)
     if not saved and (idle := sorted(spec.given & {"confidence", "plots", "season"})):
         raise UsageError(f"--{idle[0]} needs a model: an equation is only scored.")
@@ -68,14 +61,11 @@ def _compare(spec: Spec, saved: Mapping[str, Saved], data: Any, executor: Execut
         notes.append("The models differ in their weights, so all are scored unweighted.")
         applied = [each.unweighted() for each in applied]
     if len(applied) > 1:
-        applied = _on_common_rows(applied)
+        applied = on_common_rows(applied)
 
     leader, assessed = applied[0], {each.name: each.assess(spec.split.season) for each in applied}
-    families = {name: model.models[0].response.family for name, model in models.items()}
-    scored = tuple(
-        Scored(name, metrics_of(own.tallies), families.get(name, "gaussian"))
-        for name, own in assessed.items()
-    )
+    scored, comparing = scored_alike(applied, assessed, spec.split.season)
+    notes += comparing
     notes += [note for own in assessed.values() for note in own.notes]
     if not leader.split.held_out.count:
         notes.append("The model trained on all these rows, so the scores flatter it.")
@@ -113,28 +103,6 @@ def _apply(spec: Spec, table: Table, name: str, saved: Saved, level: float) -> C
     if isinstance(saved.model, Model):
         return applying.apply_model(table, name, saved.model, level)
     return apply_groups(name, saved, GroupedRows.of(saved.model, table, spec), level)
-
-
-def _on_common_rows(applied: list[Contender]) -> list[Contender]:
-    """Held out are the rows that all can predict and none trained on."""
-    common = np.all([each.unseen for each in applied], axis=0)
-    if not common.any():
-        hint = "Compare them on a new file, or fit them with the same --seed and --test-size."
-        if whole := [each.name for each in applied if not each.split.held_out.count]:
-            hint = (
-                f"{listing(whole)} trained on every row, as --refit, --se, --cluster and --hac "
-                "make a fit do. Fit with --test-size 0.2 (in Python, test_size=0.2) and without "
-                "--refit, or compare on a new file."
-            )
-        raise DataError(
-            "There is no row that all the models can predict and none of them trained on.", hint
-        )
-    is_test = np.any([each.split.having(Role.TEST).mask for each in applied], axis=0)
-    shared = np.where(common, np.where(is_test, Role.TEST, Role.NEW), Role.DROPPED).astype(np.int8)
-    splits = (
-        Split(np.where(each.split.training().mask, each.split.roles, shared)) for each in applied
-    )
-    return [each.on(split) for each, split in zip(applied, splits, strict=True)]
 
 
 def _attributed(verdicts: Mapping[str, Verdict]) -> Verdict:

@@ -33,7 +33,8 @@ def scoring(
     """With `intervals`, it also counts the rows that they cover."""
     if not rows.count:
         return ready(NO_ROWS)
-    losses = Losses(names, predictor.response.family, predictor.quantile, rows.count)
+    family = predictor.scored_as or predictor.response.family
+    losses = Losses(names, family, predictor.quantile, rows.count)
 
     def per_batch(batch: Batch) -> Tally:
         linear = predictor.linear(batch)
@@ -66,6 +67,7 @@ def scoring_baseline(predictor: Predictor, split: Split, baseline: Baseline) -> 
     """On the last of those sets."""
     *_, rows = split.sets.values()
     mean = Predictor.constant(predictor.response, baseline.mean)
+    mean = mean.replace(scored_as=predictor.scored_as)
     return _with_pinball(scoring(mean, rows), mean, rows, predictor.quantile, baseline)
 
 

@@ -46,6 +46,8 @@ class Predictor(Record, frozen=True):
     not_smeared: tuple[int, ...] = ()
     # The one that it is scored on, if it aims at a quantile.
     quantile: float | None = None
+    # The family whose deviance it is scored by, if not its own.
+    scored_as: str | None = None
 
     @classmethod
     def constant(cls, response: Response, mean: float) -> "Predictor":

@@ -198,7 +198,9 @@ class Search(Record, frozen=True):
 class Scored(Record, frozen=True):
     name: str
     metrics: dict[str, Metrics]
+    # Whose deviance its scores are, and which quantile their pinball loss is for.
     family: str = "gaussian"
+    quantile: float | None = None
 
 
 class Statistic(Record, frozen=True):
@@ -269,11 +271,15 @@ class Report(Record, frozen=True):
 
     @property
     def metric(self) -> str:
-        """The one that all its models minimise, or else RMSE."""
+        """The one that its models are compared by, or that they all minimise, or else RMSE."""
+        if self.models and self.compares:
+            first = self.models[0]
+            if first.quantile:
+                return "pinball"
+            return "rmse" if first.family == "gaussian" else "deviance"
         models = (each.model for each in (self, *(self.groups or ())))
         own = {model.estimator.metric for model in models if model}
-        is_mixed = len({each.family for each in self.models or ()}) > 1
-        return own.pop() if len(own) == 1 and not is_mixed else "rmse"
+        return own.pop() if len(own) == 1 else "rmse"
 
     @property
     def compares(self) -> bool:

@@ -30,12 +30,12 @@ def _flags(spec: Spec, *names: str) -> list[str]:
 
 
 def _without_a_fit(spec: Spec) -> Iterator[Rule]:
-    useful = {*spec.usage.for_saved, *(["weights"] if spec.rules.equation else [])}
+    useful = {*spec.usage.for_saved, *(["weights", "family"] if spec.rules.equation else [])}
     if spec.split.time and any("lag" in text for text in spec.rules.equation):
         useful |= {"time", "series"}
     idle = _flags(spec, *{each.name for each in OPTIONS if each.group in _OF_A_FIT} - useful)
     advice = "Leave out the MODEL or --equation, and add --target."
-    yield idle, f"{listing(idle)} shapes a new fit. {advice}"
+    yield idle, f"{listing(idle)} {'shape' if len(idle) > 1 else 'shapes'} a new fit. {advice}"
     has_kind = "interval_kind" in spec.given
     yield has_kind and not spec.prediction.interval, "--interval-kind needs --interval."
 

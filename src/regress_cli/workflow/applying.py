@@ -35,6 +35,13 @@ from regress_cli.workflow.unseen_scores import scoring_unseen
 SUBJECTS = (Screened, HeldOut, NewRows, Repeats, Scores, Naive)
 
 
+class Yardstick(Record, frozen=True):
+    """What the deviance and the pinball loss mean."""
+
+    family: str = "gaussian"
+    quantile: float | None = None
+
+
 class Assessed(Record, frozen=True):
     tallies: dict[str, Tally]
     verdict: Verdict
@@ -83,6 +90,15 @@ class Applied(Record, frozen=True):
         """The held-out rows that it can fairly be judged by."""
         repeats, rows = self.repeats, self.split.held_out
         return (repeats.unseen(rows) if repeats and repeats.flatter_scores else rows).mask
+
+    @property
+    def yardstick(self) -> Yardstick:
+        own = self.predictor
+        return Yardstick(own.scored_as or own.response.family, own.quantile)
+
+    def judged_by(self, yardstick: Yardstick) -> "Applied":
+        predictor = self.predictor.replace(scored_as=yardstick.family, quantile=yardstick.quantile)
+        return self.replace(predictor=predictor)
 
     def on(self, split: Split) -> "Applied":
         """With the rows that it is to be compared on."""

@@ -21,7 +21,7 @@ from regress_cli.table.scan import copies, joined, scan
 from regress_cli.table.split import Role, Rows, Split
 from regress_cli.table.table import Table
 from regress_cli.wording import count, listing
-from regress_cli.workflow.applying import Applied, Assessed, apply_model
+from regress_cli.workflow.applying import Applied, Assessed, Yardstick, apply_model
 from regress_cli.workflow.groups import Examined, Gathered, Group, over_groups
 
 # Of the rows.
@@ -114,6 +114,13 @@ class AppliedGroups(Record, frozen=True):
     @property
     def knows_rows_by_value(self) -> bool:
         return any(each.knows_rows_by_value for each in self.parts.values())
+
+    @property
+    def yardstick(self) -> Yardstick:
+        return next(iter(self.parts.values())).yardstick
+
+    def judged_by(self, yardstick: Yardstick) -> "AppliedGroups":
+        return self.replace(parts={g: each.judged_by(yardstick) for g, each in self.parts.items()})
 
     def unweighted(self) -> "AppliedGroups":
         return self.replace(parts={group: each.unweighted() for group, each in self.parts.items()})

@@ -38,9 +38,10 @@ def apply_rule(
     own = {response.target: response.expression} if response.expression else {}
     table = with_derived(table, design.derived | own, executor)
     check_numbers(table, response, design, spec.split.time and names.one(spec.split.time, "--time"))
-    usable = table.reduce("Screening", screening(table, design, response, (), "drop"))
+    in_range = response.replace(family=spec.model.family)
+    usable = table.reduce("Screening", screening(table, design, in_range, (), "drop"))
     response = response.replace(transform="log") if equation.is_log else response
-    predictor = Predictor(design, response, solution)
+    predictor = Predictor(design, response, solution, scored_as=spec.model.family)
     return Applied(text, table, predictor, Split.of_new(usable.rows), usable.findings)
 
 
