@@ -357,3 +357,68 @@ def test_a_quantile_is_judged_by_its_own_loss_against_its_own_constant():
 def test_what_is_not_built_is_refused(options, message):
     with pytest.raises(regress.UsageError, match=message):
         regress.fit(drawn("gamma"), "y", **options)
+
+
+@pytest.mark.parametrize("words", [(0, 1), (False, True), ("N", "Y")])
+def test_new_data_may_say_yes_and_no_in_other_words(words):
+    frame = drawn("binomial")[["x1", "y"]]
+    said = frame.assign(y=np.where(frame.y, "Yes", "no"))
+    result = regress.fit(said[:300], "y", family="binomial")
+    assert result.model.event == "Yes"
+    other = frame.assign(y=np.array(words)[frame.y.astype(int)])
+    assert regress.evaluate(result, other[300:]).metrics.equals(
+        regress.evaluate(result, said[300:]).metrics
+    )
+    tested = regress.fit(said, formula='x1 ~ I(y == "Yes")')
+    assert_allclose(*(regress.predict(tested, each).prediction for each in (other, said)))
+
+
+def test_models_of_several_kinds_are_compared_by_one_loss():
+    frame = drawn("poisson", 800)[["x1", "e", "y"]]
+    old, new = frame[:400], frame[400:]
+    fits = {
+        "ols": {"features": "e"},
+        "rate": {"family": "poisson", "exposure": "e"},
+        "median": {"model": "quantile"},
+        "high": {"model": "quantile", "quantile": 0.9},
+    }
+    predicted = {}
+    for name, options in fits.items():
+        regress.fit(old, "y", **options).save(f"{name}.joblib")
+        predicted[name] = regress.predict(f"{name}.joblib", new).prediction
+
+    def scores(measure, *names, **options):
+        report = regress.evaluate(*(f"{name}.joblib" for name in names), new, **options).to_dict()
+        return [each["metrics"]["data"][measure] for each in report["models"]]
+
+    deviances = [metrics.mean_poisson_deviance(new.y, predicted[n]) for n in ("ols", "rate")]
+    assert_allclose(scores("deviance", "ols", "rate"), deviances)
+    assert_allclose(*(1 - np.array(scores("d2", "ols", "rate"))) / deviances)
+    losses = [metrics.mean_pinball_loss(new.y, predicted[n], alpha=0.9) for n in ("high", "median")]
+    assert_allclose(scores("pinball", "high", "median"), losses)
+    rule = metrics.mean_poisson_deviance(new.y, 2 * new.e)
+    assert_allclose(scores("deviance", "rate", equation="2*e")[1], rule)
+    assert_allclose(scores("deviance", equation="2*e", target="y", family="poisson"), [rule])
+
+
+def test_the_cost_of_claims_is_a_leak_and_claims_without_exposure_are_counted():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": random.normal(size=3000), "e": random.uniform(0.1, 1, 3000)})
+    frame["y"] = random.poisson(0.05 * frame.e)
+    frame["cost"] = (frame.y * random.gamma(1, 9000, 3000)).round()
+    frame.loc[:4, ["e", "y"]] = [[0, 0], [0, 2], [0, 0], [0, 1], [0, 0]]
+    result = regress.fit(frame, "y", family="poisson", exposure="e")
+    assert finding(result, "target_leak").columns == ("cost",)
+    assert "numeric_labels" not in codes(result)
+    assert [f["lines"] for f in result.to_dict()["findings"] if "above 0" in f["message"]] == [
+        [2, 4]
+    ]
+
+
+def test_a_wild_test_row_is_told_apart_from_the_others():
+    frame = drawn("poisson")[["x1", "y"]]
+    old, new = frame[:300], frame[300:].copy()
+    others = regress.fit(old, "y", family="poisson", test_data=new[1:]).metrics.deviance["test"]
+    new.loc[300, "x1"] = 1000
+    result = regress.fit(old, "y", family="poisson", test_data=new)
+    assert f"from {others:.4g} to" in finding(result, "influential_rows").message

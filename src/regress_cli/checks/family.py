@@ -20,11 +20,12 @@ from regress_cli.wording import brief
 
 _COMPARED = METRICS["deviance"], METRICS["rmse"]
 _LEAST_SKEW = 1.0
-# Of the deviance: a gain that is worth a warning, and one that is worth a worse RMSE.
-_LARGE_GAIN, _GREAT_GAIN = 0.05, 0.25
+# Of the deviance: a gain that is worth a note, one worth a warning, and one worth a worse RMSE.
+_LEAST_GAIN, _LARGE_GAIN, _GREAT_GAIN = 0.005, 0.05, 0.25
 # A rise in the RMSE, which the user's own model minimises, that does not count.
 _TOLERATED = 0.02
-# A prediction outside the family's range is taken to be this far in, as a share of the mean.
+# A prediction outside the family's range is taken to be this far in, as a share of the mean,
+# or at the least target if that is further.
 _FLOOR = 0.01
 _KINDS = {"binomial": "is 0 or 1", "poisson": "is a count", "gamma": "is positive and skewed"}
 
@@ -45,7 +46,7 @@ def check(case: Residuals) -> Draft | None:
             continue
         before, after = (_errors(remedies, fitted, family) for fitted in (ours, theirs))
         deviance, rmse = (ratio(after.score(each), before.score(each)) for each in _COMPARED)
-        if 1 - deviance > (0 if rmse <= 1 + _TOLERATED else _GREAT_GAIN):
+        if 1 - deviance > (_LEAST_GAIN if rmse <= 1 + _TOLERATED else _GREAT_GAIN):
             return _finding(case, family, 1 - deviance, 1 - rmse)
     return None
 
@@ -65,14 +66,15 @@ def _candidates(case: Residuals) -> list[str]:
 
 def _errors(remedies: Remedies, fitted: Fitted, family: str) -> Tally:
     """Out of fold, by the family's deviance."""
-    mean = fitted.whole.baseline.mean
+    mean, least = fitted.whole.baseline.mean, fitted.whole.training.low[-1]
+    low = max(_FLOOR * mean, least)
     high = 1 - _FLOOR * (1 - mean) if FAMILIES[family].is_binary else np.inf
 
     def scoring(predictor: Predictor, rows: Rows) -> Scan[Tally]:
         losses = Losses(ERRORS | {"deviance"}, family, None, rows.count)
 
         def per_batch(batch: Batch) -> Tally:
-            predicted = predictor.in_units(predictor.linear(batch)).clip(_FLOOR * mean, high)
+            predicted = predictor.in_units(predictor.linear(batch)).clip(low, high)
             return Tally.of(losses, batch.actual, predicted, batch.weights)
 
         return predictor.design.scan(predictor.response, rows, per_batch)

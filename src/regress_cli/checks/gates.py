@@ -62,9 +62,12 @@ def _failures(gate: Gate, metrics: Mapping[str, Metrics]) -> Iterator[str]:
         value, what = metrics.get(name, {}).get(gate.measure), f"{name}.{gate.measure}"
         if value is None:
             what = what if gate.set or name in metrics else "held-out score"
+            hint = f"The scores here are for {listing(metrics)}. Name one, or hold rows out."
+            if name in metrics:
+                known = [measure for measure, own in metrics[name].items() if own is not None]
+                hint = f"For this model, those rows have only {listing(known, len(known))}."
             raise UsageError(
-                f"--require {quoted(gate.text)} cannot be computed: there is no {what}.",
-                f"The scores here are for {listing(metrics)}. Name one, or hold rows out.",
+                f"--require {quoted(gate.text)} cannot be computed: there is no {what}.", hint
             )
         if not _COMPARISONS[gate.comparison](value, gate.limit):
             shown = brief(value) if brief(value) != brief(gate.limit) else repr(value)

@@ -18,6 +18,7 @@ UNEXPLAINED = 1e-4
 _SPARE_ROWS = 5
 _RANKED_ROWS = (20, 2000)
 _GLANCE = 24
+_FEWEST_EVENTS = 10
 
 
 def check(fit: Fit) -> Finding | Scan[Finding | None] | None:
@@ -63,7 +64,24 @@ def _rank_leak(task: Task) -> Scan[Finding | None] | None:
     for start in np.linspace(0, max(0, len(rows) - most // 4), 4).astype(int):
         sample[rows[start : start + most // 4]] = True
     sampling = scan(Rows.where(sample), lambda chunk: copies(chunk.block([*names, target]).T))
-    return sampling.then(lambda pieces: _same_ranks(task, names, joined(pieces)[0]))
+    return sampling.then(lambda pieces: joined(pieces)[0]).then(
+        lambda values: _same_ranks(task, names, values) or _same_zeros(task, names, values)
+    )
+
+
+def _same_zeros(task: Task, names: list[str], values: Floats) -> Finding | None:
+    """An amount that is there only after a rare event, as the cost of claims is."""
+    is_zero = values[:, -1] == 0
+    if not _FEWEST_EVENTS <= np.count_nonzero(~is_zero) <= np.count_nonzero(is_zero):
+        return None
+    after, otherwise = values[~is_zero, :-1], values[is_zero, :-1]
+    is_amount = after.min(axis=0) < after.max(axis=0)  # a flag may well be known in time
+    agrees = is_amount & after.all(axis=0) & ~otherwise.any(axis=0)
+    if not (alike := [names[at] for at in np.flatnonzero(agrees)]):
+        return None
+    verb = "are" if len(alike) > 1 else "is"
+    message = f"{listing(alike)} {verb} 0 exactly where {task.response.target} is."
+    return _leak(alike, message, len(task.design.inputs))
 
 
 def _same_ranks(task: Task, names: list[str], values: Floats) -> Finding | None:

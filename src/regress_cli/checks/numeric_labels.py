@@ -83,7 +83,9 @@ def _as_labels(values: Floats, errors: Floats, df: float) -> tuple[float, float]
     distinct, member, sizes = np.unique(values, return_inverse=True, return_counts=True)
     degree = 1 if len(distinct) <= _FEW_VALUES else _CURVE_DEGREE
     extra = len(distinct) - degree - 1
-    repeats = sizes[sizes >= _ROWS_A_VALUE].sum() >= 0.9 * len(values)
+    # An amount that is mostly 0 has few rows apart, but nearly all its values.
+    common = sizes[sizes >= _ROWS_A_VALUE]
+    repeats = common.sum() >= 0.9 * len(values) and 3 * len(common) >= len(sizes)
     if not 0 < extra < df - 1 or len(distinct) > _MOST_VALUES or not repeats:
         return 0.0, 1.0
     roots = np.sqrt(sizes)

@@ -11,7 +11,7 @@ from regress_cli.design.design import Design
 from regress_cli.errors import DataError, Tip
 from regress_cli.expressions.functions import FUNCTIONS
 from regress_cli.expressions.labels import comparisons
-from regress_cli.expressions.tree import written
+from regress_cli.expressions.tree import backticked, written
 from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.linalg.families import FAMILIES
 from regress_cli.read.profile import Profile
@@ -114,7 +114,7 @@ def screening(
     features.sort(key=lambda name: -profiles[name].gaps)
     rules = _rules(table, design, response, keys)
 
-    def conclude(lacking: _Gaps, gaps: _Gaps, faults: list[_Fault]) -> Usable:
+    def conclude(lacking: _Gaps, gaps: _Gaps, faults: list[_Fault], odd: list[Finding]) -> Usable:
         candidates = max(1, table.rows - lacking.total)
         by_default = "drop" if gaps.total <= droppable * candidates else "mean"
         policy: Any = by_default if missing == "auto" else missing
@@ -123,8 +123,9 @@ def screening(
             kinds = {response.weights: "a weight", response.exposure: "an exposure"}
             zeros = [kind for name, kind in kinds.items() if name in lacking.by_column]
             zero = f" (or {listing(zeros, last='or')} of zero)" if zeros else ""
-            message = f"{count(lacking.total, 'row')} with no {lacking.blame}{zero}."
-            findings.append(lacking.finding("rows_dropped", False, message))
+            blame = lacking.blame.replace(response.target, response.name)
+            message = f"{count(lacking.total, 'row')} with no {blame}{zero}."
+            findings += [lacking.finding("rows_dropped", False, message), *odd]
         if gaps.total:
             findings.append(_about_gaps(table, design, gaps, policy, candidates))
         fills = policy in ("mean", "median")
@@ -139,7 +140,26 @@ def screening(
         _gaps(table, required, [], amounts),
         _gaps(table, features, required, amounts),
         scan(None, first_faults) if rules else ready([]),
+        _events_without_exposure(table, response),
     )
+
+
+def _events_without_exposure(table: Table, response: Response) -> Scan[list[Finding]]:
+    target, exposure = response.target, response.exposure
+    if not exposure or table.profiles[exposure].evidence.extent.low > 0:
+        return ready([])
+
+    def per_chunk(chunk: Chunk) -> list[list[Ints]]:
+        return copies(chunk.places[(chunk.numbers(exposure) == 0) & (chunk.numbers(target) > 0)])
+
+    def conclude(pieces: list[list[Ints]]) -> list[Finding]:
+        (places,) = joined(pieces)
+        message = f"In {count(len(places), 'row')}, {exposure} is 0 but {target} is above 0."
+        advice, lines = "No rate can give that. Check them.", lines_of(places[:MOST_LINES])
+        finding = Finding("rows_dropped", "note", message, advice, (exposure, target), lines)
+        return [finding] if len(places) else []
+
+    return scan(None, per_chunk).then(conclude)
 
 
 def _gap_masks(chunk: Chunk, names: list[str], amounts: Sequence[str] = ()) -> Mask:
@@ -272,4 +292,8 @@ def _refusal(table: Table, response: Response, fault: _Fault) -> DataError:
             f"{where} holds dates, but this cell is not a real one in the same format.",
             "Fix the cell, or give the --date-format.",
         )
-    return DataError(f"{where} is {exact(fault.value)}, but {fault.rule}.")
+    hint = ""
+    if FAMILIES[response.family].is_binary and fault.column == response.target:
+        test = f"I({backticked(fault.column)} == {exact(fault.value)})"
+        hint = f"If that is the event, write {test} on the left of a --formula."
+    return DataError(f"{where} is {exact(fault.value)}, but {fault.rule}.", hint)

@@ -57,18 +57,25 @@ class Losses(Record, frozen=True):
 
 
 class Miss(NamedTuple):
-    """One row's weighted deviance."""
+    """The worst row's weighted deviance."""
 
     loss: float = 0.0
     weight: float = 0.0
     place: int = 0
+    # That of all the others, which a wild row would leave no trace of in the total.
+    rest: float = 0.0
 
     @classmethod
     def among(cls, deviances: Floats, weights: Floats, places: Ints) -> "Miss":
         with np.errstate(over="ignore"):
             losses = weights * deviances
         row = int(losses.argmax())
-        return cls(float(losses[row]), float(weights[row]), int(places[row]))
+        rest = float(losses[:row].sum() + losses[row + 1 :].sum())
+        return cls(float(losses[row]), float(weights[row]), int(places[row]), rest)
+
+    def beside(self, other: "Miss") -> "Miss":
+        lesser, greater = sorted([self, other])
+        return greater._replace(rest=self.rest + other.rest + lesser.loss)
 
 
 class Tally(Record, frozen=True):
@@ -127,7 +134,7 @@ class Tally(Record, frozen=True):
             spread=self.spread + other.spread + gap**2 * self.weight * other.weight / weight,
             losses={loss: total + other.losses[loss] for loss, total in self.losses.items()},
             covered=None if self.covered is None else self.covered + (other.covered or 0),
-            worst=max(self.worst, other.worst),
+            worst=self.worst.beside(other.worst),
             null=self.null and other.null and self.null + other.null,
             bins=tuple(map(add, self.bins, other.bins)),
         )
@@ -138,10 +145,10 @@ class Tally(Record, frozen=True):
 
     def without_worst(self) -> "Tally":
         """For its deviance alone, which may be the squared error. The only row stays."""
-        if self.rows == 1:
+        if self.rows == 1 or not self.worst.weight:
             return self
-        rest = max(0.0, float(self.losses["deviance"]) - self.worst.loss)
-        losses = dict.fromkeys(["deviance"] if self.null else ["deviance", "squared"], rest)
+        names = ["deviance"] if self.null else ["deviance", "squared"]
+        losses = dict.fromkeys(names, self.worst.rest)
         weight = self.weight - self.worst.weight
         return self.replace(rows=self.rows - 1, weight=weight, losses=losses)
 

@@ -159,6 +159,8 @@ class Intervals(Stored, frozen=True):
         """Smearing corrects a mean. The ends of a prediction interval are quantiles."""
         if self.skewed and kind == "prediction":
             added = self.unknowns.added(predictor.design, values) if self.unknowns else 0.0
+            if self.analytic:  # an infinite coefficient has a variance to match
+                added = added + self.analytic.variances(predictor, values).clip(max=1)
             return self.skewed.bounds(predictor.response.family, linear, weights, level, added)
         margins = self._margins(predictor, values, linear, weights, level, kind)
         if self.unknowns and kind == "prediction":

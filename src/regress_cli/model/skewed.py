@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from regress_cli.linalg import Floats
-from regress_cli.linalg.families import FAMILIES
+from regress_cli.linalg.families import FAMILIES, LINKS
 from regress_cli.linalg.inference import t_quantile
 from regress_cli.model.quantiles import Quantiles, rank
 from regress_cli.record import Stored
@@ -42,7 +42,7 @@ class Skewed(Stored, frozen=True):
     def bounds(
         self, family: str, linear: Floats, weights: Floats, level: float, added: Floats | float
     ) -> list[Floats]:
-        """`added` is the variance that unknown inputs give the linear predictor."""
+        """`added` is the linear predictor's own variance."""
         side, mean = (1 + level) / 2, FAMILIES[family].mean(linear)
         figures = [(band.below.at(side), band.above.at(side), band.zeros) for band in self.bands]
         below, above, zeros = np.array(figures)[np.searchsorted(self.edges, linear)].T
@@ -57,4 +57,5 @@ class Skewed(Stored, frozen=True):
                 np.maximum(upper.round(), mean // 1 + 1),
             )
         has_exposure = linear > -np.inf
-        return [lower * has_exposure, upper * has_exposure]
+        beyond = np.maximum(LINKS[FAMILIES[family].link].inverse(linear) / mean, 1)
+        return [lower * has_exposure, upper * has_exposure * beyond]

@@ -37,7 +37,8 @@ def blocks(report: Report) -> Iterator[Block]:
     ]
     yield Grid(["Tenth", "Rows", "Expected", "Actual", "Ratio"], rows)
     ties = " Rows that tie stay together." if len(report.tenths) < 10 else ""
-    yield Paragraph(f"Means, from the lowest predicted rate to the highest.{ties}", "quiet")
+    each = f" for each unit of {name}" if (name := report.model and report.model.exposure) else ""
+    yield Paragraph(f"Means, from the lowest prediction{each} to the highest.{ties}", "quiet")
 
 
 def charts(report: Report) -> list[Chart]:

@@ -136,7 +136,8 @@ def _left_out_scores(tallies: Mapping[str, Tally], influence: Influences | None)
     # In proportion to the residuals, since those are on the fitted scale.
     growths = (fits.residuals[free] / (1 - influence.leverage[free]) / fits.rms) ** 2
     total = train.losses["squared"] * growths.mean()
-    worst = Miss(total * growths.max() / growths.sum(), train.weight / train.rows)
+    largest = total * growths.max() / growths.sum()
+    worst = Miss(largest, train.weight / train.rows, rest=max(0.0, total - largest))
     left_out = train.replace(losses=dict.fromkeys(["squared", "deviance"], total), worst=worst)
     both = {"train": train, "cv": left_out}
     return Scores(fits.model, both, fits.table.places, one_at_a_time=True)
