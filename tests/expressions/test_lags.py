@@ -166,3 +166,17 @@ def test_a_rule_may_have_lags():
     frame = series(DAYS, "ab")
     result = regress.evaluate(frame, target="y", equation="lag(y, 7)", time="t", series="shop")
     assert_allclose(result.metrics.mae["data"], (frame.y - shifted(frame, "y", 7)).abs().mean())
+
+
+def test_test_data_from_before_the_training_rows_is_no_forecast():
+    days = pd.date_range("2024-01-01", periods=90).strftime("%Y-%m-%d")
+    frame = pd.DataFrame({"day": days, "x": np.sin(range(90)), "y": np.cos(range(90))})
+
+    def notes(own, test):
+        result = regress.fit(own, formula="y ~ x", time="day", test_data=test)
+        return " ".join(result.to_dict().get("notes", ()))
+
+    assert "after 30 test rows" in notes(frame[30:], frame[:30])
+    assert "test rows" not in notes(frame[:60], frame[60:])
+    hourly = regress.fit(frame, formula="y ~ x + hour(day)").findings
+    assert 'hour(day) is always "0"' in " ".join(hourly.message)

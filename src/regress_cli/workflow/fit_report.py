@@ -15,7 +15,7 @@ from regress_cli.results.records import Coefficient, Metrics, ModelInfo, Report
 from regress_cli.search.searching import Searched
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.spec import Spec
-from regress_cli.wording import listing
+from regress_cli.wording import count, listing
 from regress_cli.workflow.preparing import Prepared
 from regress_cli.workflow.splitting import describe_split
 
@@ -75,7 +75,7 @@ def fit_report(
         search=searched.record if searched else None,
         descent=estimate.descent,
         reading=plain_sentence(model.design, effects, model.response),
-        notes=tuple(_notes(spec, final, searched)),
+        notes=(*_notes(spec, final, searched), *_on_test_times(prepared)),
     )
 
 
@@ -108,6 +108,17 @@ def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[st
         yield "There are too many terms for VIF, or to compare with the exact fit."
     if spec.columns.reference and kind.penalised:
         yield "--reference has no effect: a penalised model was chosen, which keeps every label."
+
+
+def _on_test_times(prepared: Prepared) -> Iterator[str]:
+    if prepared.test_data and (times := prepared.keys.get("time")) is not None:
+        used = np.where(prepared.usable.rows, times, np.nan)
+        own, test = np.split(used, [prepared.own_rows])
+        if earlier := int(np.count_nonzero(test < np.nanmax(own))):
+            yield (
+                f"Training rows come after {count(earlier, 'test row')}, so the test scores are "
+                "not those of a forecast."
+            )
 
 
 def _what_huber_estimates(fitted: Fitted) -> str:

@@ -71,7 +71,16 @@ class Prepared(Record, frozen=True):
             self.table.source.first.header.labelled, self.named.references, self.named.unmerged
         )
         candidates = [self.table.profiles[name] for name in names if name not in asked]
-        return ChosenColumns(learned.labels, candidates, self.set_aside)
+        return ChosenColumns(learned.labels, candidates, [*self.set_aside, *_one_label(learned)])
+
+
+def _one_label(learned: Design) -> list[Finding]:
+    """Such a term has no coefficient, and would otherwise vanish from the report."""
+    alone = [each for each in learned.labels if len(each.levels) == 1 and learned.intercept]
+    named = listing(f"{each.name} is always {quoted(each.levels[0])}" for each in alone)
+    columns = tuple(dict.fromkeys(each.column for each in alone))
+    finding = Finding("column_set_aside", "note", f"In the training rows, {named}.", "", columns)
+    return [finding] if alone else []
 
 
 def prepare(spec: Spec, tables: Tables) -> Prepared:
