@@ -1,7 +1,6 @@
 """Quoted labels: which cells they match, and refusing one that matches none."""
 
 import difflib
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import product
@@ -12,8 +11,9 @@ import numpy as np
 from regress_cli.expressions.parsing import Typed
 from regress_cli.expressions.tree import Call, Column, Literal, Node, rewritten, walk
 from regress_cli.linalg import Mask
-from regress_cli.read.labels import answers, as_number, label_key, merged, plain
+from regress_cli.read.labels import answers, as_number, label_key, plain
 from regress_cli.read.profile import Profile
+from regress_cli.read.spelling import NO, YES
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.scan import scan
 from regress_cli.table.table import Table
@@ -21,6 +21,8 @@ from regress_cli.wording import listing, quoted
 
 # Of (column, label as it was typed, a spelling that a cell has).
 Spellings = frozenset[tuple[str, str, str]]
+# In place of the label, for each cell that says yes or no.
+_ANSWER = "\0"
 
 
 def equal_labels(column: Column, others: Sequence[Node], chunk: Chunk) -> Mask:
@@ -38,7 +40,11 @@ def spellings_in(tree: Node, chunk: Chunk) -> Spellings:
     found = set()
     for column, literals in comparisons(tree):
         text, matches = chunk.text(column.name), _matches(column, tuple(literals), chunk)
-        codes = np.flatnonzero(np.bincount(text.codes, minlength=len(matches)) * (matches >= 0))
+        occurs = np.bincount(text.codes, minlength=len(matches)) > 0
+        are_answers = text.vocabulary.lookup(_is_answer, _is_answer, bool)[: len(matches)]
+        said = text.vocabulary.of(np.flatnonzero(occurs & are_answers))
+        found |= {(column.name, _ANSWER, cell) for cell in said}
+        codes = np.flatnonzero(occurs & (matches >= 0))
         cells = zip(matches[codes], text.vocabulary.of(codes), strict=True)
         found |= {(column.name, literals[match].text, cell) for match, cell in cells}
     return frozenset(found)
@@ -61,17 +67,21 @@ def check_labels(
 
 
 def with_labels_found(tree: Node, table: Table, typed: Typed) -> Node:
-    """Each label has its spellings: the table's, for SQL, and any that other files may have."""
     if not any(comparisons(tree)):
         return tree
     found = table.reduce("Finding labels", scan(None, partial(spellings_in, tree), or_))
     check_labels(tree, found, table.profiles, typed)
+    return with_spellings(tree, found)
+
+
+def with_spellings(tree: Node, found: Spellings) -> Node:
+    """Each label has those of the table, for SQL, and any that other files may have."""
 
     def spelled(node: Node) -> Node:
         if not isinstance(node, Call) or not isinstance(column := node.arguments[0], Column):
             return node
         own = [(label, cell) for name, label, cell in sorted(found) if name == column.name]
-        own += _other_answers(column, table.profiles[column.name], own)
+        own += [] if column.is_exact else _other_answers(own)
         others = (
             each.replace(spellings=tuple(cell for label, cell in own if label == each.text))
             if isinstance(each, Literal)
@@ -83,17 +93,29 @@ def with_labels_found(tree: Node, table: Table, typed: Typed) -> Node:
     return rewritten(tree, spelled)
 
 
-def _other_answers(
-    column: Column, profile: Profile, found: list[tuple[str, str]]
-) -> list[tuple[str, str]]:
-    """In a column of yes and no, true and 1 are ways to say yes."""
-    if column.is_exact or not column.is_text:
-        return []
-    known = merged(profile.evidence.labels or Counter())
-    words = {word: own for word, own in answers(known).items() if word not in map(plain, known)}
+def spelled_as(tree: Node, other: Node) -> Node:
+    """With the spellings that the same labels have in another tree."""
+    known = {each.text: each.spellings for _, own in comparisons(other) for each in own}
+
+    def spelled(node: Node) -> Node:
+        if isinstance(node, Literal) and node.text in known:
+            return node.replace(spellings=known[node.text])
+        return node
+
+    return rewritten(tree, spelled)
+
+
+def _is_answer(cell: str) -> bool:
+    return plain(cell) in (*YES, *NO)
+
+
+def _other_answers(found: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """In a column of yes and no, true and 1 are ways to say yes. Both are (label, spelling)."""
+    known = {plain(cell) for label, cell in found if label == _ANSWER}
+    words = {word: own for word, own in answers(known).items() if word not in known}
     words |= {word.upper(): own for word, own in words.items() if len(word) == 1}
     pairs = product(found, words.items())
-    return [(label, word) for (label, cell), (word, own) in pairs if plain(cell) == plain(own)]
+    return [(label, word) for (label, cell), (word, own) in pairs if plain(cell) == own]
 
 
 def comparisons(tree: Node) -> Iterator[tuple[Column, list[Literal]]]:

@@ -8,7 +8,13 @@ import numpy as np
 from regress_cli.errors import DataError, UsageError
 from regress_cli.expressions.binding import Binder, id_columns, resolved
 from regress_cli.expressions.evaluation import truths
-from regress_cli.expressions.labels import Spellings, check_labels, spellings_in
+from regress_cli.expressions.labels import (
+    Spellings,
+    check_labels,
+    spelled_as,
+    spellings_in,
+    with_spellings,
+)
 from regress_cli.expressions.parsing import Typed, parse
 from regress_cli.expressions.tree import (
     Column,
@@ -48,12 +54,14 @@ class Where(Record, frozen=True):
         exact = (each.name for each in walk(tree) if isinstance(each, Column) and each.is_exact)
         typed = Typed("The model's --where", written(tree))
         unbound = resolved(parse(typed), Names(readings_in(tree), ""), typed)
-        return cls(typed, unbound, frozenset(exact)).for_another_file(names)
+        return cls(typed, unbound, frozenset(exact)).for_another_file(names, tree)
 
-    def for_another_file(self, names: Names) -> "Where":
+    def for_another_file(self, names: Names, trained: Node) -> "Where":
+        """`trained` is its tree as the training file left it."""
         spelled = names.required(self.columns, f"which --where needs for {written(self.tree)}")
         exact = frozenset(own for name, own in spelled.items() if name in self.exact)
-        return Where(self.typed, resolved(self.tree, names, self.typed), exact, False)
+        tree = spelled_as(resolved(self.tree, names, self.typed), trained)
+        return Where(self.typed, tree, exact, False)
 
     @property
     def text(self) -> str:
@@ -81,6 +89,7 @@ class Where(Record, frozen=True):
         tree = self.bound({name: profile.remembered for name, profile in profiles.items()})
         if self.checks_labels:
             check_labels(tree, found, profiles, self.typed)
+            tree = with_spellings(tree, found)
         if not kept:
             raise DataError(f"--where leaves no row: none has {self.text}.")
         return self.replace(tree=tree)

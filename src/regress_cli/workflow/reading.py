@@ -13,6 +13,7 @@ from regress_cli.expressions.deriving import derive
 from regress_cli.expressions.labels import with_labels_found
 from regress_cli.expressions.lags import History, gathering_history, spaced, whole_file
 from regress_cli.expressions.tree import Column, Node, Timeline, lags_in, readings_in
+from regress_cli.expressions.where import Where
 from regress_cli.linalg.families import FAMILIES
 from regress_cli.model.provenance import TrainingFile, training_files
 from regress_cli.read.containers import input_paths
@@ -102,7 +103,9 @@ def _read_test(spec: Spec, named: Named, own: Table, executor: Executor) -> Tabl
     optional = readings.keys() - named.roles.keys()
     source, spelled, hints = open_like(spec.split.test_data, readings, spec.file, optional)
     refuse_ignored(own.source, source)
-    where = named.where and named.where.for_another_file(source.names)
+    where = None
+    if named.where and isinstance(own.where, Where):
+        where = named.where.for_another_file(source.names, own.where.tree)
     return read_table(source, hints, executor, own.places, where).aliased(spelled)
 
 
