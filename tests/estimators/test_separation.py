@@ -55,3 +55,13 @@ def test_a_number_that_separates_alone_is_named_alone():
     together = frame.assign(y=1 * (frame.z + frame.x > 0))
     result = regress.fit(together, "y", family="binomial", test_size=0, drop="g")
     assert set(finding(result, "separation").columns) == {"x", "z"}
+
+
+@pytest.mark.parametrize("model", ["ridge", "lasso"])
+def test_a_weak_penalty_does_not_drag_down_an_unseen_label(model):
+    frame = drawn("poisson")
+    frame.loc[frame.g == "a", "y"] = 0
+    new = pd.DataFrame({"x": [0.0], "z": 0.0, "g": "unseen"})
+    ours = regress.fit(frame, "y", family="poisson", model=model, alpha=1e-5, test_size=0)
+    rest = regress.fit(frame[frame.g != "a"], "y", family="poisson", test_size=0)
+    assert_allclose(*(regress.predict(r, new).prediction for r in (ours, rest)), 1e-3)

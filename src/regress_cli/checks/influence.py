@@ -48,7 +48,7 @@ def measure_influence(fits: RowFits, whiten: Whitener) -> Influences:
     df = len(leverage) - parameters
     free = np.where((leverage < 1) & (not fits.is_exact), 1 - leverage, np.nan)
     response = fits.model.response
-    dispersion = FAMILIES[response.family].dispersion or fits.rms**2 * ratio(len(leverage), df)
+    dispersion = FAMILIES[response.family].dispersion or ratio(fits.rms**2 * len(leverage), df)
     external = internal = ratio(fits.residuals, np.sqrt(free * dispersion))
     if response.is_gaussian:
         external = internal * np.sqrt(ratio(max(df - 1, 0) or np.nan, (df - internal**2).clip(0)))

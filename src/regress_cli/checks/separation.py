@@ -8,6 +8,7 @@ from regress_cli.design.design import Design
 from regress_cli.errors import Tip
 from regress_cli.estimators.folds import Fold
 from regress_cli.estimators.separation import Separation
+from regress_cli.linalg import Floats
 from regress_cli.linalg.families import FAMILIES
 from regress_cli.results.findings import Draft
 from regress_cli.wording import count, listing, typed
@@ -24,10 +25,10 @@ _RIDGE = Tip(
 
 def check(fit: Fit) -> Draft | None:
     found, whole = fit.fitted.separation, fit.fitted.whole
-    if not found:
+    if not found or found.runaway is None:
         return None
     design, response, tips = whole.design, fit.fitted.problem.task.response, [_RIDGE]
-    numbers = found.numbers if found.numbers or found.outcomes else _moving(whole, found)
+    numbers = found.numbers if found.numbers or found.outcomes else _moving(whole, found.runaway)
     sentences = list(filter(None, (_of_labels(design, response, found, y) for y in (0, 1))))
     if numbers:
         terms, target = listing(design.names[at] for at in numbers), response.name
@@ -58,7 +59,7 @@ def _of_labels(design: Design, response: Response, found: Separation, outcome: i
     return f"{response.target} is {outcome} in every training row of {terms}." if columns else ""
 
 
-def _moving(whole: Fold, found: Separation) -> list[int]:
+def _moving(whole: Fold, runaway: Floats) -> list[int]:
     """Where it takes several terms together."""
-    reach = abs(found.runaway) * (whole.training.high - whole.training.low)[:-1]
+    reach = abs(runaway) * (whole.training.high - whole.training.low)[:-1]
     return [at for at in np.argsort(-reach, kind="stable") if reach[at] > _NOTABLE * reach.max()]

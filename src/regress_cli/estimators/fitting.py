@@ -66,7 +66,7 @@ def fit_estimator(
     needed, solutions = {fold.block: fold for fold in (whole, *folds)}, dict(known or {})
     if unsolved := [fold for block, fold in needed.items() if block not in solutions]:
         solutions |= fit_path(method, task, unsolved, [estimator])[0]
-    if separation := find_separation(task, whole.design, solutions[None]):
+    if separation := find_separation(task, whole.design, solutions[None], estimator.kind.penalised):
         whole = needed[None] = whole.replace(design=separation.marked(whole.design))
         problem = problem.replace(whole=whole)
 

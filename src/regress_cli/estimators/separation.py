@@ -11,6 +11,9 @@ from regress_cli.linalg.families import FAMILIES
 from regress_cli.linalg.solution import Solution
 from regress_cli.record import Record
 
+# A penalty that lets a label's effect get this far from the others' has all but let it run off.
+_FAR = 3.0
+
 
 class Separation(Record, frozen=True):
     # By column: the labels, and pairs of them, whose rows all have one outcome. It is 0 or 1.
@@ -19,8 +22,8 @@ class Separation(Record, frozen=True):
     rows: Floats
     # The other columns that separate the outcomes alone.
     numbers: list[int]
-    # The direction in which the slopes run off.
-    runaway: Floats
+    # The direction in which the slopes run off. None if a penalty has stopped them.
+    runaway: Floats | None
 
     def marked(self, design: Design) -> Design:
         """With those labels left out of the average effect."""
@@ -54,8 +57,14 @@ class _Ranges(Record, frozen=True):
         return _Ranges(low, high, self.rows + other.rows)
 
 
-def find_separation(task: Task, design: Design, solution: Solution) -> Separation | None:
-    if not isinstance(solution, glm.Fitted) or solution.runaway is None:
+def find_separation(
+    task: Task, design: Design, solution: Solution, is_penalised: bool
+) -> Separation | None:
+    if not isinstance(solution, glm.Fitted):
+        return None
+    spans = [span for effect, span in design.effects.items() if not effect.numbers]
+    is_near = is_penalised and any(np.ptp(solution.slopes[span]) > _FAR for span in spans)
+    if solution.runaway is None and not is_near:
         return None
 
     def per_batch(batch: Batch) -> _Ranges:
@@ -68,6 +77,12 @@ def find_separation(task: Task, design: Design, solution: Solution) -> Separatio
     is_binary, (zeros, others) = FAMILIES[task.response.family].is_binary, ranges.rows
     is_label = np.array([not design.effect_at(at).numbers for at in range(design.width)])
     is_pure = is_label & (zeros + others > 0) & ((others == 0) | ((zeros == 0) & is_binary))
+    if solution.runaway is None:
+        for span in spans:
+            slopes, rest = solution.slopes[span], ~is_pure[span]
+            is_pure[span] &= abs(slopes - (slopes[rest].mean() if rest.any() else 0)) > _FAR
+        if not is_pure.any():
+            return None
     # Counts above 0 have finite means, so they must all be where the column leaves them alone.
     parts = ((high_of_0 <= low) | (high <= low_of_0)) & (is_binary | (low == high))
     varies = ranges.low.min(axis=0) < ranges.high.max(axis=0)

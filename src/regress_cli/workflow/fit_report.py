@@ -35,7 +35,9 @@ def fit_report(
     table = coefficients(final.whole, estimator.kind.penalised, estimate, model.confidence)
     if searched and estimator.lasso_share:
         table = _with_folds_kept(table, scored)
-    at_means = effects_at_means(final.whole, estimate, model.confidence)
+    at_means = None  # an average over labels says nothing where one is infinite
+    if not final.separation:
+        at_means = effects_at_means(final.whole, estimate, model.confidence)
     if not model.response.is_gaussian:
         table, at_means = with_ratios(table), at_means and with_ratios(at_means)
     effects = [] if final.separation else own_effects(model, table, at_means)
