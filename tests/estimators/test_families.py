@@ -371,6 +371,13 @@ def test_new_data_may_say_yes_and_no_in_other_words(words):
     )
     tested = regress.fit(said, formula='x1 ~ I(y == "Yes")')
     assert_allclose(*(regress.predict(tested, each).prediction for each in (other, said)))
+    for where, kept in (('y != "Yes"', frame.y == 0), ('y == "Yes"', frame.y == 1)):
+        some = regress.fit(said[:300], formula="x1 ~ 1", where=where, test_data=other[300:])
+        assert some.metrics.rows["test"] == kept[300:].sum()
+        assert regress.evaluate(some, other[300:]).data.rows_used == kept[300:].sum()
+    rule = {"target": "y", "equation": "0.3", "family": "binomial"}
+    loss = 2 * metrics.log_loss(frame.y, [0.3] * len(frame))
+    assert_allclose(regress.evaluate(said, **rule).metrics.deviance["data"], loss)
 
 
 def test_models_of_several_kinds_are_compared_by_one_loss():
@@ -396,6 +403,9 @@ def test_models_of_several_kinds_are_compared_by_one_loss():
     assert_allclose(*(1 - np.array(scores("d2", "ols", "rate"))) / deviances)
     losses = [metrics.mean_pinball_loss(new.y, predicted[n], alpha=0.9) for n in ("high", "median")]
     assert_allclose(scores("pinball", "high", "median"), losses)
+    assert_allclose(scores("deviance", "high", "rate")[1], deviances[1])
+    assert_allclose(scores("pinball", "rate", "high")[1], losses[0])
+    assert scores("deviance", "rate", equation="x1")[1] in (None, np.inf)
     rule = metrics.mean_poisson_deviance(new.y, 2 * new.e)
     assert_allclose(scores("deviance", "rate", equation="2*e")[1], rule)
     assert_allclose(scores("deviance", equation="2*e", target="y", family="poisson"), [rule])

@@ -6,7 +6,6 @@ from typing import Any
 from regress_cli.checks.registry import advised, codes_for, with_verdict
 from regress_cli.checks.subjects import Screened, Verdict
 from regress_cli.commands import fit
-from regress_cli.design.batch import Response
 from regress_cli.errors import UsageError
 from regress_cli.model.schema import Model, Saved
 from regress_cli.report.tenths import tenths_of
@@ -47,8 +46,7 @@ def _compare(spec: Spec, saved: Mapping[str, Saved], data: Any, executor: Execut
     if first:
         table, response = read_for(spec, list(models.values()), data, executor), first.response
     else:
-        table, target = read_for_rules(spec, data, executor)
-        response = Response(target)
+        table, response = read_for_rules(spec, data, executor)
     level = applying.confidence_of(spec, first) if first else 0.0
     applied = [
         _apply(spec, with_derived(table, each.model.derived, executor), name, each, level)

@@ -31,7 +31,10 @@ class Losses(Record, frozen=True):
         """Each row's."""
         family = FAMILIES[self.family]
         if name == "deviance":
-            return family.deviance(actual, predicted.clip(*family.means))
+            deviances = family.deviance(actual, predicted.clip(*family.means))
+            # Only a model of another family, or a rule, can predict what is impossible.
+            deviances[(predicted < 0) | (family.is_binary & (predicted > 1))] = np.inf
+            return deviances
         errors = actual - predicted
         if name == "pinball":
             return errors * ((self.quantile or 0.0) - (errors < 0))

@@ -274,9 +274,9 @@ class Report(Record, frozen=True):
         """The one that its models are compared by, or that they all minimise, or else RMSE."""
         if self.models and self.compares:
             first = self.models[0]
-            if first.quantile:
-                return "pinball"
-            return "rmse" if first.family == "gaussian" else "deviance"
+            if first.family != "gaussian":
+                return "deviance"
+            return "pinball" if first.quantile else "rmse"
         models = (each.model for each in (self, *(self.groups or ())))
         own = {model.estimator.metric for model in models if model}
         return own.pop() if len(own) == 1 else "rmse"

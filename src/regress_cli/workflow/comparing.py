@@ -1,11 +1,12 @@
 """Several models or rules on equal terms: the same rows, and the same measures."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
 from regress_cli.errors import DataError
-from regress_cli.estimators.tally import metrics_of
+from regress_cli.estimators.tally import judged_by, metrics_of
 from regress_cli.results.records import Scored
 from regress_cli.table.split import Role, Split
 from regress_cli.wording import brief, listing
@@ -40,22 +41,39 @@ def on_common_rows(applied: list[Contender]) -> list[Contender]:
 def scored_alike(
     applied: list[Contender], assessed: Mapping[str, Assessed], season: int | None
 ) -> tuple[tuple[Scored, ...], list[str]]:
-    """By the loss of the first that has one of its own; and a note, if they differ."""
-    judge = next((each for each in applied if each.yardstick != Yardstick()), applied[0])
-    yardstick, standard = judge.yardstick, assessed[judge.name].tallies
-    scored = []
-    for each in applied:
-        tallies = assessed[each.name].tallies
-        if each.yardstick != yardstick:
-            tallies = each.judged_by(yardstick).assess(season).tallies
-            tallies |= {"baseline": standard["baseline"]}
-            # What there is to explain depends on the exposure, which only the judge may have.
+    """By one family's deviance and one quantile's pinball loss; and notes on that."""
+    # Rules come last, and have a family only if one was asked for.
+    asked = (each for each in applied[::-1] if isinstance(each, Applied) and not each.model)
+    families = (each.yardstick.family for each in chain(asked, applied))
+    family = next((name for name in families if name != "gaussian"), "gaussian")
+    of_family = next(each for each in applied if each.yardstick.family == family)
+    of_quantile = next((each for each in applied if each.yardstick.quantile), of_family)
+    yardstick = Yardstick(family, of_quantile.yardstick.quantile)
+    standard = assessed[(of_quantile if family == "gaussian" else of_family).name].tallies
+    losses = {**assessed[of_quantile.name].tallies["baseline"].losses}
+    baseline = standard["baseline"].replace(losses=losses | {**standard["baseline"].losses})
+
+    def scored(contender: Contender) -> Scored:
+        tallies = assessed[contender.name].tallies
+        if contender.yardstick != yardstick:
+            tallies = contender.judged_by(yardstick).assess(season).tallies | {"baseline": baseline}
+            # What there is to explain depends on the exposure, which only some may have.
             for name in tallies.keys() & {"test", "data"}:
                 tallies[name] = tallies[name].replace(null=standard[name].null)
-        scored.append(Scored(each.name, metrics_of(tallies), yardstick.family, yardstick.quantile))
-    if all(each.yardstick == yardstick for each in applied):
-        return tuple(scored), []
-    loss = f"the {yardstick.family} deviance"
-    if yardstick.quantile:
-        loss = f"the pinball loss at {brief(yardstick.quantile)}"
-    return tuple(scored), [f"All are scored by {loss}, as {judge.name} is, beside its baseline."]
+        return Scored(contender.name, metrics_of(tallies), family, yardstick.quantile)
+
+    scores = tuple(map(scored, applied))
+    is_mixed = any(each.yardstick != yardstick for each in applied)
+    return scores, list(_notes(scores, yardstick, is_mixed))
+
+
+def _notes(scores: Sequence[Scored], yardstick: Yardstick, is_mixed: bool) -> Iterator[str]:
+    if is_mixed and yardstick.quantile:
+        yield f"Every pinball loss here is for the {brief(yardstick.quantile)} quantile."
+    if yardstick.family == "gaussian":
+        return
+    if is_mixed:
+        yield f"Every deviance here is that of --family {yardstick.family}."
+    for each in scores:
+        if each.metrics[judged_by(each.metrics)]["deviance"] == np.inf:
+            yield f"{each.name} predicts impossible values, so its deviance is infinite."

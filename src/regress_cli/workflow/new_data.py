@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from regress_cli.design.batch import Response
 from regress_cli.design.equation import parse_equation
+from regress_cli.design.events import with_event
 from regress_cli.errors import UsageError
 from regress_cli.expressions.deriving import derive
 from regress_cli.expressions.lags import lagging, whole_file
-from regress_cli.expressions.tree import Call, Node, lags_in, readings_in
+from regress_cli.expressions.tree import Call, Column, Node, lags_in, readings_in
 from regress_cli.expressions.where import Where
+from regress_cli.linalg.families import FAMILIES
 from regress_cli.model.schema import Grouped, Model
 from regress_cli.read.expected import open_like
 from regress_cli.read.names import Names, loose
@@ -47,7 +50,7 @@ def read_for(spec: Spec, saved: Sequence[Model | Grouped], data: Any, executor: 
     return table
 
 
-def read_for_rules(spec: Spec, data: Any, executor: Executor) -> tuple[Table, str]:
+def read_for_rules(spec: Spec, data: Any, executor: Executor) -> tuple[Table, Response]:
     """The table, and its target."""
     if not spec.columns.target:
         raise UsageError("Name the column that the equations predict with --target.")
@@ -55,7 +58,10 @@ def read_for_rules(spec: Spec, data: Any, executor: Executor) -> tuple[Table, st
     target = source.names.one(spec.columns.target, "--target")
     table = _read(spec, source, TypeHints(), executor, None)
     table.check_cells([target])
-    return table, target
+    response, reading = Response(target), table.profiles[target].remembered
+    if FAMILIES[spec.model.family].is_binary and reading.kind == "text":
+        response = with_event(response, table, Column(target, reading))
+    return table, response
 
 
 def with_derived(table: Table, trees: Mapping[str, Node], executor: Executor) -> Table:
