@@ -92,8 +92,7 @@ def _crossed(design: Design, *variables: Factor) -> Design:
 
 
 def _whole(variable: Factor) -> object:
-    is_piece = isinstance(variable, Number) and variable.piece
-    return variable.whole_name if isinstance(variable, Number) and is_piece else variable
+    return variable.whole_name if isinstance(variable, Number) and variable.piece else variable
 
 
 def _of(design: Design, effects: list[Product]) -> Design:

@@ -36,13 +36,13 @@ def applies(case: Residuals) -> bool:
 
 
 def check(case: Residuals) -> Draft | None:
-    remedies, response = case.remedies, case.fits.model.response
-    for family in _candidates(case):
-        ours, theirs = (
-            remedies.cross_validated(case.fits.model.design, 1, response.replace(family=name))
-            for name in ("gaussian", family)
-        )
-        if not ours or not theirs:
+    remedies, design, response = case.remedies, case.fits.model.design, case.fits.model.response
+    if not (families := _candidates(case)):
+        return None
+    if not (ours := remedies.cross_validated(design, 1, response)):
+        return None
+    for family in families:
+        if not (theirs := remedies.cross_validated(design, 1, response.replace(family=family))):
             continue
         before, after = (_errors(remedies, fitted, family) for fitted in (ours, theirs))
         deviance, rmse = (ratio(after.score(each), before.score(each)) for each in _COMPARED)

@@ -37,6 +37,11 @@ class Response(Stored, frozen=True):
         return self.target.removesuffix(f"[{self.event}]") if self.event else self.target
 
     @property
+    def derived(self) -> dict[str, Node]:
+        """As a Design's: the target, if it is worked out."""
+        return {self.target: self.expression} if self.expression else {}
+
+    @property
     def is_gaussian(self) -> bool:
         return self.family == "gaussian"
 

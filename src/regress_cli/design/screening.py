@@ -251,7 +251,7 @@ def _rules(table: Table, design: Design, response: Response, keys: Sequence[str]
             rules.append(_Rule(name, partial(np.less_equal, 0), f"{what} cannot be negative"))
     rules = [rule for rule in rules if not rule.takes_all(table.profiles[rule.column])]
     dates = [name for name in (*design.sources, *keys) if table.profiles[name].kind == "date"]
-    derived = [*design.derived, *([response.target] if response.expression else [])]
+    derived = [*design.derived, *response.derived]
     return rules + [_Rule(name, np.isfinite, "") for name in (*dates, *derived)]
 
 

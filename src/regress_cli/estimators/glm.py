@@ -25,7 +25,7 @@ from regress_cli.linalg.glm import (
 from regress_cli.linalg.inference import f_p_value
 from regress_cli.linalg.least_squares import find_basis, unwhitener
 from regress_cli.linalg.reweighting import reweight
-from regress_cli.linalg.solution import Solution
+from regress_cli.linalg.solution import Solution, scales
 from regress_cli.linalg.summary import compress, summarise
 from regress_cli.model.intervals import Analytic
 from regress_cli.model.predictor import Predictor
@@ -80,7 +80,7 @@ def _objective(task: Task, fold: Fold, path: Sequence[Estimator]) -> Objective:
     if first.kind.penalised:
         columns, divisors = summary.live_columns(design.intercept), fold.divisors(first)
     else:
-        columns, divisors = fold.basis.kept, np.where(summary.varies, summary.sd, 1.0)[:-1]
+        columns, divisors = fold.basis.kept, scales(summary, True)
     family, rate = FAMILIES[task.response.family], fold.baseline.mean
     return Objective(family, summary, design.intercept, columns, divisors, l1, l2, rate)
 
@@ -127,14 +127,15 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
     """At its optimum a fit is weighted OLS on the working response, and has that covariance."""
     design, rows, se = fold.design, task.split.training(), task.covariance.name
     family, predictor = FAMILIES[task.response.family], Predictor(design, task.response, solution)
-    working, deviance = predictor.working, frozenset(["deviance"])
+    working, losses = predictor.working, frozenset(["deviance"])
     summary, tally = task.table.reduce(
-        "Weighing", together(summarising(design, working, rows), scoring(predictor, rows, deviance))
+        "Weighing", together(summarising(design, working, rows), scoring(predictor, rows, losses))
     )
     assert tally.null
     basis = find_basis(summary, fold.basis.kept, design.intercept)
     about = solution.about(summary.mean[:-1] * design.intercept)
-    df_resid, back = summary.rows - fold.basis.parameters, unwhitener(basis, summary.weight)
+    deviance, back = float(tally.losses["deviance"]), unwhitener(basis, summary.weight)
+    df_resid = df_of_all_rows = summary.rows - fold.basis.parameters
     whiten = Whitener(design, about, basis, summary.weight)
     is_separated = isinstance(solution, Fitted) and solution.runaway is not None
     if is_separated and not family.dispersion:
@@ -146,14 +147,15 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
     inference = Inference(
         se,
         df_resid,
-        deviance=float(tally.losses["deviance"]),
+        deviance=deviance,
         null_deviance=tally.null.deviance_from(constant),
         dispersion=dispersion,
     )
     if family.dispersion and not task.response.weights:
-        deviance_sum, terms = float(tally.losses["deviance"]), basis.parameters
-        aic, bic = deviance_sum + 2 * terms, deviance_sum + terms * float(np.log(summary.rows))
-        inference = inference.replace(aic=aic, bic=bic)
+        inference = inference.replace(
+            aic=deviance + 2 * basis.parameters,
+            bic=deviance + basis.parameters * float(np.log(summary.rows)),
+        )
     if dispersion is None or not df_resid:
         return ready(Estimate(solution, 0, inference))
 
@@ -177,8 +179,7 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
 
     if se == "classical" or task.untested:
         return ready(estimate(None))
-    df = summary.rows - fold.basis.parameters
-    return sandwich(task.replace(response=working), whiten, df).then(estimate)
+    return sandwich(task.replace(response=working), whiten, df_of_all_rows).then(estimate)
 
 
 def _idle_degrees(working: Response, rows: Rows, whiten: Whitener, usual: float) -> Scan[float]:

@@ -40,7 +40,7 @@ class Lagged(Record, frozen=True):
     def at(self, places: Ints) -> dict[str, Floats]:
         rows = np.searchsorted(self.places, places).clip(max=len(self.places) - 1)
         rows[self.places[rows] != places] = -1
-        return {name: np.where(rows < 0, np.nan, own[rows]) for name, own in self.columns.items()}
+        return {name: taken(own, rows) for name, own in self.columns.items()}
 
 
 class History(Record, frozen=True):

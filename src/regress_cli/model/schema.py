@@ -68,8 +68,7 @@ class Model(Stored, frozen=True):
     @property
     def derived(self) -> dict[str, Node]:
         """Every column that is worked out, the target included."""
-        target, tree = self.response.target, self.response.expression
-        return self.design.derived | ({target: tree} if tree else {})
+        return self.design.derived | self.response.derived
 
     @property
     def target_sources(self) -> dict[str, Reading]:

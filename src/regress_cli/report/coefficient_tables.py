@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from regress_cli.design.design import INTERCEPT
 from regress_cli.expressions.tree import backticked
 from regress_cli.report.elements import (
+    SEE_ALL,
     Block,
     Grid,
     Heading,
@@ -19,7 +20,6 @@ from regress_cli.results.records import Coefficient, Inference, ModelInfo, Repor
 from regress_cli.spec.kinds import KINDS
 from regress_cli.wording import brief, count, linear_sum, listing, number
 
-_SEE_ALL = "`regress show` and --json list them all."
 _LONGEST_EQUATION = 150
 _ERRORS = {
     "cluster": "clustered",
@@ -41,7 +41,7 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
     )
     shown = kept if len(kept) <= most else strongest[:most]
     yield _table(shown, model, report.search.folds if report.search else 0)
-    yield from rest_of(len(kept), len(shown), "strongest", _SEE_ALL)
+    yield from rest_of(len(kept), len(shown), "strongest", SEE_ALL)
     if removed:
         yield Paragraph(
             f"The penalty removed {count(len(removed), 'term')}: {listing(removed, most // 2)}."
@@ -60,7 +60,7 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
     if effects := report.effects_at_means:
         yield Heading("Effects with every feature at its mean")
         yield _table(effects[:most], model, 0)
-        yield from rest_of(len(effects), most, "first", _SEE_ALL)
+        yield from rest_of(len(effects), most, "first", SEE_ALL)
     if report.inference and (tests := [each for each in report.inference.terms if each.df > 1]):
         yield Heading("Features with several terms, each as a whole")
         shown_tests = sorted(tests, key=lambda each: -(each.f or 0))[: most // 2]
@@ -68,7 +68,7 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
             [each.term, str(each.df), number(each.f), p_value(each.p_value)] for each in shown_tests
         ]
         yield Grid(["Feature", "Terms", "F", "p"], rows)
-        yield from rest_of(len(tests), len(rows), "strongest", _SEE_ALL)
+        yield from rest_of(len(tests), len(rows), "strongest", SEE_ALL)
 
 
 def _table(rows: Sequence[Coefficient], model: ModelInfo, folds: int) -> Grid:
@@ -181,7 +181,7 @@ def vif(report: Report, most: int) -> Iterator[Block]:
     shown = report.vif if len(ranked) <= most // 2 + 2 else ranked[: most // 2]
     rows = [[e.term, fixed(e.vif, 2) or "redundant", str(e.df) if e.df > 1 else ""] for e in shown]
     yield Grid(["Feature", "VIF", "Terms"], rows).without_empty_columns()
-    yield from rest_of(len(ranked), len(shown), "highest", _SEE_ALL)
+    yield from rest_of(len(ranked), len(shown), "highest", SEE_ALL)
     if any(each.df > 1 for each in shown):
         yield Paragraph("With k terms, the VIF is generalised: judge its k-th root.", "quiet")
     if report.condition_number:

@@ -5,6 +5,8 @@ from regress_cli.results.charts import Chart
 from regress_cli.results.findings import Finding
 from regress_cli.wording import number
 
+SEE_ALL = "`regress show` and --json list them all."
+
 
 class Heading(Record, frozen=True):
     text: str

@@ -5,7 +5,7 @@ from statistics import median
 
 from regress_cli.estimators.tally import judged_by
 from regress_cli.report import coefficient_tables as terms
-from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed, rest_of
+from regress_cli.report.elements import SEE_ALL, Block, Grid, Heading, Paragraph, fixed, rest_of
 from regress_cli.report.tenths import ROWS
 from regress_cli.results.charts import Chart, Series
 from regress_cli.results.records import Metrics, Report
@@ -13,7 +13,6 @@ from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.metrics import METRICS
 from regress_cli.wording import count, number
 
-_SEE_ALL = "`regress show` and --json list them all."
 # Beside `most` rows for other tables.
 _GROUPS_A_ROW = 3
 _SIDE_BY_SIDE, _CHARTED = 5, 40
@@ -32,7 +31,7 @@ def scores(report: Report, most: int) -> Iterator[Block]:
     rivals = ["Baseline", "Naive RMSE"]
     headers = [", ".join(report.by or ()), "Rows", own, *rivals, explained, "Model", ""]
     yield Grid(headers, shown, (0, 6, 7)).without_empty_columns()
-    yield from rest_of(len(rows), len(shown), "worst", _SEE_ALL)
+    yield from rest_of(len(rows), len(shown), "worst", SEE_ALL)
     fitted = [each for each in ranked if each.metrics]
     if worse := sum(_against_its_mean(each) >= 1 for each in fitted):
         yield Paragraph(

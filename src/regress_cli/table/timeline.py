@@ -118,4 +118,4 @@ class Steps:
 
 def taken(values: Floats, rows: Ints) -> Floats:
     """NaN where the row is -1."""
-    return np.append(values, np.nan)[rows]
+    return np.where(rows < 0, np.nan, values[rows])

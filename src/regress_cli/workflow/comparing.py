@@ -50,8 +50,8 @@ def scored_alike(
     of_quantile = next((each for each in applied if each.yardstick.quantile), of_family)
     yardstick = Yardstick(family, of_quantile.yardstick.quantile)
     standard = assessed[(of_quantile if family == "gaussian" else of_family).name].tallies
-    losses = {**assessed[of_quantile.name].tallies["baseline"].losses}
-    baseline = standard["baseline"].replace(losses=losses | {**standard["baseline"].losses})
+    with_pinball = assessed[of_quantile.name].tallies["baseline"].losses
+    baseline = standard["baseline"].replace(losses={**with_pinball, **standard["baseline"].losses})
 
     def scored(contender: Contender) -> Scored:
         tallies = assessed[contender.name].tallies

@@ -52,7 +52,7 @@ def fit_report(
         degree=estimator.degree,
         converged=estimate.solution.converged,
         intercept_at_means=finite(model.predictor.at_means()),
-        quantile=None if estimator.kind.predicts_mean else estimator.quantile,
+        quantile=model.predictor.quantile,
         log_target=model.response.is_transformed,
         weights=model.response.weights,
         references=() if estimator.kind.penalised else model.design.references,

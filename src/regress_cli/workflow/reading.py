@@ -86,8 +86,7 @@ def _response(spec: Spec, named: Named) -> Response:
 
 def _with_event(tables: Tables) -> Tables:
     response = with_event(tables.response, tables.table, tables.column(tables.named.target))
-    assert response.expression
-    own = {response.target: response.expression}
+    own = response.derived
     table, test = derive(tables.table, own), tables.test and derive(tables.test, own)
     return tables.replace(
         response=response, table=table, test=test, derived={**tables.derived, **own}

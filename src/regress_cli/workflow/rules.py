@@ -35,8 +35,7 @@ def apply_rule(
     design, solution = as_design(
         with_labels_found(binder.bound(equation.tree), table, equation.typed)
     )
-    own = {response.target: response.expression} if response.expression else {}
-    table = with_derived(table, design.derived | own, executor)
+    table = with_derived(table, design.derived | response.derived, executor)
     check_numbers(table, response, design, spec.split.time and names.one(spec.split.time, "--time"))
     in_range = response.replace(family=spec.model.family)
     usable = table.reduce("Screening", screening(table, design, in_range, (), "drop"))
