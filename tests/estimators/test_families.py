@@ -6,6 +6,7 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from agreement import assert_all_agree
+from family_data import drawn
 from numpy.testing import assert_allclose
 from r_reference import INTERVAL, NEW, R
 from scipy import special, stats
@@ -38,13 +39,6 @@ def as_in_r(name, command=regress.fit, **options):
     return command(
         made(), target=name, features="tv,radio,region", family=name, test_size=0, **options
     )
-
-
-def drawn(name, rows=400, seed=0, **options):
-    frame, random = linear_data(rows, 3, seed, labels=3, **options), np.random.default_rng(seed + 1)
-    frame = frame.assign(e=random.uniform(0.5, 2, rows), w=random.uniform(0.5, 2, rows))
-    linear = (frame.y - 20) / 3 + np.log(frame.e) * (name != "binomial")
-    return frame.assign(y=drawn_target(name, linear.to_numpy(), random))
 
 
 def with_exposure(name):
@@ -378,37 +372,6 @@ def test_new_data_may_say_yes_and_no_in_other_words(words):
     rule = {"target": "y", "equation": "0.3", "family": "binomial"}
     loss = 2 * metrics.log_loss(frame.y, [0.3] * len(frame))
     assert_allclose(regress.evaluate(said, **rule).metrics.deviance["data"], loss)
-
-
-def test_models_of_several_kinds_are_compared_by_one_loss():
-    frame = drawn("poisson", 800)[["x1", "e", "y"]]
-    old, new = frame[:400], frame[400:]
-    fits = {
-        "ols": {"features": "e"},
-        "rate": {"family": "poisson", "exposure": "e"},
-        "median": {"model": "quantile"},
-        "high": {"model": "quantile", "quantile": 0.9},
-    }
-    predicted = {}
-    for name, options in fits.items():
-        regress.fit(old, "y", **options).save(f"{name}.joblib")
-        predicted[name] = regress.predict(f"{name}.joblib", new).prediction
-
-    def scores(measure, *names, **options):
-        report = regress.evaluate(*(f"{name}.joblib" for name in names), new, **options).to_dict()
-        return [each["metrics"]["data"][measure] for each in report["models"]]
-
-    deviances = [metrics.mean_poisson_deviance(new.y, predicted[n]) for n in ("ols", "rate")]
-    assert_allclose(scores("deviance", "ols", "rate"), deviances)
-    assert_allclose(*(1 - np.array(scores("d2", "ols", "rate"))) / deviances)
-    losses = [metrics.mean_pinball_loss(new.y, predicted[n], alpha=0.9) for n in ("high", "median")]
-    assert_allclose(scores("pinball", "high", "median"), losses)
-    assert_allclose(scores("deviance", "high", "rate")[1], deviances[1])
-    assert_allclose(scores("pinball", "rate", "high")[1], losses[0])
-    assert scores("deviance", "rate", equation="x1")[1] in (None, np.inf)
-    rule = metrics.mean_poisson_deviance(new.y, 2 * new.e)
-    assert_allclose(scores("deviance", "rate", equation="2*e")[1], rule)
-    assert_allclose(scores("deviance", equation="2*e", target="y", family="poisson"), [rule])
 
 
 def test_the_cost_of_claims_is_a_leak_and_claims_without_exposure_are_counted():
