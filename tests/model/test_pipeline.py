@@ -3,6 +3,7 @@
 import pickle
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -96,3 +97,15 @@ def test_weights_reach_every_step_with_metadata_routing_on(log_target):
         search = GridSearchCV(plain.pipeline, {}).fit(frame, frame.y, sample_weight=frame.w)
     assert_allclose(routed.candidates.score, plain.candidates.score)
     assert_allclose(search.predict(frame), plain.pipeline.predict(frame))
+
+
+def test_a_yes_or_no_pipeline_reads_other_spellings_and_refuses_a_third_label():
+    x = np.linspace(-2, 2, 80)
+    frame = pd.DataFrame({"x": x, "y": np.where(x + np.sin(40 * x) > 0, "Yes", "No")})
+    pipeline = regress.fit(frame, target="y", family="binomial", test_size=0).pipeline
+    score, chances = pipeline.score(frame, frame.y == "Yes"), pipeline.predict(frame)
+    for spelled in (frame.y, frame.y.str[0], " " + frame.y.str.upper()):
+        assert pipeline.score(frame, spelled) == score
+        assert_allclose(clone(pipeline).fit(frame, spelled).predict(frame), chances, 1e-6)
+    with pytest.raises(ValueError, match='must be "No" or "Yes", but has "Maybe"'):
+        pipeline.fit(frame, frame.y.mask(frame.index == 3, "Maybe"))

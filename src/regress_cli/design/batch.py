@@ -28,8 +28,12 @@ class Response(Stored, frozen=True):
     expression: Node | None = None
     family: str = "gaussian"
     exposure: str | None = None
-    # Of a column of two labels, the one that counts as 1. The target is then column[event].
-    event: str | None = None
+    # Of a column of two labels, those that count as 0 and 1. The target is then column[event].
+    outcomes: tuple[str, str] | None = None
+
+    @property
+    def event(self) -> str | None:
+        return self.outcomes[1] if self.outcomes else None
 
     @property
     def name(self) -> str:

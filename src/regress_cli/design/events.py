@@ -29,4 +29,4 @@ def with_event(response: Response, table: Table, column: Column) -> Response:
     tree = Call("/", (Call("==", (column, event)), Call("in", (column, other, event))))
     spelled = with_labels_found(tree, table, Typed("--target", column.name))
     target = f"{column.name}[{labels[1]}]"
-    return response.replace(target=target, expression=spelled, event=labels[1])
+    return response.replace(target=target, expression=spelled, outcomes=(labels[0], labels[1]))

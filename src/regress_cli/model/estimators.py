@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import assert_all_finite, check_array, check_is_fitted, validate_data
 
 from regress_cli.design.design import Design
-from regress_cli.design.factors import UNSEEN, Number
+from regress_cli.design.factors import UNSEEN, Labels, Number
 from regress_cli.design.learning import learning
 from regress_cli.errors import RegressError
 from regress_cli.expressions.tree import written
@@ -31,11 +31,12 @@ from regress_cli.linalg.summary import summarise
 from regress_cli.model import format1
 from regress_cli.model.arrays import to_json
 from regress_cli.model.frames import chunk_of
-from regress_cli.read.labels import label_key
+from regress_cli.read.names import tidy
 from regress_cli.spec.kinds import KINDS, Estimator
 from regress_cli.table.chunk import Chunk
 from regress_cli.table.scan import InMemory
 from regress_cli.table.split import Split
+from regress_cli.wording import quoted
 
 format1.adopt_pickled_names()
 
@@ -249,6 +250,7 @@ class Generalised(RegressorMixin, BaseEstimator):
     """A family's fit, with the penalty of `model`. It predicts the mean, or the event's chance.
 
     scikit-learn's own have no lasso, exposure or rank test, and scale alpha by the rows.
+    `outcomes` are the labels that stand for 0 and 1.
     """
 
     def __init__(
@@ -259,10 +261,10 @@ class Generalised(RegressorMixin, BaseEstimator):
         l1_ratio: float | None = None,
         fit_intercept: bool = True,
         has_exposure: bool = False,
-        event: str | None = None,
+        outcomes: tuple[str, str] | None = None,
     ) -> None:
         self.family, self.model, self.alpha, self.l1_ratio = family, model, alpha, l1_ratio
-        self.fit_intercept, self.has_exposure, self.event = fit_intercept, has_exposure, event
+        self.fit_intercept, self.has_exposure, self.outcomes = fit_intercept, has_exposure, outcomes
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         x, y, weights = _validated(self, X, self._numbers(y), sample_weight)
@@ -299,9 +301,15 @@ class Generalised(RegressorMixin, BaseEstimator):
         return x[:, :-1], check_array(x[:, -1], ensure_2d=False, ensure_non_negative=True)
 
     def _numbers(self, y: Any) -> Any:
-        if self.event is None or np.asarray(y).dtype.kind in "biuf":
+        if self.outcomes is None or np.asarray(y).dtype.kind in "biuf":
             return y
-        return np.array([label_key(str(label)) == label_key(self.event) for label in y], float)
+        codes, labels = pd.factorize(np.asarray(y, object).ravel(), use_na_sentinel=False)
+        known = Labels("y", levels=self.outcomes)
+        levels = [known.level_of(tidy(str(label))) for label in labels]
+        if UNSEEN in levels:
+            expected, found = " or ".join(map(quoted, self.outcomes)), labels[levels.index(UNSEEN)]
+            raise ValueError(f"y must be {expected}, but has {quoted(str(found))}.")
+        return np.array(levels, float)[codes]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

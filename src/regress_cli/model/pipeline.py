@@ -56,7 +56,7 @@ def build_pipeline(
     regressor: Any = Unpenalised(estimator.model, estimator.quantile)
     if not response.is_gaussian:
         penalty = estimator.model, estimator.alpha, estimator.l1_ratio
-        regressor = Generalised(response.family, *penalty, True, bool(exposure), response.event)
+        regressor = Generalised(response.family, *penalty, True, bool(exposure), response.outcomes)
     elif kind.penalised:
         mix = {"l1_ratio": estimator.lasso_share} if kind.mixes_penalties else {}
         regressor = clone(_PENALISED[estimator.model]).set_params(alpha=estimator.alpha, **mix)

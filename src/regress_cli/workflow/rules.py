@@ -24,7 +24,9 @@ def apply_rule(
     """`beside` is a model that it is compared with, whose time and series its lags may use."""
     names, weights = table.source.names, spec.columns.weights
     weights = weights and names.one(weights, "--weights")
-    response = Response(target.target, "identity", weights, target.expression, event=target.event)
+    response = Response(
+        target.target, "identity", weights, target.expression, outcomes=target.outcomes
+    )
     equation = parse_equation(text, names)
     if equation.target not in (None, names.get(target.name) or target.name):
         raise UsageError(
