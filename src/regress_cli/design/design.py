@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from regress_cli.design.batch import Batch, Response, Values, Working
-from regress_cli.design.factors import UNSEEN, Factor, Input, Labels, Number
+from regress_cli.design.factors import Factor, Input, Labels, Number
+from regress_cli.design.levels import UNSEEN
 from regress_cli.design.terms import Numbers, Product, Term, terms_of
 from regress_cli.expressions.tree import Column, Lag, Node, lags_in, readings_in, walk
 from regress_cli.linalg import Floats, Ints

@@ -8,18 +8,17 @@ import numpy as np
 from msgspec import Meta
 from msgspec.structs import force_setattr
 
+from regress_cli.design.levels import UNSEEN, LevelIndex, index_of
 from regress_cli.design.splines import Piece
 from regress_cli.expressions.functions import FUNCTIONS, calendar_part
 from regress_cli.expressions.tree import Node, lags_in, own_columns
 from regress_cli.linalg import Floats, Ints
-from regress_cli.read.labels import answers, as_number, label_key, plain
 from regress_cli.read.profile import Reading
 from regress_cli.record import Record, Stored
 from regress_cli.spec import limits
 from regress_cli.table.chunk import BLANK, Chunk, Text, Vocabulary
 from regress_cli.wording import exact
 
-UNSEEN = -1
 _NO_LOW, _NO_HIGH = -np.inf, np.inf
 # These rise with their column, so that its range gives theirs, and its gaps are filled first.
 TRANSFORMS = ("log", "log1p", "sqrt")
@@ -170,18 +169,22 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
 
     @property
     def names(self) -> list[str]:
-        return [f"{self.name}[{label}]" for label in self.levels]
+        return list(map(self.name_of, range(len(self.levels))))
+
+    def name_of(self, level: int) -> str:
+        return f"{self.name}[{self.levels[level]}]"
 
     @cached_property
     def shares(self) -> Floats:
-        return np.array(self.counts) / max(1, sum(self.counts))
+        counts = np.fromiter(self.counts, float, len(self.counts))
+        return counts / max(1, counts.sum())
 
     @cached_property
     def blend(self) -> Floats:
         """Each level's part in the average effect."""
-        counts = np.array(self.counts)
-        counts[list(self.separated)] = 0
-        return counts / counts.sum() if counts.any() else self.shares
+        shares = self.shares.copy()
+        shares[list(self.separated)] = 0
+        return shares / shares.sum() if self.separated and shares.any() else self.shares
 
     @property
     def reference_level(self) -> int:
@@ -196,27 +199,12 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
     def unlearned(self) -> "Labels":
         return self.replace(levels=(), counts=(), variants=(), separated=())
 
+    @cached_property
+    def index(self) -> LevelIndex:
+        return index_of(self.levels, self.is_exact)
+
     def level_of(self, label: str) -> int:
-        """A label that is a number also matches as one: spreadsheets turn 020 into 20."""
-        if label in self._levels:
-            return self._levels[label]
-        level = self._levels.get(as_number(label), UNSEEN)
-        if level != UNSEEN or self.is_exact:
-            return level
-        return self._by_key.get(label_key(label), self._by_answer.get(plain(label), UNSEEN))
-
-    @cached_property
-    def _by_key(self) -> dict[str, int]:
-        return {label_key(label): level for level, label in enumerate(self.levels)}
-
-    @cached_property
-    def _by_answer(self) -> dict[str, int]:
-        return {answer: self._levels[label] for answer, label in answers(self.levels).items()}
-
-    @cached_property
-    def _levels(self) -> dict[str | float, int]:
-        own: dict[str | float, int] = {label: level for level, label in enumerate(self.levels)}
-        return {as_number(label): level for level, label in enumerate(self.levels)} | own
+        return self.index.of(label)
 
     def text(self, chunk: Chunk) -> Text:
         if not self.part:
@@ -227,9 +215,10 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
 
     def codes(self, chunk: Chunk) -> Ints:
         """Each row's level, or UNSEEN."""
+        if not self.part and self.column not in chunk.texts and self.index.numbers is not None:
+            return self.index.of_numbers(chunk.numbers(self.column))
         text = self.text(chunk)
-        levels = text.vocabulary.lookup((self.levels, self.is_exact), self.level_of, np.intp)
-        return levels[text.codes]
+        return text.vocabulary.lookup(self.index, self.index.of, np.intp)[text.codes]
 
     def indicators(self, codes: Ints, out: Floats | None = None) -> Floats:
         """A row for each level. An unseen label is the average of the training labels."""

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from regress_cli.design.design import Design
-from regress_cli.design.factors import UNSEEN, Input, Labels
+from regress_cli.design.factors import Input, Labels
 from regress_cli.design.learning import learning
+from regress_cli.design.levels import UNSEEN
 from regress_cli.design.terms import Product
 from regress_cli.errors import DataError
 from regress_cli.expressions.tree import Column

@@ -7,16 +7,17 @@ import numpy as np
 
 from regress_cli.design.building import check_width
 from regress_cli.design.design import Design
-from regress_cli.design.factors import PARTS, UNSEEN, Input, Labels, Lessons, Number
+from regress_cli.design.factors import Input, Labels, Lessons, Number
+from regress_cli.design.label_counts import LabelCounts
+from regress_cli.design.levels import UNSEEN
 from regress_cli.design.number_columns import check_magnitudes
 from regress_cli.design.shifting import with_shifts
 from regress_cli.design.splines import quantile_knots
-from regress_cli.errors import DataError, TooLittleData, UsageError
+from regress_cli.errors import TooLittleData, UsageError
 from regress_cli.linalg import Floats, Ints
-from regress_cli.read.labels import label_key
 from regress_cli.record import Record
 from regress_cli.spec import limits
-from regress_cli.table.chunk import BLANK, Chunk
+from regress_cli.table.chunk import Chunk
 from regress_cli.table.scan import Reducer, Scan, copies, joined, scan
 from regress_cli.table.split import Split
 from regress_cli.wording import listing, quoted, typed
@@ -67,7 +68,12 @@ class Learned(Record, frozen=True):
 
 
 def learning(
-    table: Reducer, split: Split, design: Design, missing: str, gappy: frozenset[str]
+    table: Reducer,
+    split: Split,
+    design: Design,
+    missing: str,
+    gappy: frozenset[str],
+    most_labels: int = limits.LABELS,
 ) -> Scan[Learned]:
     """`missing` is drop, mean or median, and `gappy` has every input with a gap to fill."""
     names = [each.name for each in design.numeric_inputs]
@@ -75,15 +81,14 @@ def learning(
 
     def conclude(seen: _Observed) -> Learned:
         fills = _fill_values(table, split, names, seen, missing)
-        labels = dict(
-            _levels(*pair, design) for pair in zip(design.labels, seen.labels, strict=True)
-        )
+        labels = dict(each.levels() for each in seen.labels)
         for name in (each.name for each in design.inputs if each.is_lagged):
             fills[None].pop(name, None)  # a lag is never filled
         inputs = _inputs(design, seen, fills[None])
         return Learned(split, inputs, labels, fills, _knots(table, split, design))
 
-    observe = partial(_observe, names, gappy, design.labels, split.blocks)
+    most = dict.fromkeys(design.labels, most_labels)
+    observe = partial(_observe, names, gappy, most, split.blocks)
     return scan(split.training(), observe, by_row=[split.roles]).then(conclude)
 
 
@@ -95,15 +100,10 @@ class _Observed(Record, frozen=True):
     sums: Floats
     present: Ints
     rows: int
-    labels: list[dict[str, Ints]]
+    labels: list[LabelCounts]
 
     def __add__(self, other: "_Observed") -> "_Observed":
-        labels = [
-            ours | {label: ours.get(label, 0) + counts for label, counts in theirs.items()}
-            if len(ours) <= limits.LABELS
-            else ours  # already past the limit, which is reported at the end
-            for ours, theirs in zip(self.labels, other.labels, strict=True)
-        ]
+        labels = [ours + theirs for ours, theirs in zip(self.labels, other.labels, strict=True)]
         low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
         sums, present = self.sums + other.sums, self.present + other.present
         return _Observed(low, high, sums, present, self.rows + other.rows, labels)
@@ -112,7 +112,7 @@ class _Observed(Record, frozen=True):
 def _observe(
     names: list[str],
     gappy: frozenset[str],
-    labels: list[Labels],
+    most_labels: Mapping[Labels, int],
     blocks: int,
     chunk: Chunk,
     of: Ints,
@@ -126,38 +126,8 @@ def _observe(
         low[index], high[index] = np.fmin.reduce(x[index]), np.fmax.reduce(x[index])
         sums[:, index] = np.bincount(of[known], x[index, known], blocks)
         present[:, index] = np.bincount(of[known], minlength=blocks)
-    counts = [_count(each, chunk, of, blocks) for each in labels]
+    counts = [LabelCounts.of(*each, chunk, of, blocks) for each in most_labels.items()]
     return _Observed(low, high, sums, present, len(chunk), counts)
-
-
-def _count(labels: Labels, chunk: Chunk, of: Ints, blocks: int) -> dict[str, Ints]:
-    text = labels.text(chunk)
-    occurs = np.bincount(text.codes) > 0
-    _check_labels(labels, int(occurs.sum()))
-    cells = (occurs.cumsum() - 1)[text.codes] * blocks + of
-    rows = np.bincount(cells, minlength=occurs.sum() * blocks).reshape(-1, blocks)
-    counts: dict[str, Ints] = {}
-    for label, row in zip(text.vocabulary.of(np.flatnonzero(occurs)), rows, strict=True):
-        counts[label] = counts.get(label, 0) + row
-    return counts
-
-
-def _levels(labels: Labels, spelled: dict[str, Ints], design: Design) -> tuple[Labels, Ints]:
-    """In order, each in its commonest spelling."""
-    _check_labels(labels, len(spelled))
-    commonest: dict[str, str] = {}
-    counts: dict[str, Ints] = {}
-    for spelling in sorted(spelled, key=lambda each: (-spelled[each].sum(), each)):
-        label = spelling if labels.is_exact else commonest.setdefault(label_key(spelling), spelling)
-        counts[label] = counts.get(label, 0) + spelled[spelling]
-    if labels.part:
-        order = [name for name in [*PARTS[labels.part].values(), BLANK] if name in counts]
-    elif design.input_named[labels.column].reading.kind == "number":
-        order = sorted(counts, key=lambda label: np.inf if label == BLANK else float(label))
-    else:
-        order = sorted(counts)
-    learned = labels.replace(levels=tuple(order), variants=tuple(sorted(spelled.keys() - counts)))
-    return learned, np.array([counts[label] for label in order])
 
 
 def _fill_values(
@@ -226,11 +196,3 @@ def check_references(design: Design) -> None:
                 f"--reference: no training row has {labels.name} {quoted(labels.reference)}.",
                 f"Its labels are {listing(map(quoted, labels.levels), most=12)}.",
             )
-
-
-def _check_labels(labels: Labels, distinct: int) -> None:
-    if distinct > limits.LABELS:
-        raise DataError(
-            f"Column {quoted(labels.column)} has over {limits.LABELS:,} labels, the limit.",
-            f"Leave it out with --drop {typed(labels.column)}.",
-        )

@@ -72,6 +72,6 @@ def check_magnitudes(design: Design) -> None:
     for number in design.numbers:
         largest = max(map(abs, design.range_of(number)))
         sizes[number] = math.log10(largest) if largest else -math.inf
-    for effect, span in design.effects.items():
+    for effect in (each for each in design.effects if each.numbers):
         size = sum(sizes[number.variable] * number.power for number in effect.numbers)
-        _check_magnitude(design.names[span.start], size)
+        _check_magnitude(effect.name_at(0), size)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from regress_cli.design.factors import PARTS, UNSEEN, Input, Labels, Number
+from regress_cli.design.factors import PARTS, Input, Labels, Number
+from regress_cli.design.levels import UNSEEN
 from regress_cli.design.splines import Piece
 from regress_cli.design.sql_cells import SqlCells, less, literal
 from regress_cli.design.sql_expressions import SqlExpressions

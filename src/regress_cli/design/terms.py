@@ -10,7 +10,8 @@ import numpy as np
 from msgspec import Meta
 
 from regress_cli.design.batch import Values
-from regress_cli.design.factors import UNSEEN, Factor, Labels, Lessons, Number
+from regress_cli.design.factors import Factor, Labels, Lessons, Number
+from regress_cli.design.levels import UNSEEN
 from regress_cli.design.sql_cells import less, literal
 from regress_cli.design.sql_factors import SqlFactors
 from regress_cli.linalg import Floats, Mask
@@ -94,6 +95,14 @@ class Product(Stored, frozen=True, tag="product"):
     @property
     def names(self) -> list[str]:
         return [":".join(parts) for parts in product(*(factor.names for factor in self.factors))]
+
+    def name_at(self, column: int) -> str:
+        """One of its `names`."""
+        sizes = [len(labels.levels) for labels in self.labels]
+        levels = iter(np.unravel_index(column, sizes) if sizes else ())
+        return ":".join(
+            f.names[0] if isinstance(f, Number) else f.name_of(next(levels)) for f in self.factors
+        )
 
     @property
     def contrasts(self) -> Mask:

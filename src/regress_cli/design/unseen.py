@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from regress_cli.design.design import Design
-from regress_cli.design.factors import UNSEEN
+from regress_cli.design.levels import UNSEEN
 from regress_cli.linalg import Ints
 from regress_cli.read.labels import plain
 from regress_cli.table.chunk import Chunk

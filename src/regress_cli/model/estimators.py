@@ -16,8 +16,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import assert_all_finite, check_array, check_is_fitted, validate_data
 
 from regress_cli.design.design import Design
-from regress_cli.design.factors import UNSEEN, Labels, Number
+from regress_cli.design.factors import Labels, Number
 from regress_cli.design.learning import learning
+from regress_cli.design.levels import UNSEEN
 from regress_cli.errors import RegressError
 from regress_cli.expressions.tree import written
 from regress_cli.linalg import Floats, Ints, Mask

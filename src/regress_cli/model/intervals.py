@@ -7,7 +7,7 @@ import numpy as np
 
 from regress_cli.design.batch import Values
 from regress_cli.design.design import Design
-from regress_cli.design.factors import UNSEEN
+from regress_cli.design.levels import UNSEEN
 from regress_cli.linalg import Floats, upper_factor
 from regress_cli.linalg.inference import t_quantile
 from regress_cli.linalg.solution import Solution, scattered

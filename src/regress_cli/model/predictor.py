@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from regress_cli.design.batch import Batch, Response, Values, Working
 from regress_cli.design.design import Design
-from regress_cli.design.factors import UNSEEN
+from regress_cli.design.levels import UNSEEN
 from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.linalg.families import FAMILIES, Link
 from regress_cli.linalg.solution import Solution

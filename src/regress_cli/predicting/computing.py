@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regress_cli.design.factors import UNSEEN
+from regress_cli.design.levels import UNSEEN
 from regress_cli.design.unseen import unseen_in
 from regress_cli.linalg import Floats, Ints
 from regress_cli.model.predictor import Status

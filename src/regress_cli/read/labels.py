@@ -7,6 +7,8 @@ from collections.abc import Iterable
 
 from regress_cli.read.spelling import NO, YES
 
+_DIGIT = re.compile("[0-9]")
+
 
 def plain(label: str) -> str:
     """Without case, spacing, width or a final dot."""
@@ -15,6 +17,8 @@ def plain(label: str) -> str:
 
 def label_key(label: str) -> str:
     """The same for every spelling of a label. A code, such as Aa or a1B, has only its own."""
+    if _DIGIT.search(label):
+        return label
     key = plain(label)
     is_code = (len(key) <= 2 and key != "no") or any(map(str.isdigit, key))
     return label if is_code else key
@@ -31,7 +35,7 @@ def merged(spellings: Counter[str]) -> Counter[str]:
 
 def answers(levels: Iterable[str]) -> dict[str, str]:
     """Other ways to say some of these labels, by their plain form: yes for true, 8:30 for 08:30."""
-    levels = list(levels)
+    levels = [each for each in levels if len(each) < 3 or ":" in each or not _DIGIT.search(each)]
     yes, no = ([each for each in levels if plain(each) in words] for words in (YES, NO))
     found = (
         dict.fromkeys(YES, yes[0]) | dict.fromkeys(NO, no[0]) if len(yes) == len(no) == 1 else {}

@@ -23,6 +23,12 @@ def clock_of(name: str) -> str:
     return f"{name}\nclock"
 
 
+def labels_of(numbers: Floats) -> list[str]:
+    if (abs(numbers) < 1e15).all() and not (numbers % 1).any():  # ids, which may be very many
+        return list(map(str, numbers.astype(np.int64).tolist()))
+    return [BLANK if np.isnan(number) else exact(number) for number in numbers.tolist()]
+
+
 class Vocabulary:
     """The labels that a column's codes stand for. A label may repeat, or go unused."""
 
@@ -33,7 +39,7 @@ class Vocabulary:
     def lookup(self, key: Hashable, value_of: Callable[[str], Any], dtype: Any) -> Any:
         """An array with a value for each code, worked out once for each `key`."""
         if key not in self._lookups:
-            self._lookups[key] = np.array([value_of(label) for label in self.labels], dtype)
+            self._lookups[key] = np.fromiter(map(value_of, self.labels), dtype, len(self.labels))
         return self._lookups[key]
 
     def of(self, codes: Ints) -> list[str]:
@@ -146,8 +152,7 @@ class Chunk(Record, frozen=True):
         if name in self.texts:
             return Text(self._chosen(self.texts[name].codes), self.texts[name].vocabulary)
         values, codes = np.unique(self.numbers(name), return_inverse=True)
-        labels = [BLANK if np.isnan(value) else exact(value) for value in values.tolist()]
-        return Text(codes, Vocabulary(labels))
+        return Text(codes, Vocabulary(labels_of(values)))
 
     def written(self, name: str) -> list[str]:
         """Each row's label."""

@@ -10,7 +10,15 @@ import pyarrow.compute as pc
 
 from regress_cli.linalg import Floats, Ints
 from regress_cli.read import dates, spelling
-from regress_cli.read.arrow import as_text, end_to_end, from_numpy, may_be_hex, scalar, to_numpy
+from regress_cli.read.arrow import (
+    as_text,
+    end_to_end,
+    from_numpy,
+    lengths,
+    may_be_hex,
+    scalar,
+    to_numpy,
+)
 from regress_cli.read.evidence import (
     FEW_CELLS,
     LABELS_COUNTED,
@@ -33,6 +41,8 @@ from regress_cli.spec.options import FileSpec
 from regress_cli.table.chunk import Chunk, RawVocabulary, Text, clock_of
 from regress_cli.table.hashing import number_hashes
 from regress_cli.wording import exact
+
+_FLOAT_DIGITS = 15
 
 
 class Plan(Record, frozen=True):
@@ -95,13 +105,27 @@ def _as_planned(cells: Cells, plan: Plan, name: str) -> tuple[pa.Array, str | No
     array, reading = cells.columns[name], plan.readings.get(name)
     if array.type != pa.string():
         # As floats, long ids would merge.
-        is_id = name in plan.labelled and pa.types.is_integer(array.type)
+        is_id = name in plan.labelled and pa.types.is_integer(array.type) and _has_long(array)
         is_text = is_id or (reading and reading.kind != "number")
         return as_text(array) if is_text else array, cells.decimal
     if name in plan.fetch.plain and plan.fetch.decimal == "." and not may_be_hex(end_to_end(array)):
         with suppress(pa.ArrowInvalid):  # some other column spoilt the quick parse
             return pc.cast(array, plan.fetch.plain[name]), "."
+    if name in plan.labelled and reading and reading.kind == "number" and not _has_codes(array):
+        with suppress(pa.ArrowInvalid):
+            return pc.cast(array, pa.int64()), "."
     return array, None
+
+
+def _has_long(integers: pa.Array) -> bool:
+    return any(abs(end.as_py() or 0) >= 10**_FLOAT_DIGITS for end in pc.min_max(integers).values())
+
+
+def _has_codes(cells: pa.Array) -> bool:
+    """Whether any has a leading zero, or more digits than a float can hold."""
+    sizes = lengths(cells)
+    has_zero = to_numpy(pc.starts_with(cells, "0")) & (sizes > 1)
+    return bool(sizes.max() > _FLOAT_DIGITS or has_zero.any())
 
 
 def _of_numbers(

@@ -6,7 +6,7 @@ from itertools import starmap
 import numpy as np
 
 from regress_cli.checks.subjects import Verdict
-from regress_cli.design.factors import UNSEEN
+from regress_cli.design.levels import UNSEEN
 from regress_cli.errors import TooLittleData
 from regress_cli.estimators.tally import metrics_of
 from regress_cli.linalg import Ints, Mask
