@@ -43,7 +43,7 @@ def test_looking_labels_up_equals_multiplying_by_the_matrix(fits):
     centre, slopes = random.normal(size=design.width), random.normal(size=(design.width, *fits))
     level = random.normal(size=fits)
     expected = level + (design.matrix(values) - centre) @ slopes
-    assert_allclose(design.linear(values, Solution(centre, level, slopes)), expected, 1e-9, 1e-9)
+    assert_allclose(design.rule(Solution(centre, level, slopes))(values), expected, 1e-9, 1e-9)
 
 
 @pytest.mark.parametrize("options", [{}, {"model": "ridge", "alpha": 1}])
@@ -67,7 +67,7 @@ def test_a_new_kind_of_term_is_one_class():
     inputs = tuple(Input(name, Reading("number")) for name in ("x0", "x1"))
     design = Design(inputs, (Waves((Number("x0"),)), Numbers(("x1",)))).unlearned()
     values = design.values(chunk_of(FRAME, design, ()))
-    linear = design.linear(values, Solution(np.zeros(3), 1.0, np.array([2.0, 3.0, 4.0])))
+    linear = design.rule(Solution(np.zeros(3), 1.0, np.array([2.0, 3.0, 4.0])))(values)
     assert design.names == ["sin", "cos", "x1"]
     assert_allclose(linear, 1 + 2 * np.sin(FRAME.x0) + 3 * np.cos(FRAME.x0) + 4 * FRAME.x1)
 

@@ -5,6 +5,7 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
+from regress_cli.linalg.least_squares import find_basis
 from regress_cli.linalg.summary import summarise
 from regress_cli.linalg.vif import correlation_matrix, variance_inflation
 
@@ -17,7 +18,8 @@ WEIGHTS = RANDOM.uniform(0.5, 2, 80)
 def inflation(x, groups=None, weights=None, centred=True):
     groups = groups or [[column] for column in range(x.shape[1])]
     summary = summarise(np.c_[x, Y], weights)
-    return variance_inflation(summary, [np.array(group) for group in groups], centred)
+    basis = find_basis(summary, np.concatenate(groups), centred)
+    return variance_inflation(basis, [np.array(group) for group in groups])
 
 
 @pytest.mark.parametrize("weights", [np.ones(80), WEIGHTS], ids=["plain", "weighted"])

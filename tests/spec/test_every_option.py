@@ -45,6 +45,7 @@ VALUES = {
     "categorical": "k",
     "reference": "g=l1",
     "formula": "y~x0",
+    "absorb": "k",
     "degree": "2",
     "missing": "median",
     "weights": "k",
@@ -166,6 +167,6 @@ def test_no_option_is_ignored(use, outcome, monkeypatch):
 
 def test_an_option_that_is_given_twice_is_mentioned(outcome):
     assert (
-        "--cluster is given more than once"
-        in outcome(*USES["fit"], "--cluster", "g", "--cluster", "k")[1]
+        "--group is given more than once"
+        in outcome(*USES["fit"], "--group", "g", "--group", "k")[1]
     )

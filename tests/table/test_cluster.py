@@ -56,6 +56,7 @@ def running_cluster(folder):
 @pytest.fixture
 def parts():
     frame = linear_data(600, labels=5, gaps=0.1).assign(who=lambda f: f.index % 40)
+    frame["item"] = [f"item {row % 230}" for row in frame.index]
     Path("parts").mkdir()
     for number in range(3):
         frame[150 * number :][:150].to_csv(f"parts/{number}.csv", index=False)
@@ -68,6 +69,9 @@ def parts():
     [
         (regress.fit, {"cluster": "who", "log_target": True}),
         (regress.tune, {"group": "who", "metric": "mae"}),
+        (regress.fit, {"absorb": "who", "cluster": "who,g", "drop": "item"}),
+        (regress.fit, {"formula": "y ~ x2 | item + who", "family": "poisson"}),
+        (regress.fit, {"model": "ridge", "categorical": "item"}),
         (regress.fit, {"model": "huber", "weights": "who"}),
         (regress.fit, {"family": "gamma", "exposure": "who", "se": "hc3", "test_size": 0.2}),
         (regress.tune, {"family": "poisson", "model": "lasso", "alphas": [0.01, 1]}),

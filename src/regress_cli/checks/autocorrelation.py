@@ -91,7 +91,7 @@ def _series(case: Residuals) -> _Series:
 def _candidate_units(case: Residuals, features: Sequence[str] = ()) -> dict[str, Floats]:
     """The keys of any column of clusters or groups, and of these features."""
     table, origin = case.fits.table, case.fits.model.provenance
-    named = [origin.cluster, origin.group, *(each.name for each in origin.series), *features]
+    named = [*origin.clusters, origin.group, *(each.name for each in origin.series), *features]
     scans = {name: table.keys(name) for name in named if name and name in table.profiles}
     found = table.reduce("Reading keys", by_name(scans))
     return {name: keys[case.fits.rows.mask] for name, keys in found.items()}
@@ -111,7 +111,7 @@ def _enclosing(case: Residuals, series: _Series) -> list[str]:
 def _finding(case: Residuals, series: _Series, correlation: float) -> Finding:
     model, enclosing = case.fits.model, _enclosing(case, series)
     time, group = model.provenance.time, model.provenance.group
-    allowed_for = model.se == "hac" or model.provenance.cluster in enclosing
+    allowed_for = model.se == "hac" or not set(model.provenance.clusters).isdisjoint(enclosing)
     advice, tips = ["The standard errors allow for it."] if allowed_for else [], []
     if model.se and not allowed_for:
         advice.append("Standard errors are off.")
@@ -119,7 +119,9 @@ def _finding(case: Residuals, series: _Series, correlation: float) -> Finding:
         text = f"Use --hac {lags}, which allows for it and for any changing spread."
         tips = [Tip(text, {"hac": lags}, replaces=("se",))]
         if unit := series.unit or (group if group in enclosing else None):
-            kept = f" --categorical {typed(unit)}" * (unit in model.design.input_named)
+            absorbed = [each.column for each in model.design.absorbed]
+            is_feature = unit in model.design.input_named and unit not in absorbed
+            kept = f" --categorical {typed(unit)}" if is_feature else ""
             options = {"cluster": unit} | ({"categorical": [unit]} if kept else {})
             tips = [Tip(f"Use --cluster {typed(unit)}{kept}.", options, ("se",))]
     is_split_at_random = not time and not group

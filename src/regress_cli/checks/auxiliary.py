@@ -9,10 +9,9 @@ from regress_cli.checks.residuals import RowFits
 from regress_cli.design.batch import Batch, Response
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Number
-from regress_cli.estimators.folds import fits_exactly
+from regress_cli.estimators.folds import Fold
+from regress_cli.estimators.summaries import Matrix, fits_exactly
 from regress_cli.linalg import Floats, Ints
-from regress_cli.linalg.least_squares import find_basis
-from regress_cli.linalg.summary import Summary, merge, summarise
 from regress_cli.model.schema import Model
 from regress_cli.record import Record
 
@@ -74,39 +73,38 @@ class Residuals(Record, frozen=True):
 def auxiliary(fits: RowFits, order: Ints, weighted: bool) -> Auxiliary:
     model, design, rows = fits.model, fits.model.design, fits.rows.count
     centred, quadratics = design.intercept or not weighted, _quadratics(model)
-    if rows < len(design.contrasts) + _SPARE_ROWS or not fits_exactly(rows, design.width):
+    if rows < len(design.contrasts) + _SPARE_ROWS or not fits_exactly(rows, design):
         design, quadratics = Design(), []  # too few rows for the terms, so the fit stands in
     effects = set(chain(*quadratics))
 
-    def per_batch(batch: Batch, fit: Floats, lagged: Floats, residuals: Floats) -> Summary:
+    def columns(batch: Batch, fit: Floats, lagged: Floats, residuals: Floats) -> Floats:
         root = np.sqrt(batch.weights)
         matrix = design.matrix(batch, spare=len(quadratics) - FIT)
         scaled = {each: (matrix[:, each.column] - each.middle) / each.half for each in effects}
-        for column, (left, right) in enumerate(quadratics, start=design.width):
+        for column, (left, right) in enumerate(quadratics, start=design.dense_width):
             np.multiply(scaled[left], scaled[right], out=matrix[:, column])
         added = [fit, fit**2, fit * fit**2, lagged / root, residuals**2, residuals / root]
         matrix[:, FIT:] = np.array(added).T
-        return summarise(matrix, batch.given_weights)
+        return matrix
 
     fit, lagged = fits.fitted - fits.fitted.mean() * design.intercept, np.zeros(rows)
     lagged[order[1:]] = fits.residuals[order[:-1]]
-    columns = fit / (abs(fit).max() or 1), lagged / fits.rms, fits.residuals / fits.rms
+    by_row = fit / (abs(fit).max() or 1), lagged / fits.rms, fits.residuals / fits.rms
     response = model.predictor.working if weighted else Response(model.response.target)
-    summarising = design.scan(
-        response, fits.rows, per_batch, merge, list(map(fits.by_row, columns))
-    )
-    summary = fits.table.reduce("Testing residuals", summarising)
-    own = design.contrasts if design.terms else np.array([len(summary.mean) + FIT])
-    basis = find_basis(summary, own, centred)
-    added = summary.root(centred)[:, design.width :]
-    explained = basis.coordinates[:, design.width :]
-    total = added.T @ added
+    matrix = Matrix(design, response, fits.rows, columns, list(map(fits.by_row, by_row)))
+    fold = Fold.of(fits.table, matrix)
+    summary = fold.training.dense
+    own = design.dense_contrasts if design.terms else np.array([len(summary.mean) + FIT])
+    basis = fold.basis_of(own, centred)
+    added = summary.root(centred)[:, design.dense_width :]
+    within = fold.within.left.root(centred)[:, design.dense_width :] if fold.within else added
+    explained = basis.coordinates[:, design.dense_width :]
     return Auxiliary(
         rows=rows,
-        rank=len(basis.kept),
+        rank=basis.parameters - basis.intercept,
         df=rows - basis.parameters,
-        total=total,
-        left=total - explained.T @ explained,
+        total=added.T @ added,
+        left=within.T @ within - explained.T @ explained,
         level=float(summary.mean[SQUARED] * np.sqrt(summary.weight)),
         quadratics=quadratics,
     )
@@ -120,7 +118,7 @@ def _quadratics(model: Model) -> list[QuadraticTerm]:
         if isinstance(variable, Number):
             middle = float(variable.transformed(np.array(design.input_named[variable.column].mean)))
             half = np.ptp(design.range_of(variable)) / 2
-        if half:
+        if half and span.start < design.dense_width:
             column = span.start + int(strengths[span].argmax())
             effects.append(MainEffect(variable, column, middle, half))
     effects.sort(key=lambda each: -strengths[each.column])

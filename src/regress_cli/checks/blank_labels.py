@@ -28,7 +28,7 @@ def check(case: FittedRows) -> Scan[Finding] | None:
     if not blanks or not case.has_tests:
         return None
     per_batch = partial(_errors_and_blanks, case.predictor, blanks)
-    rows, width = case.rows.sample(_ROWS_SAMPLED), design.dense_width + 2
+    rows, width = case.rows.sample(_ROWS_SAMPLED), design.unlabelled_width + 2
     gathering = design.scan(case.predictor.response, rows, per_batch, width=width)
     return gathering.then(joined).then(partial(_judge, blanks))
 

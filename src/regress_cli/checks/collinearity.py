@@ -1,5 +1,7 @@
 """Features that carry the same information: nearly (VIF), or exactly (aliased terms)."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from regress_cli.checks.subjects import Fit
@@ -10,7 +12,7 @@ from regress_cli.errors import Tip
 from regress_cli.estimators.coefficients import relations
 from regress_cli.estimators.folds import Fold
 from regress_cli.linalg import Ints, finite
-from regress_cli.linalg.summary import Summary
+from regress_cli.linalg.least_squares import find_basis
 from regress_cli.linalg.vif import Inflation, variance_inflation
 from regress_cli.record import Record
 from regress_cli.results.findings import Draft, Finding, severity
@@ -28,12 +30,24 @@ class Collinearity(Record, frozen=True):
     penalised: bool
     # Whether the user came for the coefficients, of which dropping any would bias the others.
     is_for_inference: bool
+    # By position, the features that a wide term's labels explain more of than the others do.
+    explained_by: Mapping[int, str] = {}
+    has_all_terms: bool = True
+
+    @property
+    def condition_number(self) -> float | None:
+        return finite(self.inflation.condition_number) if self.has_all_terms else None
+
+    def partner(self, index: int) -> str:
+        return self.explained_by.get(index) or self.vifs[self.inflation.partner(index)].term
 
 
 def own_columns(design: Design) -> dict[str, Ints]:
-    """Each feature's own. Powers and products overlap by design, so they are left out."""
+    """Each dense feature's own. Powers and products overlap by design, so they are left out."""
     groups: dict[str, Ints] = {}
     for variable, span in design.main_effects.items():
+        if span.start >= design.dense_width:
+            continue
         own = (
             np.flatnonzero(Product((variable,)).contrasts) if isinstance(variable, Labels) else [0]
         )
@@ -45,19 +59,36 @@ def own_columns(design: Design) -> dict[str, Ints]:
 
 
 def measure_collinearity(
-    design: Design, summary: Summary, penalised: bool, se: str | None, options: DiagnosisSpec
+    fold: Fold, penalised: bool, se: str | None, options: DiagnosisSpec
 ) -> Collinearity | None:
-    """None when there are too few rows to tell, or too many columns."""
-    if summary.spread_only:
+    """None when there are too few rows to tell, or too many columns.
+
+    With absorbed effects, it is that of what they leave of the features.
+    """
+    design, summary, centred = fold.design, fold.training, not options.uncentered_vif
+    groups, wide = own_columns(design), [t for t in design.sparse if t.is_wide and t.is_main]
+    sizes = [int(term.replace(full=()).contrasts.sum()) for term in wide]
+    if fold.is_too_wide or not 0 < sum(map(len, groups.values())) + sum(sizes) < summary.rows - 1:
         return None
-    groups = own_columns(design)
-    if not 0 < sum(map(len, groups.values())) < summary.rows - 1:
-        return None
-    inflation = variance_inflation(summary, list(groups.values()), not options.uncentered_vif)
+    columns = np.concatenate([np.empty(0, np.intp), *groups.values()])
+    whole = summary.dense.root(centred) if wide else None
+    inflation = variance_inflation(fold.basis_of(columns, centred), [*groups.values()], whole)
     rows = zip(groups, inflation.factors, inflation.sizes, strict=True)
-    vifs = tuple(Vif(name, finite(vif), df) for name, vif, df in rows)
-    is_for_inference = se not in (None, "classical")
-    return Collinearity(vifs, inflation, options.vif_threshold, penalised, is_for_inference)
+    vifs = [Vif(name, finite(vif), df) for name, vif, df in rows]
+    if len(wide) == 1:
+        vifs.append(Vif(wide[0].inputs[0], finite(inflation.of_others), sizes[0]))
+    explained_by = {}
+    if wide:
+        without = variance_inflation(
+            find_basis(summary.dense, columns, centred), [*groups.values()]
+        )
+        pairs = enumerate(zip(inflation.factors, without.factors, strict=True))
+        labels = listing(term.inputs[0] for term in wide)
+        explained_by = {index: labels for index, (vif, less) in pairs if vif > less * less}
+    is_for_inference = se not in (None, "classical") or bool(design.absorbed)
+    return Collinearity(
+        tuple(vifs), inflation, options.vif_threshold, penalised, is_for_inference, explained_by
+    ).replace(has_all_terms=not wide)
 
 
 def high_vifs(measured: Collinearity) -> Finding | None:
@@ -67,7 +98,7 @@ def high_vifs(measured: Collinearity) -> Finding | None:
     if not high:
         return None
     named = listing((f"{vifs[i].term} (VIF {brief(vifs[i].vif or 0, 3)})" for i in high), most=4)
-    worst, partner = vifs[high[0]].term, vifs[measured.inflation.partner(high[0])].term
+    worst, partner = vifs[high[0]].term, measured.partner(high[0])
     if len(high) == 2 and partner == vifs[high[1]].term:
         message = f"{named} carry nearly the same information."
     else:
@@ -93,7 +124,7 @@ def aliased_terms(fit: Fit) -> Finding | None:
     fold, basis = fit.fitted.whole, fit.fitted.basis
     if basis is None or not len(basis.aliased):
         return None
-    spelled = [_relation(fold, column) for column in basis.aliased[:_SPELLED_OUT]]
+    spelled = [_relation(fold, column) for column in basis.aliased[:_SPELLED_OUT].tolist()]
     if len(basis.aliased) > _SPELLED_OUT:
         spelled.append(f"and {len(basis.aliased) - _SPELLED_OUT:,} more")
     aliased = set(basis.aliased.tolist())
@@ -104,11 +135,12 @@ def aliased_terms(fit: Fit) -> Finding | None:
     gone = sum(len(owned[name]) for name in named)
     which = "it" if gone == len(aliased) else f"{gone:,} of them"
     tip = Tip(f"To be rid of {which}, use --drop {typed(*named)}.", {"drop": named})
+    others = "labels and the earlier terms" if fold.design.sparse else "earlier terms"
     return Draft(
         "aliased_term",
         "warning",
         f"{count(len(aliased), 'term')} cannot be estimated: {'; '.join(spelled)}.",
-        "Predictions are unaffected, and the earlier terms take the whole effect.",
+        f"Predictions are unaffected, and the {others} take the whole effect.",
         tuple(columns),
         tips=[tip] if 0 < len(whole) < len(fold.design.inputs) else [],
     )
@@ -120,7 +152,15 @@ def _relation(fold: Fold, term: int) -> str:
     sizes = abs(relation) * np.r_[1, np.maximum(abs(summary.low), abs(summary.high))[:-1]]
     relation[sizes <= 1e-9 * sizes.max()] = 0
     relation[term + 1] = 0
-    names = ["", *fold.design.names]
-    parts = [(relation[i], names[i]) for i in (*range(1, len(names)), 0) if relation[i]]
+    design = fold.design
+    parts = [
+        (relation[i + 1], design.name_at(i)) for i in range(design.dense_width) if relation[i + 1]
+    ]
+    moved = (t for t in design.sparse if np.ptp(relation[1:][design.spans[t]]) > 1e-7 * sizes.max())
+    labels = listing(each.inputs[0] for each in moved)
+    parts += [(relation[0], "")] if relation[0] and not labels else []
     more = f" + {len(parts) - 6} more" if len(parts) > 8 else ""
-    return f"{names[term + 1]} = {linear_sum(parts[:6] if more else parts)}{more}"
+    if labels and not parts:
+        return f"{design.name_at(term)} varies only with {labels}"
+    total = f"{linear_sum(parts[:6] if more else parts)}{more}"
+    return f"{design.name_at(term)} = {total}" + (f" + effects of {labels}" if labels else "")

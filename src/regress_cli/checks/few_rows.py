@@ -15,15 +15,17 @@ _PERIODS_A_LAG = 4
 def check(fit: Fit) -> Finding | None:
     design, rows = fit.fitted.whole.design, fit.fitted.whole.training.rows
     penalised = fit.fitted.estimator.kind.penalised
-    parameters = len(design.contrasts) + design.intercept
-    thin = not penalised and rows < 3 * parameters
+    parameters = len(design.fitted_columns(penalised=False)) + design.intercept
+    absorbed = sum(len(labels.levels) - 1 for labels in design.absorbed)
+    thin = not penalised and rows - absorbed < 3 * parameters
     if not thin and rows >= SMALL_FILE:
-        compared = [f for e in design.effects if e.is_main and not e.full for f in e.labels]
+        mains = (e for e in design.effects if e.is_main and not e.full and not e.is_absorbed)
+        compared = [labels for effect in mains for labels in effect.labels]
         return None if penalised else _rare_references(compared, rows)
     return Draft(
         "too_few_rows",
         severity(thin),
-        f"{count(rows, 'training row')} for {count(parameters, 'coefficient')} is thin.",
+        f"{count(rows, 'training row')} for {count(parameters + absorbed, 'coefficient')} is thin.",
         "Get more rows, or use fewer features." if thin else "Get more rows if you can.",
         tips=[Tip("Or use --model ridge.", {"model": "ridge"})] if thin else [],
     )
@@ -36,7 +38,7 @@ def _rare_references(factors: list[Labels], rows: int) -> Finding | None:
     rare.sort(key=sizes.__getitem__)
     if not rare:
         return None
-    names = (f"{each.names[each.reference_level]} ({count(sizes[each], 'row')})" for each in rare)
+    names = (f"{each.name_of(each.reference_level)} ({count(sizes[each], 'row')})" for each in rare)
     usual = f"{rare[0].column}={rare[0].levels[int(rare[0].shares.argmax())]}"
     tip = Tip(f"Choose a common one, as with --reference {typed(usual)}.", {"reference": usual})
     return Draft(
@@ -52,7 +54,8 @@ def few_units(fit: Fit) -> Finding | None:
     estimate, asked = fit.fitted.estimate, fit.fitted.problem.task.covariance
     if not estimate.inference or estimate.inference.se not in ("cluster", "hac"):
         return None
-    units = estimate.inference.periods or estimate.df + 1
+    inference = estimate.inference
+    units = inference.clusters or inference.periods or inference.df_resid + 1
     is_long = _PERIODS_A_LAG * (asked.hac or 0) > units
     if units >= _FEW_UNITS and not is_long:
         return None
@@ -67,10 +70,9 @@ def few_units(fit: Fit) -> Finding | None:
 
 
 def one_cluster_each(fit: Fit) -> Finding | None:
-    task, labels = fit.fitted.problem.task, fit.fitted.whole.design.labels
-    asked = task.covariance.cluster
-    name = asked and task.table.source.names.get(asked)
-    if not name or not any(each.column == name and not each.part for each in labels):
+    clusters, design = fit.fitted.problem.task.keys.clusters, fit.fitted.whole.design
+    shown = (f for e in design.effects if not e.is_absorbed for f in e.labels if not f.part)
+    if not (name := next((each.column for each in shown if each.column in clusters), None)):
         return None
     return Finding(
         "too_few_rows",

@@ -9,7 +9,7 @@ from regress_cli.design.batch import Batch
 from regress_cli.design.design import INTERCEPT
 from regress_cli.design.factors import Number
 from regress_cli.design.shifting import in_plain_terms
-from regress_cli.estimators.covariance import FULL_LEVERAGE, Whitener
+from regress_cli.estimators.whitener import FULL_LEVERAGE, Whitener
 from regress_cli.linalg import Floats, Ints, Mask, finite, ratio
 from regress_cli.linalg.families import FAMILIES
 from regress_cli.linalg.inference import t_p_values
@@ -149,7 +149,7 @@ def _ids_and_moves(
     def per_chunk(chunk: Chunk) -> list[tuple[str | None, str]]:
         rows = whiten.rows(design.batch(chunk, response))
         moves = np.nan_to_num(ratio(abs(rows @ back.T), np.linalg.norm(back, axis=1)))
-        moves[:, 0] *= not design.width
+        moves[:, 0] *= not design.dense_width
         ids = chunk.written(name) if name else [None] * len(chunk)
         return list(zip(ids, (names[at] for at in moves.argmax(axis=1)), strict=True))
 

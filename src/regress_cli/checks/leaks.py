@@ -6,8 +6,7 @@ from regress_cli.checks.subjects import Fit
 from regress_cli.errors import Tip
 from regress_cli.estimators.fitting import Fitted
 from regress_cli.estimators.task import Task
-from regress_cli.linalg import Floats, ratio
-from regress_cli.linalg.least_squares import find_basis
+from regress_cli.linalg import Floats
 from regress_cli.results.findings import Draft, Finding
 from regress_cli.table.scan import Scan, copies, joined, scan
 from regress_cli.table.split import Rows
@@ -27,24 +26,26 @@ def check(fit: Fit) -> Finding | Scan[Finding | None] | None:
 
 def _linear_leak(fitted: Fitted) -> Finding | None:
     design, summary = fitted.whole.design, fitted.whole.training
-    if not design.width or summary.spread_only or summary.rows < 2 + _SPARE_ROWS:
+    if not design.width or fitted.whole.is_too_wide or summary.rows < 2 + _SPARE_ROWS:
         return None
-    x, y, sd = summary.factor[:, :-1], summary.factor[:, -1], summary.sd
+    y, sd = summary.factor[:, -1], summary.sd
     # Without its farthest row, or one giant row that any line can reach would look like a leak.
     farthest = max(summary.high[-1] - summary.mean[-1], summary.mean[-1] - summary.low[-1])
     rest = 1 - farthest**2 / (sd[-1] ** 2 * (summary.rows - 1))
     allowed = UNEXPLAINED * max(rest, 1e-6)
-    strengths = np.nan_to_num(ratio(y @ x, summary.weight * sd[:-1] * sd[-1])) ** 2
+    sizes = np.where(sd > 0, summary.weight * sd * sd[-1], np.inf)[:-1]
+    strengths = (summary.with_target(centred=True) / sizes) ** 2
     if strengths.max() >= 1 - allowed:
         guilty = strengths >= 1 - allowed
     elif summary.rows > len(design.contrasts) + _SPARE_ROWS:
-        basis = fitted.basis or find_basis(summary, design.contrasts, intercept=True)
+        basis = fitted.basis or fitted.whole.basis_of(design.dense_contrasts, intercept=True)
         if basis.residual_squares > allowed * (y @ y):
             return None
         guilty = abs(basis.regression_of(-1)) * sd[:-1] > UNEXPLAINED**0.5 * sd[-1]
     else:
         return None
     names = design.inputs_at(np.flatnonzero(guilty))
+    names = [name for name in names if all(name != each.column for each in design.absorbed)]
     if not (names := [name for name in names if not design.input_named[name].is_lagged]):
         return None  # what came earlier is known in time
     how = "together reproduce" if strengths.max() < 1 - allowed else "each reproduce"

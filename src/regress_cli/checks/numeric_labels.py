@@ -43,7 +43,9 @@ def check(case: FittedRows) -> Scan[Finding | None] | None:
         return None
     rows = case.rows.sample(min(_ROWS_SAMPLED, _CELLS_SAMPLED // len(numbers)))
     per_batch = partial(_with_residuals, case.predictor, numbers)
-    gathering = design.scan(case.predictor.response, rows, per_batch, width=design.dense_width + 2)
+    gathering = design.scan(
+        case.predictor.response, rows, per_batch, width=design.unlabelled_width + 2
+    )
     return gathering.then(joined).then(partial(_judge, case, numbers))
 
 

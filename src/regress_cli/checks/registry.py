@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from regress_cli.checks import (
+    absorbed,
     autocorrelation,
     blank_labels,
     collinearity,
@@ -112,6 +113,7 @@ class Check(Record, frozen=True):
 CHECKS = (
     Check("column_set_aside", "Set aside", _CHOSEN, None),
     Check("rows_dropped", "Rows dropped", _SCREENED, None),
+    Check("rows_dropped", "Rows dropped", _FITTED, absorbed.dropped_rows, partial=True),
     Check("rows_skipped", "Skipped", _SCREENED, skipped_lines.check),
     Check("rows_skipped", "Skipped", _SCREENED, skipped_lines.unread_tables),
     Check("gaps_filled", "Gaps filled", _SCREENED, None),
@@ -146,6 +148,7 @@ CHECKS = (
     Check("all_terms_zero", "Nothing kept", _FITTED, optimum.all_terms_zero, lasting=True),
     Check("not_converged", "Not converged", _FITTED, optimum.not_converged, lasting=True),
     Check("unseen_level", "Unseen labels", _HELD_OUT, unseen_levels.check),
+    Check("unseen_level", "Unseen labels", _HELD_OUT, absorbed.joined_sets, partial=True),
     Check("extrapolation", "Extrapolation", _NEW, extrapolation.check),
 )
 TITLES = {check.code: check.title for check in CHECKS}

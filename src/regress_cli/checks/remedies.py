@@ -10,7 +10,7 @@ from regress_cli.design.batch import Response
 from regress_cli.design.building import coded
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Labels
-from regress_cli.design.terms import Product
+from regress_cli.design.terms import Product, terms_of
 from regress_cli.design.writing import formula_of
 from regress_cli.errors import DataError, Tip
 from regress_cli.estimators.fitting import Fitted, fit_estimator
@@ -63,7 +63,7 @@ class Remedies(Record, frozen=True):
     @cached_property
     def higher_degree(self) -> list[Tip]:
         design, degree = _unlearned(self.model.design), self.model.estimator.degree + 1
-        effects = (Product((each,)) for each in design.variables)
+        effects = (Product((f,), is_absorbed=f in design.absorbed) for f in design.variables)
         plain = design.replace(terms=coded(effects, design.intercept))
         is_formula = design.derived or any(each.function or each.piece for each in design.numbers)
         if is_formula or (degree == 2 and plain != design) or degree > limits.DEGREE:
@@ -141,7 +141,7 @@ class Remedies(Record, frozen=True):
             task = Task(self.table, self._split, _unlearned(design), response, missing, gappy)
             study = learn_columns(task)
             rows, learned = self.rows.count, study.design_for(plain)
-            if rows < 2 * learned.width + 4 or rows * learned.width**2 > most:
+            if rows < 2 * learned.width + 4 or rows * learned.dense_width**2 > most:
                 return None
             return fit_estimator(summarise_folds(study, learned), plain, cross_validate=True)
         except DataError:
@@ -150,6 +150,11 @@ class Remedies(Record, frozen=True):
 
 def _unlearned(design: Design) -> Design:
     """And without references, which these rows may lack."""
-    return design.unlearned().with_factors(
-        lambda factor: factor.replace(reference=None) if isinstance(factor, Labels) else factor
+    effects = (each.replace(is_wide=False) for each in design.unlearned().effects)
+    return (
+        design.unlearned()
+        .replace(terms=terms_of(effects))
+        .with_factors(
+            lambda factor: factor.replace(reference=None) if isinstance(factor, Labels) else factor
+        )
     )

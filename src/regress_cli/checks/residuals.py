@@ -6,7 +6,7 @@ import numpy as np
 
 from regress_cli.design.batch import Batch, Working
 from regress_cli.errors import DataError
-from regress_cli.estimators.covariance import Whitener
+from regress_cli.estimators.whitener import Whitener
 from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.linalg.families import FAMILIES
 from regress_cli.model.schema import Model
@@ -82,7 +82,7 @@ def fit_rows(table: Table, model: Model, rows: Rows, whiten: Whitener | None = N
         if not isinstance(working, Working):
             leverage = whiten.leverage(batch) if whiten else none
             return copies(batch.places, batch.y, fitted, residuals, leverage, none)
-        linearised = working.linearised(batch, model.design.linear(batch, working.at))
+        linearised = working.linearised(batch, working.rule(batch))
         leverage = whiten.leverage(linearised) if whiten else none
         deviances = family.deviance(batch.actual, family.mean(fitted)).clip(0) * batch.weights
         signed = np.sign(residuals) * np.sqrt(deviances)

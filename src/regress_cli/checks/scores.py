@@ -23,7 +23,10 @@ def has_both_sides(scores: Scores) -> bool:
 
 def overfitting(scores: Scores) -> Finding | None:
     model, train, held = scores.model, scores.tallies["train"], _held_out(scores)
-    if not _is_far_worse(held, train) or not _is_far_worse(held.without_worst(), train):
+    # An absorbed effect takes up its rows' noise by design, which leaves each this much less.
+    effects = sum(len(labels.levels) for labels in model.design.absorbed)
+    allowance = max(1 - effects / train.rows, 0.1) ** -2
+    if not all(_is_far_worse(each, train, allowance) for each in (held, held.without_worst())):
         return None
     advice = "Use fewer features."
     if model.provenance.time and not scores.one_at_a_time:
@@ -63,8 +66,8 @@ def _shown(scores: Scores) -> str:
     return "rmse" if scores.model.response.is_gaussian else "deviance"
 
 
-def _is_far_worse(held: Tally, train: Tally) -> bool:
-    ours, theirs = held.score(_DEVIANCE), train.score(_DEVIANCE)
+def _is_far_worse(held: Tally, train: Tally, allowance: float = 1.0) -> bool:
+    ours, theirs = held.score(_DEVIANCE), allowance * train.score(_DEVIANCE)
     null = train.null_deviance / train.weight
     if held.null and held.null_deviance:  # a few more rare events raise any model's deviance
         ours *= min(1, null * held.weight / held.null_deviance)

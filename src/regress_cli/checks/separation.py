@@ -31,7 +31,7 @@ def check(fit: Fit) -> Draft | None:
     numbers = found.numbers if found.numbers or found.outcomes else _moving(whole, found.runaway)
     sentences = list(filter(None, (_of_labels(design, response, found, y) for y in (0, 1))))
     if numbers:
-        terms, target = listing(design.names[at] for at in numbers), response.name
+        terms, target = listing(map(design.name_at, numbers)), response.name
         sentences.append(
             f"In some training rows or in all, {terms} can tell {target} exactly."
             if FAMILIES[response.family].is_binary
@@ -55,7 +55,7 @@ def check(fit: Fit) -> Draft | None:
 def _of_labels(design: Design, response: Response, found: Separation, outcome: int) -> str:
     columns = [at for at, own in found.outcomes.items() if own == outcome]
     columns.sort(key=lambda at: -found.rows[at])
-    terms = listing(f"{design.names[at]} ({count(int(found.rows[at]), 'row')})" for at in columns)
+    terms = listing(f"{design.name_at(at)} ({count(int(found.rows[at]), 'row')})" for at in columns)
     return f"{response.target} is {outcome} in every training row of {terms}." if columns else ""
 
 

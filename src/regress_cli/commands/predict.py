@@ -121,6 +121,12 @@ def _check_interval(model: Model | Grouped, options: PredictionSpec) -> None:
     if not level or any(m.intervals and m.intervals.serves(level, kind) for m in model.models):
         return
     response = model.models[0].response
+    analytic = [m.intervals.analytic for m in model.models if m.intervals and m.intervals.analytic]
+    if kind != "prediction" and not all(each.is_exact for each in analytic):
+        raise UsageError(
+            f"--interval-kind {kind} needs each label's standard error, which this model has not.",
+            "Fit one column of labels with --categorical, and without --hac or a second cluster.",
+        )
     if FAMILIES[response.family].is_binary and kind != "mean":
         raise UsageError(
             "The prediction is a chance, and the outcome only 0 or 1, so it has no such interval.",

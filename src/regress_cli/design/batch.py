@@ -1,6 +1,6 @@
 """Rows as a model sees them: its numbers as one matrix, its labels as codes, and its response."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, Self
 
 import numpy as np
@@ -9,7 +9,6 @@ from regress_cli.design.factors import Labels, Number
 from regress_cli.expressions.tree import Node
 from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.linalg.families import FAMILIES, LINKS, Link
-from regress_cli.linalg.solution import Solution
 from regress_cli.record import Record, Stored
 from regress_cli.table.chunk import Chunk
 
@@ -87,10 +86,11 @@ class Response(Stored, frozen=True):
 class Working(Response, frozen=True, kw_only=True):
     """A family's response as the weighted least-squares problem that stands in for it at a fit."""
 
-    at: Solution
+    # The fit's linear predictor, without the offset.
+    rule: Callable[["Values"], Floats]
 
     def linearised(self, batch: "Batch", linear: Floats) -> "Batch":
-        """`linear` is the fit's, without the offset."""
+        """`linear` is what its rule gives."""
         whole = linear if batch.offset is None else linear + batch.offset
         residuals, weights = FAMILIES[self.family].working(batch.actual, whole)
         return batch.replace(

@@ -19,6 +19,7 @@ def build_design(
     labelled: frozenset[str],
     settings: Mapping[str, Labels],
     intercept: bool,
+    absorbed: Sequence[str] = (),
 ) -> Design:
     """A column that is only named comes as a Number, whatever it turns out to hold.
 
@@ -26,7 +27,7 @@ def build_design(
     """
     order: dict[Factor, int] = {}
     effects = []
-    for factors in products:
+    for factors in [*products, *([Labels(name)] for name in absorbed)]:
         variables = []
         for written in factors:
             kind = columns[written.column].reading.kind
@@ -37,6 +38,8 @@ def build_design(
                 variables += [factor.variable] * factor.power  # type: ignore[list-item]
             order.setdefault(variables[-1], len(order))
         effects.append(_product_of(sorted(variables, key=order.__getitem__)))
+    unprinted = effects[len(effects) - len(absorbed) :]
+    effects = [each.replace(is_absorbed=True) if each in unprinted else each for each in effects]
     referenced = {name for name, labels in settings.items() if labels.reference is not None}
     if stray := referenced - {each.column for each in order if isinstance(each, Labels)}:
         raise UsageError(f"--reference: {quoted(min(stray))} is not a feature made of labels.")
@@ -48,7 +51,7 @@ def coded(effects: Iterable[Product], intercept: bool) -> tuple[Term, ...]:
     """By R's rule: labels lose their reference if the rest of the effect is in an earlier one."""
     earlier: dict[Factor, list[set[Factor]]] = defaultdict(list)
     has_constant, recoded = intercept, []
-    for effect in effects:
+    for effect in sorted(effects, key=lambda each: not each.is_absorbed):
         full = []
         for labels in effect.labels:
             rest = {factor for factor in effect.factors if factor != labels}
@@ -60,7 +63,7 @@ def coded(effects: Iterable[Product], intercept: bool) -> tuple[Term, ...]:
         recoded.append(effect.replace(full=tuple(full)))
         for factor in effect.factors:
             earlier[factor].append(set(effect.factors))
-    return terms_of(recoded)
+    return terms_of(sorted(recoded, key=lambda each: each.is_absorbed))
 
 
 def with_degree(design: Design, degree: int) -> Design:
@@ -73,13 +76,13 @@ def with_degree(design: Design, degree: int) -> Design:
         for order in range(2, degree + 1)
         for variables in combinations_with_replacement(design.numbers, order)
     )
-    return design.replace(terms=design.terms + higher)
+    return design.replace(terms=(*design.dense, *higher, *design.sparse))
 
 
-def check_width(columns: int) -> None:
-    if columns > limits.TERMS:
+def check_width(columns: int, most: int = limits.TERMS) -> None:
+    if columns > most:
         raise DataError(
-            f"The model would have {columns:,} terms; the limit is {limits.TERMS:,}.",
+            f"The model would have {columns:,} terms; the limit is {most:,}.",
             "Lower --degree, or use fewer features or labels.",
         )
 

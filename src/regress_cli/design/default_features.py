@@ -16,11 +16,11 @@ _COUNTER = "counts the rows"
 _TOO_MANY = f"has more than {MOST_LABELS} labels"
 # Such text is often people's names, which a model would then keep.
 _ONE_EACH, _FEW_EACH = "has a different label in most rows", "has under 3 rows for each label"
-_FEW_LABELS = 20
+_FEW_LABELS, _ROWS_A_LABEL = 20, 3
 
 
 def default_features(
-    table: Table, candidates: Iterable[str], labelled: frozenset[str]
+    table: Table, candidates: Iterable[str], labelled: frozenset[str], penalised: bool = False
 ) -> tuple[list[str], list[Finding]]:
     reasons = {name: _reason(table, table.profiles[name], name in labelled) for name in candidates}
     counters = [name for name, reason in reasons.items() if reason == _COUNTER]
@@ -30,7 +30,7 @@ def default_features(
     for name, reason in reasons.items():
         by_reason.setdefault(reason, []).append(name)
     features = by_reason.pop("", [])
-    return features, [_set_aside(table, names, reason) for reason, names in by_reason.items()]
+    return features, [_set_aside(table, *each, penalised) for each in by_reason.items()]
 
 
 def _reason(table: Table, profile: Profile, labelled: bool) -> str:
@@ -49,7 +49,7 @@ def _reason(table: Table, profile: Profile, labelled: bool) -> str:
         labels = merged(labels)
         if 2 * sum(times == 1 for times in labels.values()) > profile.rows:
             return _ONE_EACH
-        if len(labels) > max(_FEW_LABELS, (profile.rows - profile.gaps) / 3):
+        if len(labels) > max(_FEW_LABELS, (profile.rows - profile.gaps) / _ROWS_A_LABEL):
             return _FEW_EACH
         return _TOO_MANY if len(labels) > MOST_LABELS else "is constant" if len(labels) == 1 else ""
     if 2 * profile.gaps > profile.rows:
@@ -63,12 +63,13 @@ def _reason(table: Table, profile: Profile, labelled: bool) -> str:
     return ""
 
 
-def _set_aside(table: Table, names: list[str], reason: str) -> Finding:
+def _set_aside(table: Table, reason: str, names: list[str], penalised: bool) -> Finding:
     """With a way to bring it back only where that could help."""
     first, tips = names[0], []
     evidence = table.profiles[first].evidence
-    if reason == _TOO_MANY and evidence.labels and not looks_like_quantities(evidence):
-        tips = [Tip(f"To use it, add --categorical {typed(first)}.", {"categorical": first})]
+    if reason == _TOO_MANY:
+        repeated = [name for name in names if _labels_repeat(table.profiles[name])]
+        tips = _ways_to_use(table.profiles[repeated[0]], penalised) if repeated else []
     elif reason == "holds dates":
         tips = [Tip(f"To hold out the latest rows, add --time {typed(first)}.", {"time": first})]
     elif reason == "is constant" and len(evidence.labels or ()) > 1:
@@ -80,3 +81,20 @@ def _set_aside(table: Table, names: list[str], reason: str) -> Finding:
     return Draft(
         "column_set_aside", "note", f"{subject} {reason}.", columns=tuple(names), tips=tips
     )
+
+
+def _labels_repeat(profile: Profile) -> bool:
+    evidence = profile.evidence
+    has_few = evidence.labels or evidence.has_labels_within(evidence.filled / _ROWS_A_LABEL)
+    return bool(has_few) and not looks_like_quantities(evidence)
+
+
+def _ways_to_use(profile: Profile, penalised: bool) -> list[Tip]:
+    name, labelled = typed(profile.name), {"categorical": profile.name}
+    if penalised:
+        return [Tip(f"To use it, add --categorical {name}.", labelled)]
+    absorbed = Tip(f"To allow for it, add --absorb {name}.", {"absorb": profile.name})
+    if profile.evidence.labels:
+        return [absorbed, Tip(f"For a coefficient each, add --categorical {name}.", labelled)]
+    text = f"To predict from it, add --model ridge --categorical {name}."
+    return [absorbed, Tip(text, labelled | {"model": "ridge"})]

@@ -1,5 +1,6 @@
 """Plain data that says how rows become a model's columns. Learned once, replayed everywhere."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, reduce
 from itertools import accumulate
@@ -11,10 +12,12 @@ import numpy as np
 from regress_cli.design.batch import Batch, Response, Values, Working
 from regress_cli.design.factors import Factor, Input, Labels, Number
 from regress_cli.design.levels import UNSEEN
-from regress_cli.design.terms import Numbers, Product, Term, terms_of
+from regress_cli.design.rule import Rule
+from regress_cli.design.terms import Numbers, Product, Term, filled, terms_of
 from regress_cli.expressions.tree import Column, Lag, Node, lags_in, readings_in, walk
 from regress_cli.linalg import Floats, Ints
 from regress_cli.linalg.solution import Solution
+from regress_cli.linalg.sparse_summary import Entries, Layout, Shape
 from regress_cli.read.profile import Reading
 from regress_cli.record import Stored
 from regress_cli.table.chunk import Chunk
@@ -27,7 +30,10 @@ INTERCEPT = "(Intercept)"
 
 
 class Design(Stored, frozen=True):
-    """Its matrix has a column for every label. Reference coding is a choice among those."""
+    """It has a column for every label. Reference coding is a choice among those.
+
+    Any sparse terms come last, and are no part of its `matrix`.
+    """
 
     inputs: tuple[Input, ...] = ()
     terms: tuple[Term, ...] = ()
@@ -90,13 +96,39 @@ class Design(Stored, frozen=True):
     def width(self) -> int:
         return sum(term.width for term in self.terms)
 
-    @property
+    @cached_property
+    def dense(self) -> list[Term]:
+        return [term for term in self.terms if not term.is_sparse]
+
+    @cached_property
+    def sparse(self) -> list[Product]:
+        return [term for term in self.terms if isinstance(term, Product) and term.is_sparse]
+
+    @cached_property
+    def absorbed(self) -> list[Labels]:
+        return [term.labels[0] for term in self.sparse if term.is_absorbed]
+
+    @cached_property
     def dense_width(self) -> int:
-        return len(self._dense_columns)
+        return sum(term.width for term in self.dense)
+
+    @property
+    def unlabelled_width(self) -> int:
+        return sum(term.width for term in self.terms if not term.labels)
+
+    @property
+    def reported_width(self) -> int:
+        return self.dense_width if self.absorbed else self.width
 
     @cached_property
     def names(self) -> list[str]:
-        return [name for term in self.terms for name in term.names]
+        """Of the columns that are reported."""
+        terms = self.dense if self.absorbed else self.terms
+        return [name for term in terms for name in term.names]
+
+    def name_at(self, column: int) -> str:
+        effect = self.effect_at(column)
+        return effect.name_at(column - self.effects[effect].start)
 
     @property
     def penalty_factors(self) -> Floats:
@@ -114,8 +146,12 @@ class Design(Stored, frozen=True):
     @property
     def references(self) -> tuple[str, ...]:
         """The labels that `contrasts` leaves out of the main effects."""
-        left_out = np.delete(np.arange(self.width), self.contrasts).tolist()
-        return tuple(self.names[at] for at in left_out if len(self.effect_at(at).factors) == 1)
+        left_out = np.delete(np.arange(self.reported_width), self.fitted_columns(False)).tolist()
+        return tuple(self.name_at(at) for at in left_out if len(self.effect_at(at).factors) == 1)
+
+    @cached_property
+    def dense_contrasts(self) -> Ints:
+        return self.contrasts[self.contrasts < self.dense_width]
 
     def number_sources(self, response: Response) -> list[str]:
         """The file's columns that are used as numbers, the target's first."""
@@ -127,7 +163,10 @@ class Design(Stored, frozen=True):
         )
 
     def fitted_columns(self, penalised: bool) -> Ints:
-        return np.arange(self.width) if penalised else self.contrasts
+        """But for any that are absorbed."""
+        if penalised:
+            return np.arange(self.width)
+        return self.dense_contrasts if self.absorbed else self.contrasts
 
     def range_of(self, number: Number) -> Floats:
         """The variable's least and greatest value in training."""
@@ -135,7 +174,8 @@ class Design(Stored, frozen=True):
         return number.transformed(np.array([source.low, source.high]))
 
     def effect_at(self, column: int) -> Product:
-        return self._effect_by_column[column]
+        effects, starts = self._effects_and_starts
+        return effects[bisect_right(starts, column) - 1]
 
     def inputs_at(self, columns: Iterable[int]) -> list[str]:
         return list(dict.fromkeys(name for at in columns for name in self.effect_at(at).inputs))
@@ -152,11 +192,11 @@ class Design(Stored, frozen=True):
 
     def values(self, chunk: Chunk) -> Values:
         x = chunk.block([number.column for number in self._positions])
-        filled = None
+        were_gaps = None
         if self._fills is not None and (gaps := np.isnan(x)).any():
-            x, filled = np.where(gaps, self._fills, x), gaps
+            x, were_gaps = np.where(gaps, self._fills, x), gaps
         codes = {labels: labels.codes(chunk) for labels in self.labels}
-        return Values(self._transformed(x), self._positions, codes, filled, None)
+        return Values(self._transformed(x), self._positions, codes, were_gaps, None)
 
     def values_at_means(self) -> Values:
         """One row: each number at its training mean, and labels in their training shares."""
@@ -170,7 +210,7 @@ class Design(Stored, frozen=True):
         values = own.x, own.positions, own.codes, own.filled, response.offset_of(chunk)
         batch = Batch(*values, chunk.places, actual, weights, response)
         if isinstance(response, Working):
-            return response.linearised(batch, self.linear(batch, response.at))
+            return response.linearised(batch, response.rule(batch))
         return batch
 
     def scan(
@@ -185,39 +225,38 @@ class Design(Stored, frozen=True):
         """A table's `scan`, over batches that have room for the matrix, or for `width` columns."""
 
         def per_chunk(chunk: Chunk, *extras: Any) -> T:
-            runs = self.batch(chunk, response).runs(width or self.width + 1)
+            runs = self.batch(chunk, response).runs(width or self.dense_width + 1)
             results = (per_batch(batch, *(each[run] for each in extras)) for run, batch in runs)
             return reduce(merge, results)
 
         return scan(rows, per_chunk, merge, by_row)
 
     def matrix(self, values: Values, spare: int = 0) -> Floats:
-        """Rows by columns, with `spare` more left for the caller to fill."""
-        return _filled(self.terms, values, spare).T
+        """Rows by dense columns, with `spare` more left for the caller to fill."""
+        return filled(self.dense, values, spare).T
+
+    def entries(self, values: Values) -> list[Entries]:
+        return [term.entries(values) for term in self.sparse]
+
+    def layout(self, dense: int | None = None) -> Layout:
+        """With its own number of dense columns, or another."""
+        shapes = (Shape(term.width, not term.numbers, term.is_main) for term in self.sparse)
+        return Layout(self.dense_width if dense is None else dense, tuple(shapes))
 
     def with_target(self, batch: Batch) -> Floats:
         matrix = self.matrix(batch, spare=1)
         matrix[:, -1] = batch.y
         return matrix
 
-    def linear(self, values: Values, solution: Solution) -> Floats:
-        """The linear predictor, with a column for each fit if there are several. Labels are
-        looked up, so their number costs nothing."""
-        centre, slopes, dense = solution.centre, solution.slopes, self._dense_columns
-        x = _filled([term for term in self.terms if not term.labels], values)
-        x -= centre[dense, None]
-        if slopes.ndim > 1:
-            total = x.T @ slopes[dense]
-        else:  # column by column, unlike BLAS, so that a row's last digit ignores its neighbours
-            x *= slopes[dense, None]
-            total = x.sum(axis=0) if len(values) > 1 else reduce(add, x, np.zeros(len(values)))
-        level = solution.level
-        for term, span in self.spans.items():
-            if isinstance(term, Product) and term.labels:
-                total += term.look_up(values, slopes[span])
-                level = level - centre[span] @ slopes[span]
-        total += level
-        return total
+    def rule(self, solution: Solution) -> Rule:
+        return Rule.of(self.spans, solution)
+
+    def against_reference(self, slopes: Floats) -> Floats:
+        """A wide term is fitted with every label. Unpenalised, it is reported as others are."""
+        for term in (each for each in self.sparse if each.is_wide and not each.full):
+            span, slopes = self.spans[term], slopes.copy()
+            slopes[span] -= slopes[span][term.labels[0].reference_level].copy()
+        return slopes
 
     def with_lacking_averaged(self, slopes: Floats) -> Floats:
         slopes = slopes.copy()
@@ -239,13 +278,8 @@ class Design(Stored, frozen=True):
         return None if np.isnan(fills).all() else fills[:, None]
 
     @cached_property
-    def _dense_columns(self) -> Ints:
-        is_dense = [not term.labels for term in self.terms]
-        return np.flatnonzero(np.repeat(is_dense, [term.width for term in self.terms]))
-
-    @cached_property
-    def _effect_by_column(self) -> list[Product]:
-        return [effect for effect in self.effects for _ in range(effect.width)]
+    def _effects_and_starts(self) -> tuple[list[Product], list[int]]:
+        return list(self.effects), [span.start for span in self.effects.values()]
 
     def _transformed(self, x: Floats) -> Floats:
         derived = [
@@ -263,12 +297,3 @@ class Design(Stored, frozen=True):
 def _spans(terms: Sequence[Any]) -> dict[Any, slice]:
     ends = list(accumulate(term.width for term in terms))
     return dict(zip(terms, map(slice, [0, *ends], ends), strict=True))
-
-
-def _filled(terms: Sequence[Term], values: Values, spare: int = 0) -> Floats:
-    """A row for each of the terms' columns."""
-    widths = [term.width for term in terms]
-    rows = np.empty((sum(widths) + spare, len(values)), values.x.dtype)
-    for term, width, end in zip(terms, widths, accumulate(widths), strict=True):
-        term.fill(values, rows[end - width : end])
-    return rows

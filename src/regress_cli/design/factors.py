@@ -14,6 +14,7 @@ from regress_cli.expressions.functions import FUNCTIONS, calendar_part
 from regress_cli.expressions.tree import Node, lags_in, own_columns
 from regress_cli.linalg import Floats, Ints
 from regress_cli.read.profile import Reading
+from regress_cli.read.spelling import NO, YES
 from regress_cli.record import Record, Stored
 from regress_cli.spec import limits
 from regress_cli.table.chunk import BLANK, Chunk, Text, Vocabulary
@@ -158,6 +159,9 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
     variants: tuple[str, ...] = ()
     # The levels whose effect is infinite, as when all their counts are 0.
     separated: tuple[int, ...] = ()
+    # Of absorbed labels, by any other absorbed column with which they fall into unconnected sets:
+    # the set that each level is in.
+    sets: tuple[tuple[str, tuple[int, ...]], ...] = ()
 
     @property
     def variable(self) -> "Labels":
@@ -197,7 +201,7 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
         return self.replace(levels=own.levels, counts=own.counts, variants=own.variants)
 
     def unlearned(self) -> "Labels":
-        return self.replace(levels=(), counts=(), variants=(), separated=())
+        return self.replace(levels=(), counts=(), variants=(), separated=(), sets=())
 
     @cached_property
     def index(self) -> LevelIndex:
@@ -205,6 +209,19 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
 
     def level_of(self, label: str) -> int:
         return self.index.of(label)
+
+    @cached_property
+    def variants_of(self) -> dict[int, list[str]]:
+        return self.index.grouped(self.variants)
+
+    @cached_property
+    def answers_of(self) -> dict[int, list[str]]:
+        """The words for yes and no that are taken for each level."""
+        return self.index.grouped((*YES, *NO))
+
+    @cached_property
+    def set_with(self) -> dict[str, Ints]:
+        return {column: np.array(sets) for column, sets in self.sets}
 
     def text(self, chunk: Chunk) -> Text:
         if not self.part:

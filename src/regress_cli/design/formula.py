@@ -15,6 +15,7 @@ from regress_cli.expressions.tree import Call, Column, Literal, Node, own_column
 from regress_cli.read.names import Names
 from regress_cli.record import Record
 from regress_cli.spec import limits
+from regress_cli.spec.bar import split_at_bar
 
 _WORD = re.compile(r"`[^`]+`|\*\*|[-~+*/:^(),`]|[^-~+*/:^(),`\s]+")
 _OPERATORS = {"~", "+", "-", "*", "/", ":", "(", ")", ".", "0", "1"}
@@ -69,7 +70,8 @@ class Formula(Record, frozen=True):
 
 
 def parse_formula(text: str) -> Formula:
-    reader = _Reader(Typed("--formula", text))
+    """Up to any bar."""
+    reader = _Reader(Typed("--formula", split_at_bar(text)[0]))
     match reader.tokens():
         case tokens if tokens.count("~") != 1:
             raise malformed("it needs the target, one ~, and the terms")

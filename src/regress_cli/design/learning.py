@@ -46,12 +46,9 @@ class Learned(Record, frozen=True):
         """Whether each fold has a matrix of its own."""
         return any(self.fills[fold] or self.knots[fold] for fold in self.split.folds)
 
-    def design(self, unlearned: Design, penalised: bool) -> Design:
+    def design(self, unlearned: Design) -> Design:
         """Of all the training rows."""
-        design = self.for_fold(unlearned.replace(inputs=self.inputs), None)
-        check_width(design.width)
-        check_magnitudes(design)
-        return design if penalised else with_shifts(design)
+        return self.for_fold(unlearned.replace(inputs=self.inputs), None)
 
     def for_fold(self, design: Design, fold: int | None) -> Design:
         """The same columns, with the fill values, knots and label counts of the fold's rows."""
@@ -67,13 +64,20 @@ class Learned(Record, frozen=True):
         return Design(tuple(inputs), tuple(terms), design.intercept)
 
 
+def ready_to_fit(design: Design, penalised: bool) -> Design:
+    check_width(design.dense_width)
+    check_width(design.width - design.dense_width, limits.SPARSE_TERMS)
+    check_magnitudes(design)
+    return design if penalised else with_shifts(design)
+
+
 def learning(
     table: Reducer,
     split: Split,
     design: Design,
     missing: str,
     gappy: frozenset[str],
-    most_labels: int = limits.LABELS,
+    penalised: bool = False,
 ) -> Scan[Learned]:
     """`missing` is drop, mean or median, and `gappy` has every input with a gap to fill."""
     names = [each.name for each in design.numeric_inputs]
@@ -87,9 +91,13 @@ def learning(
         inputs = _inputs(design, seen, fills[None])
         return Learned(split, inputs, labels, fills, _knots(table, split, design))
 
-    most = dict.fromkeys(design.labels, most_labels)
+    most = {each: most_labels(design, each, penalised) for each in design.labels}
     observe = partial(_observe, names, gappy, most, split.blocks)
     return scan(split.training(), observe, by_row=[split.roles]).then(conclude)
+
+
+def most_labels(design: Design, labels: Labels, penalised: bool) -> int:
+    return limits.MANY_LABELS if penalised or labels in design.absorbed else limits.LABELS
 
 
 class _Observed(Record, frozen=True):
@@ -112,7 +120,7 @@ class _Observed(Record, frozen=True):
 def _observe(
     names: list[str],
     gappy: frozenset[str],
-    most_labels: Mapping[Labels, int],
+    most: Mapping[Labels, int],
     blocks: int,
     chunk: Chunk,
     of: Ints,
@@ -126,7 +134,7 @@ def _observe(
         low[index], high[index] = np.fmin.reduce(x[index]), np.fmax.reduce(x[index])
         sums[:, index] = np.bincount(of[known], x[index, known], blocks)
         present[:, index] = np.bincount(of[known], minlength=blocks)
-    counts = [LabelCounts.of(*each, chunk, of, blocks) for each in most_labels.items()]
+    counts = [LabelCounts.of(*each, chunk, of, blocks) for each in most.items()]
     return _Observed(low, high, sums, present, len(chunk), counts)
 
 

@@ -1,5 +1,6 @@
 """Finding a label among a column's levels, however it is spelled."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from weakref import WeakValueDictionary
 
@@ -29,6 +30,16 @@ class LevelIndex:
         if self.is_exact:
             return UNSEEN
         return self._by_key.get(label_key(label), self._by_answer.get(plain(label), UNSEEN))
+
+    def __contains__(self, label: str) -> bool:
+        """In just that spelling."""
+        return label in self._by_label
+
+    def grouped(self, spellings: Iterable[str]) -> dict[int, list[str]]:
+        by_level: dict[int, list[str]] = {}
+        for spelling in spellings:
+            by_level.setdefault(self.of(spelling), []).append(spelling)
+        return by_level
 
     @cached_property
     def numbers(self) -> Floats | None:

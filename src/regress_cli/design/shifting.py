@@ -14,12 +14,13 @@ from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Number
 from regress_cli.design.terms import Product
 from regress_cli.linalg import Floats, Ints
+from regress_cli.linalg.summary import Summary
 
 
 def with_shifts(design: Design) -> Design:
     """Unchanged unless every product's parts are terms too: only then is it the same model."""
     products = [effect for effect in design.effects if not effect.is_main]
-    present = {(), *(effect.factors for effect in design.effects)}
+    present = {(), *(effect.factors for effect in design.effects if not effect.is_sparse)}
     parts = (_lowered(effect, {factor: 1}) for effect in products for factor in effect.factors)
     if not products or not design.intercept or not present.issuperset(parts):
         return design
@@ -35,21 +36,27 @@ def with_shifts(design: Design) -> Design:
 
 
 def in_plain_terms(design: Design, centre: Floats, centred: Floats) -> Floats:
-    """(level, slopes) along the first axis, as (intercept, slopes) of plain powers."""
+    """(level, slopes) along the first axis, as (intercept, slopes) of plain powers.
+
+    The slopes of sparse terms may be left off.
+    """
     plain = centred.copy()
-    plain[0] -= centre @ centred[1:]
+    plain[0] -= centre[: len(centred) - 1] @ centred[1:]
     lower, higher, amounts = _expansion(design, -1)
     amounts = amounts.astype(plain.dtype).reshape(-1, *[1] * (plain.ndim - 1))
     np.add.at(plain, lower, amounts * plain[higher])
     return plain
 
 
-def plain_spreads(design: Design, factor: Floats) -> Floats:
-    """The length of each centred plain column, from a summary's factor for the shifted ones."""
-    lower, higher, amounts = _expansion(design, +1)
-    columns = np.vstack([np.zeros(len(factor)), factor.T[: design.width]])
+def plain_sds(design: Design, summary: Summary) -> Floats:
+    """Each plain column's standard deviation, from a summary of the shifted ones."""
+    (lower, higher, amounts), factor = _expansion(design, +1), summary.dense.factor
+    if len(lower) and summary.dense.spread_only:
+        return np.full(design.width, np.nan)
+    columns = np.vstack([np.zeros(len(factor)), factor.T[:-1]])
     np.add.at(columns, higher, amounts.astype(float)[:, None] * columns[lower])
-    return np.sqrt(np.einsum("ij,ij->i", columns, columns))[1:]
+    sds = np.sqrt(np.einsum("ij,ij->i", columns, columns))[1:] / np.sqrt(summary.weight)
+    return np.append(sds, summary.sd[design.dense_width : -1])
 
 
 def _lowered(effect: Product, drops: Mapping[Factor, int]) -> tuple[Factor, ...]:

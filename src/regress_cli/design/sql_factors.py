@@ -1,11 +1,12 @@
 """A design's variables as SQL."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from regress_cli.design.factors import PARTS, Input, Labels, Number
 from regress_cli.design.levels import UNSEEN
 from regress_cli.design.splines import Piece
-from regress_cli.design.sql_cells import SqlCells, less, literal
+from regress_cli.design.sql_cells import SqlCells, less, literal, string
 from regress_cli.design.sql_expressions import SqlExpressions
 from regress_cli.expressions.functions import FUNCTIONS
 from regress_cli.expressions.tree import Column
@@ -15,10 +16,15 @@ from regress_cli.read.spelling import NO, YES
 from regress_cli.record import Record
 from regress_cli.table.chunk import BLANK
 
+# A CASE tries its branches in turn, so past this many a join is quicker.
+_MOST_BRANCHES = 200
+
 
 class SqlFactors(Record, frozen=True):
     inputs: Mapping[str, Input]
     cells: SqlCells
+    # It gains a LEFT JOIN for each table of very many labels. With None, they are CASEs too.
+    joins: list[str] | None = None
 
     def number(self, number: Number) -> str:
         """The variable, without its power."""
@@ -41,14 +47,44 @@ class SqlFactors(Record, frozen=True):
         if not factors:
             return literal(float(table))
         labels, *others = factors
-        tests = [self.test(labels, label) for label in labels.levels]
-        results = [self.case(others, table[level]) for level in range(len(tests))]
+        levels: Sequence[int] = range(len(labels.levels))
+        otherwise = self.case(others, table[UNSEEN])
+        # A lag is a window function, which a join cannot be on.
+        can_join = self.joins is not None and not self.inputs[labels.column].is_lagged
+        if can_join and not others and table.size > _MOST_BRANCHES:
+            otherwise = f"COALESCE({', '.join([*self._joined(labels, table), otherwise])})"
+            levels = [level for level in levels if labels.levels[level] == BLANK]
+        inner = self.replace(joins=None)
+        tests = [self.test(labels, labels.levels[level]) for level in levels]
+        results = [inner.case(others, table[level]) for level in levels]
         if void := self._has_no_value(labels):
             tests, results = [void, *tests], ["NULL", *results]
         branches = "".join(
             f"\n      WHEN {a} THEN {b}" for a, b in zip(tests, results, strict=True)
         )
-        return f"CASE{branches}\n      ELSE {self.case(others, table[UNSEEN])} END"
+        return f"CASE{branches}\n      ELSE {otherwise} END" if branches else otherwise
+
+    def _joined(self, labels: Labels, effects: Floats) -> Iterator[str]:
+        """Each row's effect from a table of them. Labels whose case counts have their own."""
+        assert self.joins is not None
+        source = self.inputs[labels.column]
+        is_text, tables = source.reading.kind == "text", defaultdict[bool, dict[str, float]](dict)
+        for label, effect in zip(labels.levels, effects.tolist(), strict=False):
+            if label != BLANK:
+                spellings, ignores_case = _spellings(labels, label) if is_text else ([], False)
+                for key in map(string, spellings) if is_text else [literal(float(label))]:
+                    tables[ignores_case].setdefault(key, effect)
+        value = self.cells.text(_column(source)) if is_text else self._value(source)
+        for ignores_case, rows in sorted(tables.items()):
+            name, fold = f"effects_{len(self.joins) + 1}", "LOWER({})" if ignores_case else "{}"
+            listed = ",\n    ".join(f"({key}, {literal(effect)})" for key, effect in rows.items())
+            # Grouped, so that no row can meet two labels, and so come out twice.
+            self.joins.append(
+                f"\nLEFT JOIN (\n  SELECT {fold.format('label')} AS label, MIN(effect) AS effect"
+                f"\n  FROM (SELECT NULL AS label, NULL AS effect UNION ALL VALUES\n    {listed}"
+                f"\n  ) AS listed GROUP BY 1\n) AS {name} ON {name}.label = {fold.format(value)}"
+            )
+            yield f"{name}.effect"
 
     def test(self, labels: Labels, label: str) -> str:
         """Whether a row has this label."""
@@ -73,18 +109,22 @@ class SqlFactors(Record, frozen=True):
         column = _column(self.inputs[labels.column])
         if label == BLANK:
             return self.cells.is_gap(column)
-        level = labels.level_of(label)
-        spellings = [label, *(each for each in labels.variants if labels.level_of(each) == level)]
-        bare = as_number(label)  # a loader may have turned 020 into 20, or yes into true
-        also = [f"{bare:.15g}"] if isinstance(bare, float) else []
-        also += [words[2] for words in (YES, NO) if label.lower() in words[:-1]]
-        also += [word for word in (*YES, *NO) if labels.level_of(word) == level]
-        spellings += [each for each in also if each not in labels.levels]
-        ignores_case = not labels.is_exact and labels.level_of(label.swapcase()) == level
-        return self.cells.is_among(column, spellings, ignores_case)
+        return self.cells.is_among(column, *_spellings(labels, label))
 
     def _value(self, source: Input) -> str:
         return SqlExpressions(self.cells).value(source.expression or _column(source))
+
+
+def _spellings(labels: Labels, label: str) -> tuple[list[str], bool]:
+    """And whether their case is to be ignored."""
+    level = labels.level_of(label)
+    spellings = [label, *labels.variants_of.get(level, ())]
+    bare = as_number(label)  # a loader may have turned 020 into 20, or yes into true
+    also = [f"{bare:.15g}"] if isinstance(bare, float) else []
+    also += [words[2] for words in (YES, NO) if label.lower() in words[:-1]]
+    also += labels.answers_of.get(level, ())
+    spellings += [each for each in also if each not in labels.index]
+    return spellings, not labels.is_exact and labels.level_of(label.swapcase()) == level
 
 
 def _column(source: Input) -> Column:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, reduce
-from itertools import groupby, product
+from itertools import accumulate, groupby, product
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from regress_cli.design.levels import UNSEEN
 from regress_cli.design.sql_cells import less, literal
 from regress_cli.design.sql_factors import SqlFactors
 from regress_cli.linalg import Floats, Mask
+from regress_cli.linalg.sparse_summary import Entries
 from regress_cli.record import Stored
 
 # Multiplies a term's scaled slopes where they are penalised.
@@ -34,6 +35,10 @@ class Numbers(Stored, frozen=True, tag="numbers"):
     @property
     def labels(self) -> Sequence[Labels]:
         return ()
+
+    @property
+    def is_sparse(self) -> bool:
+        return False
 
     @property
     def effects(self) -> list["Product"]:
@@ -66,6 +71,14 @@ class Product(Stored, frozen=True, tag="product"):
     penalty: Penalty = 1.0
     # The names of the factors that keep their reference label, even without a penalty.
     full: tuple[str, ...] = ()
+    # Whether its effects are fitted and not reported, and whether it has very many columns.
+    is_absorbed: bool = False
+    is_wide: bool = False
+
+    @property
+    def is_sparse(self) -> bool:
+        """Then it is never expanded to its columns."""
+        return self.is_absorbed or self.is_wide
 
     @cached_property
     def numbers(self) -> list[Number]:
@@ -89,8 +102,12 @@ class Product(Stored, frozen=True, tag="product"):
         return len(self.factors) == 1 and self.factors[0].variable is self.factors[0]
 
     @property
+    def sizes(self) -> list[int]:
+        return [len(labels.levels) for labels in self.labels]
+
+    @property
     def width(self) -> int:
-        return math.prod(len(labels.levels) for labels in self.labels)
+        return math.prod(self.sizes)
 
     @property
     def names(self) -> list[str]:
@@ -98,8 +115,7 @@ class Product(Stored, frozen=True, tag="product"):
 
     def name_at(self, column: int) -> str:
         """One of its `names`."""
-        sizes = [len(labels.levels) for labels in self.labels]
-        levels = iter(np.unravel_index(column, sizes) if sizes else ())
+        levels = map(int, np.unravel_index(column, self.sizes) if self.labels else ())
         return ":".join(
             f.names[0] if isinstance(f, Number) else f.name_of(next(levels)) for f in self.factors
         )
@@ -127,18 +143,29 @@ class Product(Stored, frozen=True, tag="product"):
         if self.labels and self.numbers:
             out *= self._multiplier(values)
 
-    def look_up(self, values: Values, slopes: Floats) -> Floats:
-        """Its columns times `slopes`, which may have a column for each of several fits."""
-        found = self.table(slopes)[tuple(values.codes[labels] for labels in self.labels)]
+    def entries(self, values: Values) -> Entries:
+        """A row with an unseen label has no entry here."""
+        multiplier = self._multiplier(values) if self.numbers else None
+        return Entries.of([values.codes[labels] for labels in self.labels], self.sizes, multiplier)
+
+    def coded(self, values: Values) -> list[Floats]:
+        """Each factor of labels as its codes, and then any numbers as their product."""
+        codes = [values.codes[labels] for labels in self.labels]
+        return [*codes, self._multiplier(values)] if self.numbers else codes
+
+    @property
+    def coded_names(self) -> list[str]:
+        names = [labels.name for labels in self.labels]
+        return [*names, ":".join(n.names[0] for n in self.numbers)] if self.numbers else names
+
+    def look_up(self, values: Values, table: Floats) -> Floats:
+        """Its columns times the slopes in its `table`, which may be those of several fits."""
+        found = table[tuple(values.codes[labels] for labels in self.labels)]
         return (found.T * self._multiplier(values)).T if self.numbers else found
 
     def table(self, slopes: Floats) -> Floats:
         """With an axis for each factor of labels. Last on it, at UNSEEN, is their average."""
-        table = slopes.reshape([len(labels.levels) for labels in self.labels] + [*slopes.shape[1:]])
-        for axis, labels in enumerate(self.labels):
-            average = np.expand_dims(np.tensordot(labels.blend, table, (0, axis)), axis)
-            table = np.concatenate([table, average], axis)
-        return table
+        return with_averages(slopes, [labels.blend for labels in self.labels])
 
     def with_lacking_averaged(self, slopes: Floats) -> Floats:
         """A label with no part in the average effect, as one that a fold lacks, is given it."""
@@ -186,6 +213,23 @@ class Product(Stored, frozen=True, tag="product"):
 
 
 Term = Numbers | Product
+
+
+def with_averages(slopes: Floats, blends: Sequence[Floats]) -> Floats:
+    table = slopes.reshape([*map(len, blends), *slopes.shape[1:]])
+    for axis, blend in enumerate(blends):
+        average = np.expand_dims(np.tensordot(blend, table, (0, axis)), axis)
+        table = np.concatenate([table, average], axis)
+    return table
+
+
+def filled(terms: Sequence[Term], values: Values, spare: int = 0) -> Floats:
+    """A row for each of the terms' columns."""
+    widths = [term.width for term in terms]
+    rows = np.empty((sum(widths) + spare, len(values)), values.x.dtype)
+    for term, width, end in zip(terms, widths, accumulate(widths), strict=True):
+        term.fill(values, rows[end - width : end])
+    return rows
 
 
 def terms_of(effects: Iterable[Product]) -> tuple[Term, ...]:

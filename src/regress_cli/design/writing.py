@@ -14,7 +14,9 @@ _TERMS_SPELLED = 5
 def formula_of(design: Design, response: Response, earlier: Design, has_all: bool) -> str:
     """`earlier` is what it is a change to, and `has_all` whether that has every default feature."""
     terms, before = _terms(design), _terms(earlier)
-    plain = [backticked(each.name) for each in earlier.inputs if not each.expression]
+    features = {factor.column for term in earlier.dense for factor in term.factors}
+    shown = (each for each in earlier.inputs if each.name in features or not earlier.absorbed)
+    plain = [backticked(each.name) for each in shown if not each.expression]
     right = " + ".join(terms)
     if len(terms) > _TERMS_SPELLED and has_all and not earlier.derived and {*plain} <= {*before}:
         added = "".join(f" + {term}" for term in terms if term not in plain)
@@ -22,7 +24,9 @@ def formula_of(design: Design, response: Response, earlier: Design, has_all: boo
     is_derived = response.expression and not response.event
     target = response.target if is_derived else backticked(response.name)
     left = LINKS[response.transform].label.format(target)
-    return f"{left} ~ {right}" + ("" if design.intercept else " - 1")
+    absorbed = " + ".join(backticked(each.column) for each in design.absorbed)
+    ending = f" | {absorbed}" if absorbed else "" if design.intercept else " - 1"
+    return f"{left} ~ {right}{ending}"
 
 
 def _terms(design: Design) -> list[str]:
@@ -34,6 +38,7 @@ def _terms(design: Design) -> list[str]:
     terms = (
         ":".join(_factor(design, factor) for factor in effect.factors)
         for effect in design.effects
+        if not effect.is_absorbed
         if len(effect.factors) > 1 or all(n.power == highest[n.variable] for n in effect.numbers)
     )
     return list(dict.fromkeys(terms))

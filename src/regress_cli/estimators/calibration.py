@@ -11,6 +11,7 @@ from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats, Mask, ratio
 from regress_cli.linalg.families import FAMILIES
 from regress_cli.linalg.inference import f_p_value
+from regress_cli.linalg.solution import scattered
 from regress_cli.model.intervals import Analytic, Conformal, Intervals, Spread, Unknowns
 from regress_cli.model.predictor import Predictor
 from regress_cli.model.quantiles import Quantiles
@@ -63,7 +64,9 @@ def calibrating(
             return copies(linear, residuals, np.asarray(is_filled), batch.actual == 0, added)
 
         some = rows.sample(_ERRORS_KEPT // max(1, len(held_out)))
-        return fit.design.scan(task.response, some, per_batch, width=fit.design.dense_width + 2)
+        return fit.design.scan(
+            task.response, some, per_batch, width=fit.design.unlabelled_width + 2
+        )
 
     found = each(errors(*pair) for pair in held_out or [(predictor, training)])
     return found.then(
@@ -129,18 +132,23 @@ def _unknowns(whole: Fold, predictor: Predictor) -> Unknowns:
     """For each input that may be unknown, the variance of all the terms that it is in."""
     design, summary = whole.design, whole.training
     slopes = design.with_lacking_averaged(predictor.solution.slopes)
-    columns: dict[str, list[int]] = {
+    spans: dict[str, list[slice]] = {
         each.name: [] for each in design.inputs if each.fill is not None
     }
-    columns |= {labels.column: [] for labels in design.labels}
-    for effect, span in design.effects.items() if columns else ():
-        for name in columns.keys() & effect.inputs:
-            columns[name] += range(span.start, span.stop)
-    parts = (summary.factor[:, own] @ slopes[own] for own in map(columns.get, columns))
-    variances = {
-        name: part @ part / summary.weight for name, part in zip(columns, parts, strict=True)
-    }
-    return Unknowns(np.array([variances.get(name, 0.0) for name in design.input_named], float), 0.0)
+    spans |= {labels.column: [] for labels in design.labels}
+    for effect, span in design.effects.items() if spans else ():
+        for name in spans.keys() & effect.inputs:
+            spans[name].append(span)
+
+    def variance(name: str) -> float:
+        own = np.r_[tuple(spans[name])]
+        if own.max() >= design.dense_width:
+            alone = scattered(slopes[own], own, design.width + 1)
+            return float(summary.squares(alone)) / summary.weight
+        part = summary.dense.factor[:, own] @ slopes[own]
+        return part @ part / summary.weight
+
+    return Unknowns(np.array([variance(n) if n in spans else 0.0 for n in design.input_named]), 0.0)
 
 
 def _conformal(linear: Floats, sizes: Floats) -> Conformal:

@@ -4,9 +4,10 @@ import numpy as np
 
 from regress_cli.design.design import INTERCEPT, Design
 from regress_cli.design.factors import Factor, Labels
-from regress_cli.design.shifting import in_plain_terms, plain_spreads
+from regress_cli.design.shifting import in_plain_terms, plain_sds
+from regress_cli.design.terms import Term, filled
 from regress_cli.estimators.folds import Fold
-from regress_cli.linalg import Floats, Ints, finite, ratio
+from regress_cli.linalg import Floats, Ints, finite, finite_items, ratio
 from regress_cli.linalg.inference import f_p_value, t_p_values, t_quantile, wald_f
 from regress_cli.linalg.solution import Solution
 from regress_cli.model.intervals import Analytic
@@ -28,6 +29,9 @@ class Estimate(Record, frozen=True):
     intervals: Analytic | None = None
     descent: tuple[Step, ...] | None = None
     distance_from_exact: float | None = None
+    # With sparse terms: to the variance of the intercept and of each reported column, beyond what
+    # the solution's root gives it. NaN where it is not known.
+    added_variances: Floats | None = None
 
     def untested(self) -> "Estimate":
         inference = self.inference and self.inference.replace(
@@ -45,21 +49,22 @@ def coefficients(
     def reported(centred: Floats) -> Floats:
         """In plain terms, and NaN for the aliased ones."""
         plain = in_plain_terms(design, solution.centre, centred).astype(float)
-        if not penalised and not summary.spread_only and len(aliased := fold.basis.aliased + 1):
+        if not penalised and not fold.is_too_wide and len(aliased := fold.basis.aliased + 1):
             if plain[aliased].any():  # a shifted power put weight on one; its relation takes it off
                 zeros = relations(fold, fold.basis.aliased)
                 plain -= zeros @ np.linalg.solve(zeros[aliased], plain[aliased])
             plain[aliased] = np.nan
         return plain
 
+    shown = design.fitted_columns(penalised) + 1
+    shown = np.append(0, shown) if design.intercept and not design.absorbed else shown
     estimates = reported(np.append(np.longdouble(solution.level), solution.slopes))
-    root = None if solution.root is None else reported(solution.root)
-    sds = np.append(np.nan, plain_spreads(design, summary.factor) / np.sqrt(summary.weight))
-    if summary.spread_only and any(number.shift for number in design.numbers):
-        sds[:] = np.nan
-    table = _t_tests([INTERCEPT, *design.names], estimates, sds, root, estimate.df, confidence)
-    slopes = [table[column + 1] for column in design.fitted_columns(penalised)]
-    return (table[0], *slopes) if design.intercept else tuple(slopes)
+    names, sds = [INTERCEPT, *design.names], np.append(np.nan, plain_sds(design, summary))
+    variances = None if solution.root is None else _squared_lengths(reported(solution.root)[shown])
+    if variances is not None and estimate.added_variances is not None:
+        variances += estimate.added_variances[shown]
+    names = [names[at] for at in shown.tolist()]
+    return _t_tests(names, estimates[shown], sds[shown], variances, estimate.df, confidence)
 
 
 def with_ratios(rows: tuple[Coefficient, ...]) -> tuple[Coefficient, ...]:
@@ -91,10 +96,11 @@ def term_tests(
     if solution.root is None:
         return ()
     design, kept = fold.design, set(fold.basis.kept.tolist())
-    groups: dict[str, list[int]] = {name: [] for name in design.input_named}
+    in_matrix = {factor.column for term in design.dense for factor in term.factors}
+    groups: dict[str, list[int]] = {name: [] for name in design.input_named if name in in_matrix}
     crossed = {frozenset(effect.inputs) for effect in design.effects if len(effect.inputs) > 1}
     for effect, span in design.effects.items():
-        names = effect.inputs
+        names = [] if effect.is_sparse else effect.inputs
         was_asked_for = len(names) > 1 and estimator.degree == 1
         if was_asked_for and not any(other > set(names) for other in crossed):
             names.append(":".join(names))
@@ -120,14 +126,17 @@ def effects_at_means(
 ) -> tuple[Coefficient, ...] | None:
     """For each crossed variable: its slope, or its labels' gaps from the reference."""
     design, usual = fold.design, fold.design.values_at_means()
+    crossed = crossed_variables(design)
+    sizes = (len(each.levels) - 1 if isinstance(each, Labels) else 1 for each in crossed)
+    if not 0 < sum(sizes) <= _MOST_EFFECTS_AT_MEANS:
+        return None
     shown = [
         (variable, level)
-        for variable in crossed_variables(design)
+        for variable in crossed
         for level in range(len(variable.names))
         if not isinstance(variable, Labels) or level != variable.reference_level
+        if variable not in design.absorbed
     ]
-    if not 0 < len(shown) <= _MOST_EFFECTS_AT_MEANS:
-        return None
     # Each has a row that is moved to its label, or by a complex step, which gives the exact
     # derivative of a polynomial. A label is compared with a row that is moved to the reference.
     x = usual.x.astype(complex).repeat(len(shown), axis=1)
@@ -138,28 +147,44 @@ def effects_at_means(
             moved[variable][row], reference[variable][row] = level, variable.reference_level
         else:
             x[usual.positions[variable], row] += 1e-100j
-    to, start = (design.matrix(usual.replace(x=x, codes=each)) for each in (moved, reference))
+    spans = {
+        t: span for t, span in design.spans.items() if t not in design.sparse or not _is_main(t)
+    }
+    columns = np.r_[tuple(spans.values())]
+    to, start = (filled([*spans], usual.replace(x=x, codes=each)).T for each in (moved, reference))
     matrix, solution = (to - start).real + to.imag * 1e100, estimate.solution.rounded()
 
     own_sds = {each: fold.training.sd[span] for each, span in design.main_effects.items()}
     names = [variable.names[level] for variable, level in shown]
     sds = [own_sds[variable][level] if variable in own_sds else np.nan for variable, level in shown]
-    root = None if solution.root is None else matrix @ solution.root[1:]
-    slopes = matrix @ solution.slopes
-    return tuple(_t_tests(names, slopes, np.array(sds), root, estimate.df, confidence))
+    root = None if solution.root is None else matrix @ solution.root[columns + 1]
+    slopes, variances = matrix @ solution.slopes[columns], None
+    if root is not None:
+        variances = _squared_lengths(root)
+    return _t_tests(names, slopes, np.array(sds), variances, estimate.df, confidence)
+
+
+def _is_main(term: Term) -> bool:
+    return all(effect.is_main for effect in term.effects)
+
+
+def _squared_lengths(root: Floats) -> Floats:
+    return np.einsum("ij,ij->i", root, root)
 
 
 def _t_tests(
-    names: list[str], estimates: Floats, sds: Floats, root: Floats | None, df: float, level: float
-) -> list[Coefficient]:
-    """One row for each estimate. Without a root of their covariance there is nothing to test."""
+    names: list[str],
+    estimates: Floats,
+    sds: Floats,
+    variances: Floats | None,
+    df: float,
+    level: float,
+) -> tuple[Coefficient, ...]:
+    """One row for each estimate. Without their variances there is nothing to test."""
     columns = [estimates, estimates * sds]
-    if root is not None:
-        errors = np.sqrt(np.einsum("ij,ij->i", root, root))
+    if variances is not None:
+        errors = np.sqrt(variances)
         statistics, margin = ratio(estimates, errors), t_quantile(level, df) * errors
         p_values = np.where(errors > 0, t_p_values(statistics, df), np.nan)
         columns += [errors, statistics, p_values, estimates - margin, estimates + margin]
-    return [
-        Coefficient(name, *map(finite, row))  # type: ignore[arg-type]
-        for name, row in zip(names, np.column_stack(columns).tolist(), strict=True)
-    ]
+    return tuple(map(Coefficient, names, *map(finite_items, columns)))

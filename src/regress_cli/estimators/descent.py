@@ -1,8 +1,9 @@
 """Fits by gradient descent: full batch on a summary, or streamed over the rows."""
 
 import math
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict
@@ -14,6 +15,7 @@ from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats, Ints
 from regress_cli.linalg.penalised import scaled_problem
 from regress_cli.linalg.proximal_gradient import Objective, descend
+from regress_cli.linalg.scaled_rows import ScaledRows, ScaledSummary, SparseRows
 from regress_cli.linalg.solution import Solution, scattered, through_means
 from regress_cli.progress import track
 from regress_cli.record import Record
@@ -21,7 +23,7 @@ from regress_cli.results.records import Step
 from regress_cli.spec.kinds import Estimator
 
 _MOST_STEPS = {"gd": 100_000, "sgd": 50_000}
-_LEAST_EPOCHS = 50
+_LEAST_EPOCHS, _BATCH_SIZE = 50, 256
 # Of the last step's size at a rate of 1, in standard deviations of the target.
 _TOLERANCE = {"gd": 1e-8, "sgd": 1e-5}
 
@@ -32,23 +34,23 @@ class _Descended(Solution, frozen=True):
 
 def fit_by_descent(task: Task, fold: Fold, estimator: Estimator) -> Solution:
     design, summary, options = fold.design, fold.training, task.solver
-    columns = design.fitted_columns(estimator.kind.penalised)
-    if not estimator.kind.penalised and not summary.spread_only:
-        columns = fold.basis.kept
+    columns = np.arange(design.width) if estimator.kind.penalised else fold.estimable
     divisors = fold.divisors(estimator)
     objective = partial(Objective, len(columns), *estimator.penalties(summary.weight))
     if options.solver == "gd":
-        x, y = scaled_problem(summary, design.intercept, divisors)
-        x = x[:, columns]
-        goal, steps_an_epoch = objective(partial(_measure, x, y), lambda: [x]), 1
+        whole = _whole(fold, columns, divisors)
+        goal, steps_an_epoch = objective(whole.measure, lambda: [whole.curved]), 1
     else:
-        stream = _Stream(task, fold, columns, divisors[columns], np.random.default_rng(task.seed))
+        # A step moves every slope, so it should have about a row for each.
+        size = options.batch_size or max(_BATCH_SIZE, design.width - design.dense_width)
+        random = np.random.default_rng(task.seed)
+        stream = _Stream(task, fold, columns, divisors[columns], size, random)
         goal = objective(stream.measure, stream.batches)
-        steps_an_epoch = math.ceil(summary.rows / options.batch_size)
+        steps_an_epoch = math.ceil(summary.rows / size)
     epochs = options.epochs or max(_LEAST_EPOCHS, _MOST_STEPS[options.solver] // steps_an_epoch)
     slopes, converged, steps = descend(
         goal,
-        options.learning_rate or _safe_rate(next(iter(goal.batches()))),
+        options.learning_rate or _safe_rate(goal),
         options.learning_rate is None,
         track(range(1, epochs + 1), "Descending", epochs),
         _TOLERANCE[options.solver],
@@ -64,24 +66,27 @@ def descent_estimate(fold: Fold, solution: Solution, exact: Solution | None) -> 
     estimate, summary = Estimate(solution, descent=solution.steps), fold.training
     if exact is None:
         return estimate
-    gap = summary.root(fold.design.intercept)[:, :-1] @ (solution.slopes - exact.slopes)
-    distance = np.linalg.norm(gap) / np.linalg.norm(summary.factor[:, -1])
-    return estimate.replace(distance_from_exact=float(distance))
+    gap = np.append(solution.slopes - exact.slopes, 0)
+    squares = summary.squares(gap) / summary.weight
+    squares += 0 if fold.design.intercept else (summary.mean @ gap) ** 2
+    return estimate.replace(distance_from_exact=float(np.sqrt(squares) / summary.sd[-1]))
 
 
-def _safe_rate(batch: Floats) -> float:
-    """One over the batch's greatest curvature, by power iteration."""
-    direction: Floats = np.random.default_rng(0).standard_normal(batch.shape[1:])
-    curvature = 0.0
+def _safe_rate(goal: Objective) -> float:
+    """One over the first batch's greatest curvature, by power iteration."""
+    batch, curvature = next(iter(goal.batches())), 0.0
+    direction: Floats = np.random.default_rng(0).standard_normal(goal.size)
     for _ in range(30):
-        direction = (batch @ direction) @ batch / (curvature or 1.0)
+        direction = batch(direction) / (curvature or 1.0)
         curvature = float(np.linalg.norm(direction))
     return 1 / max(curvature, 1.0)
 
 
-def _measure(x: Floats, y: Floats, slopes: Floats) -> tuple[float, Floats]:
-    errors = x @ slopes - y
-    return float(errors @ errors) / 2, errors @ x
+def _whole(fold: Fold, columns: Ints, divisors: Floats) -> ScaledRows | ScaledSummary:
+    if fold.design.sparse:
+        return ScaledSummary(fold.training, fold.design.intercept, columns, divisors[columns])
+    x, y = scaled_problem(fold.training, fold.design.intercept, divisors)
+    return ScaledRows(x[:, columns], y)
 
 
 class _Stream(Record, frozen=True):
@@ -89,6 +94,7 @@ class _Stream(Record, frozen=True):
     fold: Fold
     columns: Ints
     divisors: Floats
+    batch_size: int
     random: np.random.Generator
 
     def measure(self, slopes: Floats) -> tuple[float, Floats]:
@@ -96,27 +102,40 @@ class _Stream(Record, frozen=True):
         sums = fold.design.scan(
             task.response,
             task.split.training(fold.block),
-            lambda batch: np.append(*_measure(*self._scaled(batch), slopes)),
+            lambda batch: np.append(*self._scaled(batch).measure(slopes)),
         )
         total = task.table.reduce("Descending", sums)
         return float(total[0]), total[1:]
 
-    def batches(self) -> Iterator[Floats]:
+    def batches(self) -> Iterator[Callable[[Floats], Floats]]:
         """Chunks in random order. A batch is every k-th row, so that a sorted file mixes well."""
         task, fold, design = self.task, self.fold, self.fold.design
         for chunk in task.table.shuffled_chunks(self.random, task.split.training(fold.block)):
-            for _, run in design.batch(chunk, task.response).runs(design.width + 1):
-                x, stride = self._scaled(run)[0], math.ceil(len(run) / task.solver.batch_size)
-                x = np.multiply(x, np.sqrt(fold.training.rows * stride / len(x)), order="C")
-                yield from (x[start::stride] for start in self.random.permutation(stride))
+            for _, run in design.batch(chunk, task.response).runs(design.dense_width + 1):
+                stride = math.ceil(len(run) / self.batch_size)
+                rows = self._scaled(run, fold.training.rows * stride / len(run), order="C")
+                yield from (rows.every(stride, at).curved for at in self.random.permutation(stride))
 
-    def _scaled(self, batch: Batch) -> tuple[Floats, Floats]:
+    def _scaled(self, batch: Batch, times: float = 1.0, order: Any = "K") -> ScaledRows:
         """Rows as the scaler would leave them, each times the root of its share of the weight."""
         design, summary = self.fold.design, self.fold.training
-        centre, root = summary.mean * design.intercept, np.sqrt(batch.weights / summary.weight)
+        dense = len(self.columns) - (design.width - design.dense_width)
+        centre, root = self._centre, np.sqrt(batch.weights * (times / summary.weight))
         x = design.matrix(batch)
-        x = x if len(self.columns) == design.width else x[:, self.columns]
-        x -= centre[self.columns]
-        x /= self.divisors
-        x *= root[:, None]
-        return x, (batch.y - centre[-1]) * root
+        x = x if dense == design.dense_width else x[:, self.columns[:dense]]
+        x -= centre[self.columns[:dense]]
+        x /= self.divisors[:dense]
+        x, y = np.multiply(x, root[:, None], order=order), (batch.y - centre[-1]) * root
+        if not design.sparse:
+            return ScaledRows(x, y)
+        sparse = design.layout().matrix(design.entries(batch), root, self.divisors[dense:])
+        return SparseRows(x, y, sparse, root, self._sparse_centre)
+
+    @cached_property
+    def _centre(self) -> Floats:
+        return self.fold.training.mean * self.fold.design.intercept
+
+    @cached_property
+    def _sparse_centre(self) -> Floats:
+        own = self._centre[self.fold.design.dense_width : -1]
+        return own / self.divisors[-len(own) :]

@@ -48,7 +48,7 @@ class Fitted(Record, frozen=True):
     @property
     def basis(self) -> Basis | None:
         """Which columns could be estimated. A penalty estimates all."""
-        unknown = self.estimator.kind.penalised or self.whole.training.spread_only
+        unknown = self.estimator.kind.penalised or self.whole.is_too_wide
         return None if unknown else self.whole.basis
 
 

@@ -8,20 +8,26 @@ import numpy as np
 
 from regress_cli.design.batch import Batch, Response
 from regress_cli.design.building import with_degree
+from regress_cli.design.connected import with_sets
 from regress_cli.design.design import Design
-from regress_cli.design.learning import Learned, check_references, learning
+from regress_cli.design.factors import Factor
+from regress_cli.design.learning import Learned, check_references, learning, ready_to_fit
+from regress_cli.design.sparse import with_sparse_terms
 from regress_cli.errors import DataError, Tip, TooLittleData
+from regress_cli.estimators.summaries import Matrix, fits_exactly
 from regress_cli.estimators.task import Task
-from regress_cli.linalg import Floats
+from regress_cli.linalg import Floats, Ints
 from regress_cli.linalg.families import Null
 from regress_cli.linalg.least_squares import Basis, find_basis
 from regress_cli.linalg.solution import scales
-from regress_cli.linalg.summary import Summary, merge, summarise
+from regress_cli.linalg.sparse_summary import SparseSummary
+from regress_cli.linalg.summary import Summary
+from regress_cli.linalg.within import Within
 from regress_cli.model.predictor import Baseline
 from regress_cli.record import Record
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
-from regress_cli.table.scan import Scan, by_name, copies, each, joined, ready, together
+from regress_cli.table.scan import Reducer, Scan, by_name, copies, each, joined, ready, together
 from regress_cli.table.split import Rows, Split
 from regress_cli.wording import quoted
 
@@ -36,11 +42,37 @@ class Fold(Record, frozen=True):
     training: Summary
     held_out: Summary | None
     baseline: Baseline = Baseline(0.0)
+    # For a design with sparse terms. The folds of a penalised fit have no use for one.
+    within: Within | None = None
+
+    @classmethod
+    def of(cls, table: Reducer, matrix: Matrix, summary: Summary | None = None) -> "Fold":
+        """Of some rows, which need not be a fit's. Their summary may be known."""
+        summary = summary or table.reduce("Summarising", matrix.summarising())
+        within = table.reduce("Absorbing", matrix.demeaning(summary))
+        return cls(None, matrix.design, summary, None, within=within)
 
     @cached_property
     def basis(self) -> Basis:
         """Of an unpenalised fit."""
-        return find_basis(self.training, self.design.contrasts, self.design.intercept)
+        return self.basis_of(self.design.dense_contrasts, self.design.intercept)
+
+    def basis_of(self, columns: Ints, intercept: bool) -> Basis:
+        """Of some dense columns, beside any sparse main effects."""
+        if self.within:
+            return self.within.basis(columns, intercept)
+        return find_basis(self.training, columns, intercept)
+
+    @property
+    def estimable(self) -> Ints:
+        """The columns that an iterative solver moves, without a penalty. A sparse term has all."""
+        dense = self.design.dense_contrasts if self.is_too_wide else self.basis.kept
+        return np.append(dense, np.arange(self.design.dense_width, self.design.width))
+
+    @property
+    def is_too_wide(self) -> bool:
+        """For anything but a streamed solver."""
+        return self.training.dense.spread_only
 
     def divisors(self, estimator: Estimator) -> Floats:
         """What each column is divided by before its slope is penalised."""
@@ -57,14 +89,19 @@ class Study(Record, frozen=True):
     baselines: Mapping[int | None, Baseline]
 
     def design_for(self, estimator: Estimator) -> Design:
-        unlearned = with_degree(self.task.design, estimator.degree)
-        design = self.learned.design(unlearned, estimator.kind.penalised)
+        design = self.learned.design(with_degree(self.task.design, estimator.degree))
+        design = ready_to_fit(with_sparse_terms(design, estimator), estimator.kind.penalised)
         check_references(design)
         return design
 
     def has_rows_for(self, estimator: Estimator, design: Design) -> bool:
-        rows = self.targets[None].rows
-        return estimator.kind.penalised or len(design.contrasts) + design.intercept <= rows
+        rows, columns = self.targets[None].rows, design.fitted_columns(estimator.kind.penalised)
+        return estimator.kind.penalised or len(columns) + design.intercept <= rows
+
+    def has_few_labels(self) -> bool:
+        """Enough for a fit without a penalty, where the search has others too."""
+        sizes = (len(labels.levels) for labels in self.learned.labels)
+        return not self.task.penalised or max(sizes, default=0) <= limits.LABELS
 
 
 class Problem(Record, frozen=True):
@@ -82,8 +119,9 @@ class Problem(Record, frozen=True):
 
 def learn_columns(task: Task) -> Study:
     table, split, target = task.table, task.split, task.response.in_own_units
-    columns = learning(table, split, task.design, task.missing, task.gappy)
-    by_block = each(summarising(Design(), target, split.having(b)) for b in range(split.blocks))
+    columns = learning(table, split, task.design, task.missing, task.gappy, task.penalised)
+    blocks_of_rows = map(split.having, range(split.blocks))
+    by_block = each(Matrix(Design(), target, rows).summarising() for rows in blocks_of_rows)
     constants = together(_finding_rates(task), _finding_quantiles(task))
     learned, blocks, (rates, quantiles) = table.reduce(
         "Learning the columns", together(columns, by_block, constants)
@@ -132,12 +170,14 @@ def _finding_quantiles(task: Task) -> Scan[dict[int | None, float]]:
     return gathering.then(conclude)
 
 
-def summarise_folds(study: Study, design: Design, *, streamed: bool = False) -> Problem:
+def summarise_folds(
+    study: Study, design: Design, *, penalised: bool = False, streamed: bool = False
+) -> Problem:
     """A `streamed` solver can do with just the means and spreads of a design that is too wide."""
     task, split, rows = study.task, study.task.split, study.targets[None].rows
-    if (too_wide := not fits_exactly(rows, design.width)) and not streamed:
+    if (too_wide := not fits_exactly(rows, design)) and not streamed:
         raise DataError(
-            f"{design.width:,} terms on {rows:,} rows are too many for the exact solver.",
+            f"{design.dense_width:,} terms on {rows:,} rows are too many for the exact solver.",
             "Use fewer features.",
             [Tip("Or use --solver sgd, with --alpha for a penalised model.", {"solver": "sgd"})],
         )
@@ -145,7 +185,7 @@ def summarise_folds(study: Study, design: Design, *, streamed: bool = False) -> 
     designs |= {block: study.learned.for_fold(design, block) for block in split.folds}
 
     def summary(fold: int | None, rows: Rows) -> Scan[Summary]:
-        return summarising(designs[fold], task.response, rows, spread_only=too_wide)
+        return Matrix(designs[fold], task.response, rows).summarising(spread_only=too_wide)
 
     if study.learned.folds_differ:
         trained = by_name({fold: summary(fold, split.training(fold)) for fold in designs})
@@ -155,28 +195,40 @@ def summarise_folds(study: Study, design: Design, *, streamed: bool = False) -> 
         held = by_name({block: summary(None, split.having(block)) for block in range(split.blocks)})
         held_out = task.table.reduce("Summarising", held)
         training = _merged(list(held_out.values()), split)
-    baselines = study.baselines
-    whole = Fold(None, design, training[None], None, baselines[None])
-    folds = tuple(Fold(b, designs[b], training[b], held_out[b], baselines[b]) for b in split.folds)
-    return Problem(study, whole, (whole,) if task.by_leverage else folds)
+    demeaning = {
+        b: Matrix(own, task.response, split.training(b)).demeaning(training[b])
+        for b, own in designs.items()
+        if b is None or not penalised
+    }
+    withins = task.table.reduce("Absorbing", by_name(demeaning))
+
+    def fold(block: int | None) -> Fold:
+        own, held = training[block], None if block is None else held_out[block]
+        marked = _marked(designs[block], own, task.response, block is None)
+        return Fold(block, marked, own, held, study.baselines[block], withins.get(block))
+
+    whole = fold(None)
+    return Problem(study, whole, (whole,) if task.by_leverage else tuple(map(fold, split.folds)))
 
 
-def fits_exactly(rows: int, width: int) -> bool:
-    return min(rows, width) * width <= limits.SUMMARY_CELLS
-
-
-def summarising(
-    design: Design, response: Response, rows: Rows, spread_only: bool = False
-) -> Scan[Summary]:
-    def per_batch(batch: Batch) -> Summary:
-        return summarise(design.with_target(batch), batch.given_weights, spread_only=spread_only)
-
-    return design.scan(response, rows, per_batch, merge)
+def _marked(design: Design, summary: Summary, response: Response, is_whole: bool) -> Design:
+    """With what its absorbed effects cannot tell: labels with no count, and unconnected sets."""
+    if not design.absorbed or not isinstance(summary, SparseSummary):
+        return design
+    if not response.is_gaussian:
+        is_empty = (summary.sums[-1] == 0) & (summary.totals > 0)
+        spans = zip(design.absorbed, summary.layout.spans, strict=True)
+        empty: dict[Factor, Ints] = {own: np.flatnonzero(is_empty[span]) for own, span in spans}
+        design = design.with_factors(
+            lambda f: f.replace(separated=tuple(empty[f].tolist())) if f in empty else f
+        )
+    return with_sets(design, summary.pairs) if is_whole else design
 
 
 def _merged(blocks: list[Summary], split: Split) -> dict[int | None, Summary]:
     """Through runs of blocks, so that leave-one-out does not merge n squared summaries."""
     step = max(_BLOCKS_A_RUN, math.isqrt(len(blocks)))
+    merge = type(blocks[0]).joined
     runs = {start: merge(*blocks[start : start + step]) for start in range(0, len(blocks), step)}
     training: dict[int | None, Summary] = {None: merge(*runs.values())}
     for block in split.folds:

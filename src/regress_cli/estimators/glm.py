@@ -5,12 +5,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from regress_cli.design.batch import Batch, Response
-from regress_cli.estimators.coefficients import Estimate, term_tests, wald
-from regress_cli.estimators.covariance import Meat, Whitener, periods_of, sandwich
-from regress_cli.estimators.folds import Fold, summarising
+from regress_cli.design.design import Design
+from regress_cli.estimators.coefficients import Estimate
+from regress_cli.estimators.covariance import LeastSquares, with_absorbed
+from regress_cli.estimators.folds import Fold
+from regress_cli.estimators.sandwich import Meat, follows_fixest, sandwich
 from regress_cli.estimators.scoring import scoring
+from regress_cli.estimators.summaries import Matrix
 from regress_cli.estimators.task import Task
-from regress_cli.linalg import Floats, finite
+from regress_cli.estimators.whitener import Whitener
+from regress_cli.linalg import Floats, Mask, sparse_glm
 from regress_cli.linalg.families import FAMILIES, LINKS, Null
 from regress_cli.linalg.glm import (
     TOLERANCE,
@@ -22,12 +26,9 @@ from regress_cli.linalg.glm import (
     measure,
     solve_rows,
 )
-from regress_cli.linalg.inference import f_p_value
-from regress_cli.linalg.least_squares import find_basis, unwhitener
 from regress_cli.linalg.reweighting import reweight
 from regress_cli.linalg.solution import Solution, scales
-from regress_cli.linalg.summary import compress, summarise
-from regress_cli.model.intervals import Analytic
+from regress_cli.linalg.summary import summarise
 from regress_cli.model.predictor import Predictor
 from regress_cli.results.records import Inference
 from regress_cli.spec.kinds import Estimator
@@ -48,6 +49,8 @@ def fit_family(
     task: Task, folds: Sequence[Fold], path: Sequence[Estimator]
 ) -> list[list[Solution]]:
     """The fold with the most rows is fitted first, and the others start from there."""
+    if folds[0].design.sparse:
+        return _solve_sparse(task, folds, path)
     first = max(folds, key=lambda fold: fold.training.rows)
     (fits,) = _solve(task, [first], path, _from_a_sample(task, first, path))
     others = iter(_solve(task, [fold for fold in folds if fold is not first], path, fits))
@@ -74,13 +77,50 @@ def _solve(
     return reweight(loops, make_pass)
 
 
+def _solve_sparse(
+    task: Task, folds: Sequence[Fold], path: Sequence[Estimator]
+) -> list[list[Solution]]:
+    loops = [
+        sparse_glm.iterations(
+            _objective(task, fold, path),
+            _empty_columns(fold.design),
+            TOLERANCE if fold.block is None else _FOLD_TOLERANCE,
+        )
+        for fold in folds
+    ]
+
+    def make_pass(moving: Mapping[int, sparse_glm.Iterate]) -> dict[int, sparse_glm.Sums]:
+        scans = {index: _measuring_sparse(task, folds[index], at) for index, at in moving.items()}
+        return task.table.reduce("Reweighting", by_name(scans))
+
+    return [list(fits) for fits in reweight(loops, make_pass)]
+
+
+def _empty_columns(design: Design) -> Mask:
+    """Those of absorbed labels whose counts are all 0."""
+    is_empty = np.zeros(design.width, bool)
+    for labels in design.absorbed:
+        is_empty[design.main_effects[labels]][list(labels.separated)] = True
+    return is_empty
+
+
+def _measuring_sparse(task: Task, fold: Fold, at: sparse_glm.Iterate) -> Scan[sparse_glm.Sums]:
+    design, family = fold.design, FAMILIES[task.response.family]
+
+    def per_batch(batch: Batch) -> sparse_glm.Sums:
+        columns = design.layout(), design.matrix(batch, spare=1), design.entries(batch)
+        return sparse_glm.measure(family, at, columns, batch.actual, batch.weights, batch.offset)
+
+    return design.scan(task.response, task.split.training(fold.block), per_batch)
+
+
 def _objective(task: Task, fold: Fold, path: Sequence[Estimator]) -> Objective:
     summary, design, first = fold.training, fold.design, path[0]
     l1, l2 = np.array([estimator.penalties(summary.weight) for estimator in path]).T
     if first.kind.penalised:
         columns, divisors = summary.live_columns(design.intercept), fold.divisors(first)
     else:
-        columns, divisors = fold.basis.kept, scales(summary, True)
+        columns, divisors = fold.estimable, scales(summary, True)
     family, rate = FAMILIES[task.response.family], fold.baseline.mean
     return Objective(family, summary, design.intercept, columns, divisors, l1, l2, rate)
 
@@ -119,6 +159,13 @@ def at_the_constant(task: Task, fold: Fold) -> tuple[Floats, float]:
     coefficients = np.zeros((1, design.width + 1))
     coefficients[0, 0] = family.linear(fold.baseline.mean) * design.intercept
     at = Iterates(summary.mean[:-1] * design.intercept, coefficients, [])
+    if design.sparse:
+        constant = Solution(at.centre, coefficients[0, 0], coefficients[0, 1:])
+        measuring = _measuring_sparse(task, fold, sparse_glm.Iterate(constant, fold.baseline.mean))
+        hessian = task.table.reduce("Reweighting", measuring).hessian.summary()
+        return hessian.with_target(
+            design.intercept
+        ) / summary.weight, hessian.weight / summary.weight
     sums = task.table.reduce("Reweighting", _measuring(task, fold, at))
     return sums.scores[0, 1:] / summary.weight, sums.curvatures[0] / summary.weight
 
@@ -128,17 +175,19 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
     design, rows, se = fold.design, task.split.training(), task.covariance.name
     family, predictor = FAMILIES[task.response.family], Predictor(design, task.response, solution)
     working, losses = predictor.working, frozenset(["deviance"])
+    matrix = Matrix(design, working, rows)
     summary, tally = task.table.reduce(
-        "Weighing", together(summarising(design, working, rows), scoring(predictor, rows, losses))
+        "Weighing", together(matrix.summarising(), scoring(predictor, rows, losses))
     )
     assert tally.null
-    basis = find_basis(summary, fold.basis.kept, design.intercept)
+    weighted = Fold.of(task.table, matrix, summary)
+    basis = weighted.basis_of(fold.basis.kept, design.intercept)
     about = solution.about(summary.mean[:-1] * design.intercept)
-    deviance, back = float(tally.losses["deviance"]), unwhitener(basis, summary.weight)
-    df_resid = df_of_all_rows = summary.rows - fold.basis.parameters
+    deviance = float(tally.losses["deviance"])
+    df_resid = df_of_all_rows = max(0, summary.rows - fold.basis.parameters)
     whiten = Whitener(design, about, basis, summary.weight)
     is_separated = isinstance(solution, Fitted) and solution.runaway is not None
-    if is_separated and not family.dispersion:
+    if is_separated and not family.dispersion and df_resid:
         idle = _idle_degrees(working, rows, whiten, summary.weight / summary.rows)
         df_resid -= round(task.table.reduce("Separating", idle))
     pearson = basis.residual_squares / df_resid if df_resid else None
@@ -151,6 +200,7 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
         null_deviance=tally.null.deviance_from(constant),
         dispersion=dispersion,
     )
+    inference = with_absorbed(inference, task, fold)
     if family.dispersion and not task.response.weights:
         inference = inference.replace(
             aic=deviance + 2 * basis.parameters,
@@ -160,22 +210,15 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
         return ready(Estimate(solution, 0, inference))
 
     def estimate(meat: Meat | None) -> Estimate:
-        root, df = np.sqrt(dispersion) * back, df_resid
-        if meat:
-            root, df = back @ compress(meat[0]).T, meat[1]
-        if family.dispersion and se not in ("cluster", "hac"):
+        df = meat.df if meat else df_resid
+        if (family.dispersion and se not in ("cluster", "hac")) or (meat and follows_fixest(task)):
             df = _NORMAL
-        fit = solution.replace(root=about.replace(root=root).about(solution.centre).root)
-        assert fit.root is not None
+        fit = LeastSquares(task, weighted, basis, solution, dispersion**0.5)
+        found = fit.tested(estimator, inference, meat, df)
+        assert found.inference
         # An infinite coefficient has a larger error still, so Wald's test would find no effect.
-        f = np.nan if is_separated else wald(fit, basis.kept)
-        tested = inference.replace(
-            f=finite(f),
-            f_p_value=f_p_value(f, len(basis.kept), df),
-            periods=periods_of(task) if se == "hac" else None,
-            terms=() if is_separated else term_tests(fold, estimator, fit, df),
-        )
-        return Estimate(fit, df, tested, Analytic.of(fit.root, dispersion**0.5, df_resid, df))
+        untested = found.inference.replace(f=None, f_p_value=None, terms=())
+        return found.replace(inference=untested) if is_separated else found
 
     if se == "classical" or task.untested:
         return ready(estimate(None))

@@ -19,6 +19,8 @@ from regress_cli.linalg.least_squares import solve
 from regress_cli.linalg.penalised import solve_path
 from regress_cli.linalg.robust import LOSSES, Iterate, Loss, Sums, measure, solve_robust
 from regress_cli.linalg.solution import Solution, side_by_side
+from regress_cli.linalg.sparse_penalised import solve_sparse_path
+from regress_cli.linalg.sparse_summary import SparseSummary
 from regress_cli.progress import track
 from regress_cli.record import Record
 from regress_cli.results.records import Inference
@@ -55,9 +57,13 @@ def fit_path(
         fitted = method.fit(task, folds, path)
     by_estimator: list[dict[int | None, Solution]] = [{} for _ in path]
     for fold, solutions in zip(folds, fitted, strict=True):
-        averaged = fold.design.with_lacking_averaged(side_by_side(solutions).slopes)
-        for own, solution, slopes in zip(by_estimator, solutions, averaged.T, strict=True):
-            own[fold.block] = solution.replace(slopes=slopes)
+        fits = side_by_side(solutions)
+        slopes = fold.design.with_lacking_averaged(fits.slopes)
+        levels = fits.level + fits.centre @ (slopes - fits.slopes)
+        if not path[0].kind.penalised:
+            slopes = fold.design.against_reference(slopes)
+        for index, (own, solution) in enumerate(zip(by_estimator, solutions, strict=True)):
+            own[fold.block] = solution.replace(level=float(levels[index]), slopes=slopes[:, index])
     return by_estimator
 
 
@@ -70,18 +76,22 @@ def _from_summaries(
     calls = [(fold, path) for fold in folds]
     if len(folds) < 2 or folds[0].design.width <= _COLUMNS_WORTH_THREADS:
         return list(track(starmap(solver, calls), "Fitting", len(calls)))
-    import scipy.linalg  # noqa: F401 - its BLAS must be loaded to be held to one thread
+    if not folds[0].design.sparse:
+        import scipy.linalg  # noqa: F401 - its BLAS must be loaded to be held to one thread
 
     return list(track(Threads(task.threads).map(solver, calls), "Fitting", len(calls)))
 
 
 def _least_squares(fold: Fold, path: AlphaPath) -> list[Solution]:
-    return [solve(fold.training, fold.basis)]
+    converged = not fold.within or fold.within.effects.converged
+    return [solve(fold.training, fold.basis).replace(converged=converged)]
 
 
 def _penalised(fold: Fold, path: AlphaPath) -> list[Solution]:
     summary, design = fold.training, fold.design
     l1, l2 = np.array([estimator.penalties(summary.weight) for estimator in path]).T
+    if isinstance(summary, SparseSummary):
+        return solve_sparse_path(summary, design.intercept, fold.divisors(path[0]), l1, l2)
     return solve_path(summary, design.intercept, fold.divisors(path[0]), l1, l2)
 
 
@@ -128,7 +138,7 @@ def _by_descent(task: Task, folds: Sequence[Fold], path: AlphaPath) -> list[list
 
 def _beside_exact(task: Task, fold: Fold, estimator: Estimator, fit: Solution) -> Scan[Estimate]:
     exact = None
-    if not fold.training.spread_only:
+    if not fold.is_too_wide:
         exact = fit_path(exact_method(estimator), task, [fold], [estimator])[0][None]
     return ready(descent_estimate(fold, fit, exact))
 

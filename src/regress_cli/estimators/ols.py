@@ -3,16 +3,16 @@
 import numpy as np
 
 from regress_cli.design.batch import Batch
-from regress_cli.estimators.coefficients import Estimate, term_tests, wald
-from regress_cli.estimators.covariance import Meat, Whitener, periods_of, sandwich
+from regress_cli.estimators.coefficients import Estimate
+from regress_cli.estimators.covariance import LeastSquares, with_absorbed
 from regress_cli.estimators.folds import Fold
+from regress_cli.estimators.sandwich import Meat, sandwich
 from regress_cli.estimators.task import Task
+from regress_cli.estimators.whitener import Whitener
 from regress_cli.linalg import Floats, finite, ratio
-from regress_cli.linalg.inference import f_p_value, information_criteria
+from regress_cli.linalg.inference import information_criteria
 from regress_cli.linalg.least_squares import unwhitener
 from regress_cli.linalg.solution import Solution
-from regress_cli.linalg.summary import compress
-from regress_cli.model.intervals import Analytic
 from regress_cli.results.records import Inference
 from regress_cli.spec.kinds import Estimator
 from regress_cli.table.scan import Scan, combined, ready
@@ -25,41 +25,38 @@ _CHEAP_CELLS = 100_000
 
 def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -> Scan[Estimate]:
     summary, basis, se = fold.training, fold.basis, task.covariance.name
-    df_resid, back = summary.rows - basis.parameters, unwhitener(basis, summary.weight)
-    target = summary.root(basis.intercept)[:, -1]
+    df_resid, target = max(0, summary.rows - basis.parameters), summary.root(basis.intercept)[:, -1]
     total = float(target @ target)
 
     def estimate(refinement: tuple[Solution, float], meat: Meat | None) -> Estimate:
         refined, squares = refinement
         inference = Inference(se, df_resid, r2=finite(1 - ratio(squares, total)))
+        if fold.design.absorbed:
+            explained = basis.coordinates[:, -1] @ basis.coordinates[:, -1]
+            within_r2 = ratio(explained, explained + squares) if _varies_within(fold) else np.nan
+            inference = with_absorbed(inference, task, fold).replace(within_r2=finite(within_r2))
         if not df_resid:
             return Estimate(refined, 0, inference)
         sigma = (squares / df_resid) ** 0.5
-        if meat:
-            scores, df = meat
-            root = back @ compress(scores).T
-            f = wald(refined.replace(root=root), basis.kept)
-        else:
-            root, df, explained = sigma * back, df_resid, basis.coordinates[:, -1]
-            f = ratio(explained @ explained * df_resid, squares * len(basis.kept))
-        refined = refined.replace(root=root)
         aic, bic = information_criteria(squares, summary.rows, basis.parameters, summary.log_weight)
         inference = inference.replace(
             adj_r2=finite(1 - ratio(squares * (summary.rows - basis.intercept), total * df_resid)),
             sigma=sigma,
-            f=finite(f),
-            f_p_value=f_p_value(f, len(basis.kept), df),
             aic=aic,
             bic=bic,
-            periods=periods_of(task) if se == "hac" else None,
-            terms=term_tests(fold, estimator, refined, df),
         )
-        return Estimate(refined, df, inference, Analytic.of(root, sigma, df_resid, df))
+        fit = LeastSquares(task, fold, basis, refined, sigma)
+        return fit.tested(estimator, inference, meat, meat.df if meat else df_resid)
 
     whiten = Whitener(fold.design, solution, basis, summary.weight)
     is_robust = se != "classical" and df_resid and not task.untested
     meat = sandwich(task, whiten, df_resid) if is_robust else ready(None)
     return combined(estimate, _refining(task, fold, solution), meat)
+
+
+def _varies_within(fold: Fold) -> bool:
+    """Whether the absorbed effects leave anything of the target."""
+    return fold.basis_of(np.empty(0, np.intp), intercept=True).residual_squares > 0
 
 
 def _refining(task: Task, fold: Fold, solution: Solution) -> Scan[tuple[Solution, float]]:
@@ -68,7 +65,8 @@ def _refining(task: Task, fold: Fold, solution: Solution) -> Scan[tuple[Solution
     It is one step of iterative refinement: least squares on residuals found in extended precision.
     """
     design, summary, basis, centre = fold.design, fold.training, fold.basis, solution.centre
-    if summary.rows * design.width > _CHEAP_CELLS and basis.inflation < _RISKY_INFLATION:
+    is_cheap = summary.rows * design.width <= _CHEAP_CELLS
+    if design.sparse or not (is_cheap or basis.inflation >= _RISKY_INFLATION):
         return ready((solution, basis.residual_squares))
     start = np.append(solution.level, solution.slopes).astype(np.longdouble)
 

@@ -7,10 +7,10 @@ import numpy as np
 from regress_cli.design.batch import Batch, Values
 from regress_cli.design.design import Design
 from regress_cli.errors import DataError
-from regress_cli.estimators.covariance import FULL_LEVERAGE, Whitener
 from regress_cli.estimators.folds import Fold, Study
 from regress_cli.estimators.tally import EVERYTHING, NO_ROWS, Losses, Tally
 from regress_cli.estimators.task import Task
+from regress_cli.estimators.whitener import FULL_LEVERAGE, Whitener
 from regress_cli.linalg import Floats
 from regress_cli.linalg.smearing import Ratios
 from regress_cli.linalg.solution import Solution
@@ -149,4 +149,4 @@ class _LeftOut(Predictor, frozen=True, kw_only=True):
 
 def _width(predictor: Predictor) -> int:
     """The numbers that a row takes: its columns but for labels, and a prediction from each fit."""
-    return predictor.design.dense_width + 2 * np.size(predictor.solution.level)
+    return predictor.design.unlabelled_width + 2 * np.size(predictor.solution.level)

@@ -5,11 +5,14 @@ import numpy as np
 from regress_cli.design.batch import Batch
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Labels
+from regress_cli.design.terms import Product
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats, Mask, glm
 from regress_cli.linalg.families import FAMILIES
 from regress_cli.linalg.solution import Solution
+from regress_cli.linalg.totals import Totals
 from regress_cli.record import Record
+from regress_cli.table.scan import Scan, each, together
 
 # A penalty that lets a label's effect get this far from the others' has all but let it run off.
 _FAR = 3.0
@@ -52,6 +55,11 @@ class _Ranges(Record, frozen=True):
             np.array([np.count_nonzero(part, axis=0) for part in parts]),
         )
 
+    def with_sparse(self, rows: Floats) -> "_Ranges":
+        """Followed by sparse columns, of which only the `rows` are known."""
+        none = np.zeros(rows.shape)
+        return _Ranges(*map(np.hstack, ([self.low, none], [self.high, none], [self.rows, rows])))
+
     def __add__(self, other: "_Ranges") -> "_Ranges":
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
         return _Ranges(low, high, self.rows + other.rows)
@@ -70,12 +78,24 @@ def find_separation(
     def per_batch(batch: Batch) -> _Ranges:
         return _Ranges.of(design.matrix(batch), batch.actual > 0)
 
-    ranges = task.table.reduce(
-        "Separating", design.scan(task.response, task.split.training(), per_batch)
+    def counting(term: Product) -> Scan[Totals]:
+        def count(batch: Batch) -> Totals:
+            sides = np.array([batch.actual <= 0, batch.actual > 0])
+            return Totals.of(term.width, term.entries(batch).columns, sides)
+
+        return design.scan(task.response, task.split.training(), count)
+
+    of_dense = design.scan(task.response, task.split.training(), per_batch)
+    ranges, counts = task.table.reduce(
+        "Separating", together(of_dense, each(map(counting, design.sparse)))
     )
+    for own in counts:
+        ranges = ranges.with_sparse(own.table())
     (low_of_0, low), (high_of_0, high) = ranges.low, ranges.high
     is_binary, (zeros, others) = FAMILIES[task.response.family].is_binary, ranges.rows
-    is_label = np.array([not design.effect_at(at).numbers for at in range(design.width)])
+    is_label = np.zeros(design.width, bool)
+    for span in spans:
+        is_label[span] = True
     is_pure = is_label & (zeros + others > 0) & ((others == 0) | ((zeros == 0) & is_binary))
     if solution.runaway is None:
         for span in spans:
@@ -103,6 +123,5 @@ def _simplest(design: Design, columns: list[int]) -> list[int]:
 
 def _levels_at(design: Design, column: int) -> list[tuple[Labels, int]]:
     effect = design.effect_at(column)
-    shape = [len(labels.levels) for labels in effect.labels]
-    levels = np.unravel_index(column - design.effects[effect].start, shape)
+    levels = np.unravel_index(column - design.effects[effect].start, effect.sizes)
     return list(zip(effect.labels, map(int, levels), strict=True))

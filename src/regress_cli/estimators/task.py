@@ -4,11 +4,26 @@ from collections.abc import Mapping
 
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
-from regress_cli.linalg import Floats
+from regress_cli.design.singletons import Pruned
+from regress_cli.linalg import Floats, Ints
 from regress_cli.record import Record
 from regress_cli.spec.options import CovarianceSpec, SolverSpec
 from regress_cli.table.split import Split
 from regress_cli.table.table import Table
+
+
+class Keys(Record, frozen=True):
+    """Each array has an item for every row of the table."""
+
+    # By option: group and time.
+    of_split: Mapping[str, Floats] = {}
+    # Codes, by column.
+    clusters: Mapping[str, Ints] = {}
+    absorbed: Mapping[str, Ints] = {}
+
+    @property
+    def times(self) -> Floats | None:
+        return self.of_split.get("time")
 
 
 class Task(Record, frozen=True):
@@ -26,8 +41,11 @@ class Task(Record, frozen=True):
     seed: int = 0
     solver: SolverSpec = SolverSpec()
     covariance: CovarianceSpec = CovarianceSpec()
-    # A key for each row, by option: group, time and cluster.
-    keys: Mapping[str, Floats] = {}
+    keys: Keys = Keys()
+    # The rows that absorbed effects have no use for, which the split has dropped.
+    pruned: Pruned = Pruned()
+    # Whether any of the estimators has a penalty, and so can take more labels.
+    penalised: bool = False
     # Leave-one-out by the leverage formula, in place of the split's folds.
     by_leverage: bool = False
     # Whether gaps were filled without being asked for. No standard error may rest on those.

@@ -17,6 +17,14 @@ def finite(value: Any) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
+def finite_items(values: Floats) -> list[Any]:
+    """The same for each of many."""
+    items = values.tolist()
+    for at in np.flatnonzero(~np.isfinite(values)).tolist():
+        items[at] = None
+    return items
+
+
 def upper_factor(matrix: Floats) -> Floats:
     """The R of the QR factorisation."""
     return np.asarray(np.linalg.qr(matrix, mode="r"))

@@ -37,7 +37,7 @@ _HESSIAN_CELLS = 10_000_000
 _CACHED_CELLS = 60_000
 # A step that is this short on average has no effect on the deviance. It is still long if it moves
 # some row this far, as it does when it is leaving that row's weight behind.
-_FLAT, _LONG = 1e-7, 0.3
+FLAT, LONG = 1e-7, 0.3
 
 
 class Objective(Record, frozen=True):
@@ -278,8 +278,8 @@ class _Path:
         length = fit.quadratic.length(step) * min(1, np.sqrt(curvature / self.null_curvature))
         rate = max(length / fit.length, _FASTEST_RATE if fit.length < np.inf else 0.5)
         fit.at, fit.length, fit.travelled = fit.at + step, length, fit.travelled + length
-        is_long = (abs(step[1:]) * self.ranges).max(initial=0) > _LONG
-        if is_own and is_long and length < _FLAT and rate > _SLOW and not (fit.l1 or fit.l2):
+        is_long = (abs(step[1:]) * self.ranges).max(initial=0) > LONG
+        if is_own and is_long and length < FLAT and rate > _SLOW and not (fit.l1 or fit.l2):
             fit.converged, fit.runaway = True, step
         elif length < self.tolerance / 100 and (is_own or not is_long):
             fit.converged = True

@@ -34,23 +34,32 @@ class Basis(Record, frozen=True):
         scaled = self.whitener * self.lengths[:, None]
         return float(np.einsum("ij,ij->i", scaled, scaled).max(initial=1.0))
 
+    @property
+    def has_leverages(self) -> bool:
+        return True
+
     def regression_of(self, column: int) -> Floats:
         """Slopes, over all terms, of one column of [X y] on the kept terms."""
         slopes = self.whitener @ self.coordinates[:, column]
-        return scattered(slopes, self.kept, self.coordinates.shape[1] - 1)
+        return self.over_all(scattered(slopes, self.kept, self.coordinates.shape[1] - 1))
+
+    def over_all(self, slopes: Floats) -> Floats:
+        """With those that they imply for any terms that were eliminated."""
+        return slopes
 
 
-def find_basis(summary: Summary, terms: Ints, intercept: bool) -> Basis:
+def find_basis(summary: Summary, terms: Ints, intercept: bool, floor: Floats | float = 0) -> Basis:
     """Keep each of `terms` in turn, unless it is a combination of earlier ones.
 
     It is one when what they leave of it is no more than the rounding in the combination. That
-    test has no units, so it keeps NIST's Filip whole and still finds `total = a + b`.
+    test has no units, so it keeps NIST's Filip whole and still finds `total = a + b`. `floor` is
+    the length of any other rounding that each column holds.
     """
     root = summary.root(intercept)
     root = compress(root) if len(root) > root.shape[1] + 1 else root
     lengths = np.sqrt(np.einsum("ij,ij->j", root, root))
     size = np.maximum(abs(summary.low), abs(summary.high)) * np.sqrt(summary.weight)
-    noise = _STORED_NOISE * ratio(size, lengths) + _FACTORING_NOISE
+    noise = ratio(_STORED_NOISE * size + floor, lengths) + _FACTORING_NOISE
     kept = terms[lengths[terms] > 0]
     q, inverse = _orthonormalise(root[:, kept] / lengths[kept])
     if inverse is None or not (noise[kept] @ abs(inverse) < 1).all():
@@ -77,16 +86,16 @@ def solve(summary: Summary, basis: Basis) -> Solution:
 def whitened(matrix: Floats, centre: Floats, basis: Basis, weight: float) -> Floats:
     """Rows in the orthonormal terms, led by the intercept's. Squared lengths are leverages."""
     columns = matrix if len(basis.kept) == matrix.shape[1] else matrix[:, basis.kept]
-    rows = np.empty((len(matrix), basis.parameters), order="F")
+    rows = np.empty((len(matrix), basis.intercept + len(basis.kept)), order="F")
     rows[:, : int(basis.intercept)] = weight**-0.5
     np.matmul(columns - centre[basis.kept], basis.whitener, out=rows[:, int(basis.intercept) :])
     return rows
 
 
 def unwhitener(basis: Basis, weight: float) -> Floats:
-    """Maps coefficients of `whitened` rows to (level, slopes of all terms)."""
+    """Maps coefficients of `whitened` rows to (level, slopes of the matrix's columns)."""
     lead = int(basis.intercept)
-    back = np.zeros((basis.coordinates.shape[1], basis.parameters))
+    back = np.zeros((basis.coordinates.shape[1], lead + len(basis.kept)))
     back[0, :lead] = weight**-0.5
     back[basis.kept + 1, lead:] = basis.whitener
     return back

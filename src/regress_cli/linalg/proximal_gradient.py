@@ -26,8 +26,8 @@ class Objective(Record, frozen=True):
     l2: float
     # MSE / 2 and its gradient, over all rows.
     measure: Callable[[Floats], tuple[float, Floats]]
-    # One epoch's batches, each scaled so that batch.T @ batch estimates the Hessian.
-    batches: Callable[[], Iterable[Floats]]
+    # One epoch's batches. Each multiplies by its own estimate of the Hessian.
+    batches: Callable[[], Iterable[Callable[[Floats], Floats]]]
 
     def penalty(self, slopes: Floats) -> float:
         return float(self.l1 * abs(slopes).sum() + self.l2 / 2 * (slopes @ slopes))
@@ -57,14 +57,13 @@ def descend(
             slopes = anchor
             for batch in objective.batches():
                 moved = slopes - anchor
-                along = batch @ moved
-                change, curvature = along @ batch, along @ along
+                change = batch(moved)
+                curvature = change @ moved
                 if slopes is not anchor and history.wants(steps):
                     estimate = error + gradient @ moved + curvature / 2 + objective.penalty(slopes)
                     history.add(Loss(steps, epoch, float(estimate)))
-                safe = (
-                    min(rate, float(curvature / (change @ change))) if adapt and curvature else rate
-                )
+                is_curved = adapt and curvature > 0
+                safe = min(rate, float(curvature / (change @ change))) if is_curved else rate
                 slopes, steps = objective.step(slopes, gradient + change, safe), steps + 1
             new_error, new_gradient = objective.measure(slopes)
             new_loss = new_error + objective.penalty(slopes)

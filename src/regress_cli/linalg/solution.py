@@ -1,7 +1,7 @@
 """A fitted linear rule, or several side by side."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Solution(Record, frozen=True):
         """By a step in (level, slopes)."""
         return Solution(self.centre, self.level + step[0], self.slopes + step[1:])
 
-    def about(self, centre: Floats) -> "Solution":
+    def about(self, centre: Floats) -> Self:
         """The same rule, and the same covariance, with its level taken at another centre."""
         away, root = centre - self.centre, self.root
         if root is not None:
@@ -70,9 +70,9 @@ def scattered(values: Floats, positions: Ints, size: int) -> Floats:
 
 def squared_errors(summary: Summary, fits: Solution) -> Floats:
     """The weighted sum of squared errors on the summarised rows, of each of some fits."""
-    within = summary.factor[:, -1:] - summary.factor[:, :-1] @ fits.slopes
+    within = summary.squares(np.vstack([fits.slopes, np.full(fits.slopes.shape[1], -1.0)]))
     bias = summary.mean[-1] - fits.level - summary.mean_from(fits.centre) @ fits.slopes
-    return np.einsum("ij,ij->j", within, within) + summary.weight * bias**2
+    return within + summary.weight * bias**2
 
 
 def scales(summary: Summary, scale: bool) -> Floats:

@@ -46,6 +46,28 @@ class Summary(Record, frozen=True):
         """Population standard deviations, as StandardScaler takes them."""
         return np.sqrt(np.einsum("ij,ij->j", self.factor, self.factor) / self.weight)
 
+    @property
+    def dense(self) -> "Summary":
+        """Without any sparse terms."""
+        return self
+
+    def products(self, coefficients: Floats) -> Floats:
+        """The centred cross-product times one vector over [X y], or a column for each of many."""
+        return self.factor.T @ (self.factor @ coefficients)
+
+    def squares(self, coefficients: Floats) -> Floats:
+        """The sum of squares about the mean, of each such combination of the columns."""
+        combined = self.factor @ coefficients
+        return np.einsum("i...,i...->...", combined, combined)
+
+    def with_target(self, centred: bool) -> Floats:
+        """Each column's cross-product with the target."""
+        products = self.products(np.append(np.zeros(len(self.origin) - 1), 1))
+        return (products + (not centred) * self.weight * self.mean[-1] * self.mean)[:-1]
+
+    def joined(self, *others: "Summary") -> "Summary":
+        return merge(self, *others)
+
     def live_columns(self, intercept: bool) -> Ints:
         """Those of X on which a slope can have any effect."""
         return np.flatnonzero((self.varies | ((self.mean != 0) & (not intercept)))[:-1])

@@ -17,7 +17,7 @@ from sklearn.utils.validation import assert_all_finite, check_array, check_is_fi
 
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Labels, Number
-from regress_cli.design.learning import learning
+from regress_cli.design.learning import learning, ready_to_fit
 from regress_cli.design.levels import UNSEEN
 from regress_cli.errors import RegressError
 from regress_cli.expressions.tree import written
@@ -62,7 +62,10 @@ class _ReadsFrames(BaseEstimator):
 
 
 class Features(TransformerMixin, _ReadsFrames):
-    """A DataFrame's columns as terms. Fill values and labels are learned in `fit`."""
+    """A DataFrame's columns as terms. Fill values and labels are learned in `fit`.
+
+    A sparse term is passed on as its labels' codes, and any number that they multiply.
+    """
 
     # Its one input, if it has any, is passed on as a last column.
     exposure = Design()
@@ -86,8 +89,10 @@ class Features(TransformerMixin, _ReadsFrames):
         chunk = chunk.take(_has_lags(chunk, self.design))
         rows, split = InMemory(chunk), Split(np.zeros(len(chunk), np.int8))
         gappy = frozenset(self.design.input_named)
-        learned = rows.reduce("Learning", learning(rows, split, self.design, self.missing, gappy))
-        self.design_ = learned.design(self.design, self.penalised)
+        learned = rows.reduce(
+            "Learning", learning(rows, split, self.design, self.missing, gappy, self.penalised)
+        )
+        self.design_ = ready_to_fit(learned.design(self.design), self.penalised)
         self.feature_names_in_ = np.array(list(map(str, X.columns)), object)
         self.n_features_in_ = X.shape[1]
         return self
@@ -102,12 +107,15 @@ class Features(TransformerMixin, _ReadsFrames):
         check_is_fitted(self)
         design = self.design_
         chunk = self._chunk(X, design)
-        matrix = design.matrix(design.values(chunk))
+        values = design.values(chunk)
+        matrix = design.matrix(values)
+        matrix = matrix if self.penalised else matrix[:, design.dense_contrasts]
+        if design.sparse:
+            matrix = np.column_stack([matrix, *(c for t in design.sparse for c in t.coded(values))])
         if design.lags:
             has_lags = _has_lags(chunk, design)
             assert_all_finite(matrix[has_lags], input_name="X")
             matrix[~has_lags] = np.nan
-        matrix = matrix if self.penalised else matrix[:, design.contrasts]
         matrix = matrix if matrix.shape[1] else np.zeros((len(X), 1))  # later steps need a column
         for name in self.exposure.sources:
             matrix = np.column_stack([matrix, self._chunk(X, self.exposure).numbers(name)])
@@ -119,12 +127,14 @@ class Features(TransformerMixin, _ReadsFrames):
         names = [
             ":".join(parts)
             for effect in design.effects
+            if not effect.is_sparse
             for parts in product(
                 *(f.names_as_fitted if isinstance(f, Number) else f.names for f in effect.factors)
             )
         ]
-        fitted = np.array(names, object)[design.fitted_columns(self.penalised)]
-        return np.array([*fitted, *self.exposure.sources], object)
+        fitted = names if self.penalised else [names[at] for at in design.dense_contrasts]
+        coded = (name for term in design.sparse for name in term.coded_names)
+        return np.array([*fitted, *coded, *self.exposure.sources], object)
 
 
 class ByGroup(RegressorMixin, _ReadsFrames):
@@ -238,12 +248,16 @@ class Unpenalised(RegressorMixin, BaseEstimator):
         return validate_data(self, X, reset=False) @ self.coef_ + self.intercept_
 
 
-class ScalerBesideExposure(StandardScaler):
-    """It leaves the last column as it is."""
+class PartScaler(StandardScaler):
+    """It leaves the last `passed` columns as they are: codes of labels, and an exposure."""
+
+    def __init__(self, passed: int = 1, with_mean: bool = True) -> None:
+        super().__init__(with_mean=with_mean)
+        self.passed = passed
 
     def transform(self, X: Any, copy: bool | None = None) -> Floats:
         scaled = np.array(super().transform(X, copy=True))
-        scaled[:, -1] = np.asarray(X)[:, -1]
+        scaled[:, -self.passed :] = np.asarray(X)[:, -self.passed :]
         return scaled
 
 
@@ -268,20 +282,16 @@ class Generalised(RegressorMixin, BaseEstimator):
         self.fit_intercept, self.has_exposure, self.outcomes = fit_intercept, has_exposure, outcomes
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        x, y, weights = _validated(self, X, self._numbers(y), sample_weight)
+        x, y, weights, offset = self._rows(X, y, sample_weight)
         family, estimator = FAMILIES[self.family], Estimator(self.model, self.alpha, self.l1_ratio)
-        if not family.takes(y).all():
-            raise ValueError(f"A {self.family} target must be {family.needs}.")
-        x, exposure = self._apart(x)
-        x, y, weights, exposure = (each[exposure > 0] for each in (x, y, weights, exposure))
         summary, intercept = summarise(np.column_stack([x, y]), weights), self.fit_intercept
         columns, divisors = summary.live_columns(intercept), scales(summary, False)
         if not estimator.kind.penalised:
             columns, divisors = find_basis(summary, columns, intercept).kept, scales(summary, True)
         l1, l2 = np.array([estimator.penalties(summary.weight)]).T
-        rate = Null.of(self.family, y, weights, np.log(exposure)).rate
+        rate = Null.of(self.family, y, weights, offset).rate
         goal = Objective(family, summary, intercept, columns, divisors, l1, l2, rate)
-        (solution,) = solve_rows(goal, (x, y, weights, np.log(exposure)))
+        (solution,) = solve_rows(goal, (x, y, weights, offset))
         self.coef_, self.intercept_ = solution.slopes, solution.intercept
         self.converged_ = solution.converged
         return self
@@ -295,6 +305,15 @@ class Generalised(RegressorMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         return super().score(X, self._numbers(y), sample_weight)
+
+    def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, ...]:
+        """x, y, weights and offset, of the rows that have weight and exposure."""
+        x, y, weights = _validated(self, X, self._numbers(y), sample_weight)
+        if not FAMILIES[self.family].takes(y).all():
+            raise ValueError(f"A {self.family} target must be {FAMILIES[self.family].needs}.")
+        x, exposure = self._apart(x)
+        kept = exposure > 0
+        return x[kept], y[kept], weights[kept], np.log(exposure[kept])
 
     def _apart(self, x: Floats) -> tuple[Floats, Floats]:
         if not self.has_exposure:

@@ -15,6 +15,7 @@ import msgspec
 from regress_cli.errors import DataError, UsageError
 from regress_cli.model import restore
 from regress_cli.model.arrays import to_array, to_json
+from regress_cli.model.label_rows import without_label_rows
 from regress_cli.model.schema import Grouped, Model, Saved
 from regress_cli.model.soundness import inconsistency
 from regress_cli.outputs import would_be_replaced, write_bytes
@@ -56,7 +57,10 @@ class _Pickled(Record, frozen=True):
 
 def encode(saved: Saved, *, sealed: bool) -> bytes:
     """An export is for other programs to read, so its arrays are not packed."""
-    parts = to_json(saved.model, packed=sealed), to_json(_as_stored(saved.report))
+    report = saved.report
+    if sealed:
+        report = saved.each_report(report, lambda own, model: without_label_rows(own, model.design))
+    parts = to_json(saved.model, packed=sealed), to_json(_as_stored(report))
     seal = _checksum(*parts) if sealed else None
     is_grouped, raw = isinstance(saved.model, Grouped), map(msgspec.Raw, parts)
     document = to_json(_Envelope(FORMAT, VERSION, __version__, is_grouped, seal, *raw))

@@ -57,7 +57,9 @@ def _provenance(provenance: dict[str, Any], from_workbook: bool) -> dict[str, An
     seen = {"key": {"exact": provenance["hashed"]}, "packed": packed, "is_sample": True}
     keys = {name: _reading(each, np.inf, False) for name, each in provenance["keys"].items()}
     target = _reading({"kind": "number"}, abs(provenance["target_mean"]), from_workbook)
-    return provenance | {"seen": seen if packed else None, "keys": keys, "target": target}
+    clusters = [name for name in keys if name not in (provenance["group"], provenance["time"])]
+    columns = {"keys": keys, "clusters": clusters, "target": target}
+    return provenance | columns | {"seen": seen if packed else None}
 
 
 def _reading(old: dict[str, Any], size: float, from_workbook: bool) -> dict[str, Any]:

@@ -27,16 +27,29 @@ class Analytic(Stored, frozen=True):
     df: Count
     # Fewer, with clustered errors. A new row's own error is still estimated from all the rows.
     df_of_mean: Count
+    # For each sparse column: the variance that its rows have beyond the root's, and any row that
+    # it has in the root. Without those rows, the variances are only good enough for predictions.
+    of_levels: Floats | None = None
+    level_rows: Floats | None = None
 
     @classmethod
-    def of(cls, root: Floats, sigma: float, df: int, df_of_mean: int) -> "Analytic":
-        """`root` has a row for the level, then one for every column."""
-        columns = np.flatnonzero(root[1:].any(axis=1))
-        rows = root[np.append(0, columns + 1)]
-        if np.tril(rows, -1).any() or rows.shape[0] != rows.shape[1]:
+    def of(cls, root: Floats, sigma: float, df: int, df_of_mean: int, dense: int) -> "Analytic":
+        """`root` has a row for the level, for each of the `dense` columns, and for any others."""
+        columns = np.flatnonzero(root[1 : dense + 1].any(axis=1))
+        rows, others = root[np.append(0, columns + 1)], root[dense + 1 :]
+        if len(others):
+            turn = np.linalg.qr(rows[::-1].T, "complete").Q[:, ::-1]
+            rows, others = rows @ turn, others @ turn
+        elif np.tril(rows, -1).any() or rows.shape[0] != rows.shape[1]:
             rows = upper_factor(rows[::-1].T).T[::-1, ::-1]
-        rows = np.hstack([np.zeros((len(rows), len(rows) - rows.shape[1])), rows])
-        return cls(rows[_upper(len(rows))], tuple(columns.tolist()), sigma, df, df_of_mean)
+        padding = ((0, 0), (len(rows) - rows.shape[1], 0))
+        triangle = np.pad(rows, padding)[_upper(len(rows))]
+        level_rows = np.pad(others, padding).ravel() if len(others) else None
+        return cls(triangle, tuple(columns.tolist()), sigma, df, df_of_mean, None, level_rows)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.of_levels is None or self.level_rows is not None
 
     @cached_property
     def root(self) -> Floats:
@@ -45,19 +58,28 @@ class Analytic(Stored, frozen=True):
         root[_upper(size)] = self.triangle
         return root
 
-    def fits(self, width: int) -> bool:
-        size = len(self.columns) + 1
-        in_range = all(0 <= column < width for column in self.columns)
-        return in_range and len(self.triangle) == size * (size + 1) // 2
+    def fits(self, design: Design) -> bool:
+        size, levels = len(self.columns) + 1, design.width - design.dense_width
+        return (
+            all(0 <= column < design.dense_width for column in self.columns)
+            and len(self.triangle) == size * (size + 1) // 2
+            and levels == (0 if self.of_levels is None else len(self.of_levels))
+            and (self.level_rows is None or len(self.level_rows) == levels * size)
+        )
 
     def variances(self, predictor: Predictor, values: Values) -> Floats:
         """Of the mean. The root's columns are applied just as fits are."""
-        design, centre = predictor.design, predictor.solution.centre
-        slopes = scattered(self.root[1:], np.array(self.columns, np.intp), design.width)
-        variances = np.empty(len(values))
-        for rows, some in values.runs(design.width + 1):
-            spread = design.linear(some, Solution(centre, self.root[0], slopes))
-            variances[rows] = np.einsum("ij,ij->i", spread, spread)
+        design, variances = predictor.design, np.full(len(values), self.triangle[0] ** 2)
+        if self.is_exact:
+            slopes = scattered(self.root[1:], np.array(self.columns, np.intp), design.width)
+            if self.level_rows is not None:
+                slopes[design.dense_width :] = self.level_rows.reshape(-1, len(self.root))
+            rule = design.rule(Solution(predictor.solution.centre, self.root[0], slopes))
+            for rows, some in values.runs(design.dense_width + 1):
+                spread = rule(some)
+                variances[rows] = np.einsum("ij,ij->i", spread, spread)
+        if self.of_levels is not None and len(values):
+            variances += design.layout().look_up(design.entries(values), self.of_levels)
         return variances
 
 
@@ -145,7 +167,8 @@ class Intervals(Stored, frozen=True):
     def serves(self, level: float, kind: str) -> bool:
         if kind == "prediction":
             return self.reaches(level)
-        return bool(self.analytic) and (self.is_gaussian or kind == "mean")
+        is_exact = self.analytic is not None and self.analytic.is_exact
+        return is_exact and (self.is_gaussian or kind == "mean")
 
     def bounds(
         self,
@@ -224,7 +247,7 @@ class Intervals(Stored, frozen=True):
         return (
             bool(analytic or conformal or self.skewed)
             and (not self.skewed or self.skewed.is_sound)
-            and (not analytic or analytic.fits(design.width))
+            and (not analytic or analytic.fits(design))
             and (not conformal or conformal.is_sound)
             and (not unknowns or len(unknowns.variances) == len(design.inputs))
             and (not unknowns or not unknowns.filled or unknowns.filled.is_sound)

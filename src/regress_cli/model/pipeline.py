@@ -1,41 +1,33 @@
 """The scikit-learn Pipeline that an estimator stands for: features, scaler, regressor."""
 
 from collections.abc import Mapping
+from functools import partial
 from itertools import starmap
 from typing import Any
 
 import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.linear_model import ElasticNet, Lasso, Ridge
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Input
-from regress_cli.linalg.lasso_path import TOLERANCE
 from regress_cli.model.estimators import (
     ByGroup,
     Features,
     Generalised,
     LogTarget,
-    ScalerBesideExposure,
+    PartScaler,
     Unpenalised,
     WithLags,
 )
+from regress_cli.model.many_labels import ManyLabels
+from regress_cli.model.penalised import penalised_regressor
 from regress_cli.model.schema import Grouped, Model
 from regress_cli.read.profile import Reading
 from regress_cli.spec.kinds import Estimator
-
-MOST_SWEEPS = 100_000
-
-_TIGHT = {"tol": TOLERANCE, "max_iter": MOST_SWEEPS}
-_PENALISED = {
-    "ridge": Ridge(),
-    "lasso": Lasso(**_TIGHT),
-    "elasticnet": ElasticNet(**_TIGHT),
-}
 
 
 def build_pipeline(
@@ -51,15 +43,19 @@ def build_pipeline(
         ("features", Features(design, missing, kind.penalised, na, passed))
     ]
     if estimator.scaled:
-        scaler = ScalerBesideExposure if exposure else StandardScaler
+        unscaled = _coded_width(design) + len(exposure)
+        scaler = partial(PartScaler, unscaled) if unscaled else StandardScaler
         steps.append(("scaler", scaler(with_mean=design.intercept)))
     regressor: Any = Unpenalised(estimator.model, estimator.quantile)
-    if not response.is_gaussian:
-        penalty = estimator.model, estimator.alpha, estimator.l1_ratio
-        regressor = Generalised(response.family, *penalty, True, bool(exposure), response.outcomes)
+    penalty = estimator.model, estimator.alpha, estimator.l1_ratio
+    settings = (response.family, *penalty, True, bool(exposure), response.outcomes)
+    if design.sparse:
+        terms = tuple((len(term.labels), bool(term.numbers)) for term in design.sparse)
+        regressor = ManyLabels(*settings, terms, estimator.scaled, bool(design.absorbed))
+    elif not response.is_gaussian:
+        regressor = Generalised(*settings)
     elif kind.penalised:
-        mix = {"l1_ratio": estimator.lasso_share} if kind.mixes_penalties else {}
-        regressor = clone(_PENALISED[estimator.model]).set_params(alpha=estimator.alpha, **mix)
+        regressor = penalised_regressor(estimator)
     regressor.set_params(fit_intercept=design.intercept)
     if response.is_transformed:
         regressor = LogTarget(regressor, smear=kind.predicts_mean)
@@ -71,6 +67,10 @@ def build_pipeline(
             step.set_fit_request(sample_weight=True)
         regressor.set_score_request(sample_weight=True)
     return Pipeline(steps)
+
+
+def _coded_width(design: Design) -> int:
+    return sum(len(term.coded_names) for term in design.sparse)
 
 
 def fitted_pipeline(model: Model | Grouped) -> Pipeline:
@@ -102,18 +102,20 @@ def _fitted(model: Model) -> Pipeline:
     )
     features.design_, features.n_features_in_ = design, len(names)
     features.feature_names_in_ = np.array(names, object)
-    columns = design.fitted_columns(model.estimator.kind.penalised)
+    is_penalised, sparse = model.estimator.kind.penalised, slice(design.dense_width, None)
+    columns = np.arange(design.dense_width) if is_penalised else design.dense_contrasts
     scales = np.where(model.estimator.scaled & (model.sds > 0), model.sds, 1.0)
     figures = np.array([model.centre, scales, model.slopes])[:, columns]
-    centre, scales, slopes = figures if len(columns) else np.array([[0.0], [1.0], [0.0]])
+    has_columns = len(columns) or design.sparse
+    centre, scales, slopes = figures if has_columns else np.array([[0.0], [1.0], [0.0]])
     intercept = model.predictor.solution.intercept
-    passed = np.ones(len(model.exposure))
+    passed = np.ones(_coded_width(design) + len(model.exposure))
     width = len(slopes) + len(passed)
     if scaler := pipeline.named_steps.get("scaler"):
         scaler.mean_, scaler.scale_ = np.append(centre, 0 * passed), np.append(scales, passed)
         scaler.var_ = scaler.scale_**2
         scaler.n_features_in_, scaler.n_samples_seen_ = width, origin.train_rows
-        intercept = model.level
+        intercept = model.level - model.centre[sparse] @ model.slopes[sparse]
     regressor = pipeline["regressor"]
     if isinstance(regressor, WithLags):
         regressor.regressor_ = clone(regressor.regressor)
@@ -121,6 +123,8 @@ def _fitted(model: Model) -> Pipeline:
     if isinstance(regressor, LogTarget):
         regressor.regressor_, regressor.smearing_ = clone(regressor.regressor), model.smearing
         regressor.n_features_in_, regressor = width, regressor.regressor_
-    regressor.coef_, regressor.intercept_ = slopes * scales, intercept
-    regressor.n_features_in_ = width
+    regressor.coef_ = np.append(slopes * scales, model.slopes[sparse])
+    regressor.intercept_, regressor.n_features_in_ = intercept, width
+    if design.sparse:
+        regressor.tables_ = [term.table(model.slopes[design.spans[term]]) for term in design.sparse]
     return pipeline

@@ -1,13 +1,16 @@
 """A fitted rule, from typed rows to predictions."""
 
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import asdict
 
 from regress_cli.design.batch import Batch, Response, Values, Working
+from regress_cli.design.connected import joins_sets
 from regress_cli.design.design import Design
 from regress_cli.design.levels import UNSEEN
+from regress_cli.design.rule import Rule
 from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.linalg.families import FAMILIES, Link
 from regress_cli.linalg.solution import Solution
@@ -63,10 +66,14 @@ class Predictor(Record, frozen=True):
         """The response of the least-squares problem that it solves."""
         if self.response.is_gaussian:
             return self.response
-        return Working(**asdict(self.response), at=self.solution)
+        return Working(**asdict(self.response), rule=self.rule)
+
+    @cached_property
+    def rule(self) -> Rule:
+        return self.design.rule(self.solution)
 
     def linear(self, values: Values) -> Floats:
-        linear = self.design.linear(values, self.solution)
+        linear = self.rule(values)
         return linear if values.offset is None else (linear.T + values.offset).T
 
     def residuals(self, batch: Batch, linear: Floats | None = None) -> Floats:
@@ -89,6 +96,7 @@ class Predictor(Record, frozen=True):
         def mark(rows: Mask, worse: Status) -> None:
             np.minimum(status, worse.value, out=status, where=rows)
 
+        mark(joins_sets(self.design, chunk), Status.UNSEEN_LEVEL)
         for labels in self.design.labels:
             mark(labels.codes(chunk) == UNSEEN, Status.UNSEEN_LEVEL)
             source = self.design.input_named[labels.column]

@@ -64,7 +64,7 @@ class Provenance(Stored, frozen=True):
     seed: Annotated[int, Meta(ge=0, lt=2**32)]
     group: str | None
     time: str | None
-    # How the target, the weights, and the columns of --group, --time and --cluster were read.
+    # How the target was read, and the columns of --group, --time, --cluster and --absorb.
     target: Reading
     keys: dict[str, Reading]
     missing: Literal["drop", "mean", "median"]
@@ -82,6 +82,7 @@ class Provenance(Stored, frozen=True):
     # For a quantile model, the training target's.
     target_quantile: float | None = None
     where: Node | None = None
+    clusters: tuple[str, ...] = ()
     series: tuple[Column, ...] = ()
     # Only if it was given.
     season: Annotated[int, Meta(ge=1)] | None = None
@@ -89,10 +90,6 @@ class Provenance(Stored, frozen=True):
     @property
     def fingerprinted(self) -> list[str]:
         return [*self.hashed, *filter(None, [self.group, self.time])]
-
-    @property
-    def cluster(self) -> str | None:
-        return next((name for name in self.keys if name not in (self.group, self.time)), None)
 
 
 def fingerprinting(

@@ -1,5 +1,6 @@
 """Everything that a model file holds. No training row is among it."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ from regress_cli.expressions.tree import Node, readings_in
 from regress_cli.linalg import Floats
 from regress_cli.linalg.solution import Solution
 from regress_cli.model.intervals import Intervals
+from regress_cli.model.label_rows import with_label_rows
 from regress_cli.model.predictor import Baseline, Predictor
 from regress_cli.model.provenance import Provenance
 from regress_cli.read.profile import Reading
@@ -87,6 +89,7 @@ class Model(Stored, frozen=True):
             "model": estimator.model,
             "degree": estimator.degree if estimator.degree > 1 else None,
             "log_target": self.response.is_transformed,
+            "absorb": [labels.column for labels in self.design.absorbed],
             "group": origin.group,
             "time": origin.time,
         }
@@ -128,4 +131,19 @@ class Grouped(Stored, frozen=True):
 class Saved(Record, frozen=True):
     model: Model | Grouped
     # As it was printed when the model was fitted. It is only ever shown again.
-    report: Report
+    snapshot: Report
+
+    @cached_property
+    def report(self) -> Report:
+        return self.each_report(self.snapshot, _restored)
+
+    def each_report(self, report: Report, change: Callable[[Report, Model], Report]) -> Report:
+        """With a change to that of each of its models."""
+        if isinstance(self.model, Model):
+            return change(report, self.model)
+        pairs = zip(report.groups or (), self.model.members, strict=True)
+        return report.replace(groups=tuple(change(r, m) if m else r for r, m in pairs))
+
+
+def _restored(report: Report, model: Model) -> Report:
+    return with_label_rows(report, model.design, model.slopes, model.sds)

@@ -13,7 +13,7 @@ from regress_cli.spec.metrics import METRICS
 
 
 def inconsistency(saved: Saved) -> str | None:
-    model, report = saved.model, saved.report
+    model, report = saved.model, saved.snapshot
     trees = {
         tree for each in model.models for tree in (*each.derived.values(), each.provenance.where)
     }
@@ -63,8 +63,21 @@ def _design_is_sound(design: Design) -> bool:
         and all(min(each.counts, default=0) > 0 for each in design.labels)
         and all(0 <= at < len(each.levels) for each in design.labels for at in each.separated)
         and all(np.isfinite(each.high - each.low) for each in design.numeric_inputs)
-        and design.width <= limits.TERMS
+        and design.dense_width <= limits.TERMS
+        and design.width - design.dense_width <= limits.SPARSE_TERMS
+        and _sparse_terms_are_sound(design)
         and sum(effect.width for effect in design.effects) == design.width  # none is repeated
+    )
+
+
+def _sparse_terms_are_sound(design: Design) -> bool:
+    sets = {(each.column, other) for each in design.labels for other, _ in each.sets}
+    return (
+        design.terms == (*design.dense, *design.sparse)
+        and all(term.labels and (term.is_main or term.is_wide) for term in design.sparse)
+        and len(design.absorbed) in (0, len(design.sparse))
+        and sets == {(b, a) for a, b in sets}
+        and all(len(own) == len(each.levels) for each in design.labels for _, own in each.sets)
     )
 
 

@@ -16,7 +16,12 @@ def to_sql(model: Model | Grouped, table: str) -> str:
     if timeline and not timeline.spacing:
         source += SqlExpressions(cells).joining_steps(timeline, source)
         columns = f"{ALIAS}.*"
-    total = _prediction(model, cells) if isinstance(model, Model) else _by_group(model, cells)
+    joins: list[str] = []
+    total = (
+        _prediction(model, cells, joins) if isinstance(model, Model) else _by_group(model, cells)
+    )
+    if joins:
+        columns, source = f"{ALIAS}.*", source + "".join(joins)
     return f"SELECT\n  {columns},\n  {total} AS prediction\nFROM {source};\n"
 
 
@@ -30,8 +35,8 @@ def _by_group(model: Grouped, cells: SqlCells) -> str:
     return f"CASE{''.join(branches)}\n  END"
 
 
-def _prediction(model: Model, cells: SqlCells) -> str:
-    factors, parts = SqlFactors(model.design.input_named, cells), [literal(model.level)]
+def _prediction(model: Model, cells: SqlCells, joins: list[str] | None = None) -> str:
+    factors, parts = SqlFactors(model.design.input_named, cells, joins), [literal(model.level)]
     for term, span in model.design.spans.items():
         parts += term.sql(factors, model.centre[span], model.slopes[span])
     total = model.predictor.link.sql.format(_balanced_sum(parts))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from regress_cli.design.connected import joins_sets
 from regress_cli.design.levels import UNSEEN
 from regress_cli.design.unseen import unseen_in
 from regress_cli.linalg import Floats, Ints
@@ -18,6 +19,8 @@ class Computed(Record, frozen=True):
     statuses: Ints
     # Some (column, label) pairs that training never saw.
     unseen: set[tuple[str, str]]
+    # The rows that join unconnected sets of absorbed effects.
+    unconnected: int
 
 
 def compute(model: Model | Grouped, options: PredictionSpec, chunk: Chunk) -> Computed:
@@ -29,14 +32,14 @@ def compute(model: Model | Grouped, options: PredictionSpec, chunk: Chunk) -> Co
     numbers = np.full((_width(options, features), len(chunk)), np.nan)
     statuses = np.full(len(chunk), Status.UNSEEN_LEVEL, np.int8)
     unseen = unseen_in(model.grouping.design, chunk.take(groups == UNSEEN))[1]
-    order = np.argsort(groups, kind="stable")
+    order, unconnected = np.argsort(groups, kind="stable"), 0
     present, starts = np.unique(groups[order], return_index=True)
     for group, rows in zip(present.tolist(), np.split(order, starts[1:]), strict=True):
         if group != UNSEEN and (member := model.members[group]):
             own = _of_one(member, options, chunk.at(rows), features)
             numbers[:, rows], statuses[rows] = own.numbers, own.statuses
-            unseen |= own.unseen
-    return Computed(numbers, statuses, unseen)
+            unseen, unconnected = unseen | own.unseen, unconnected + own.unconnected
+    return Computed(numbers, statuses, unseen, unconnected)
 
 
 def _width(options: PredictionSpec, features: list[str]) -> int:
@@ -54,9 +57,10 @@ def _of_one(model: Model, options: PredictionSpec, chunk: Chunk, features: list[
     if model.intervals and (floor := model.intervals.floor) is not None:
         rounding = 1e-9 * model.provenance.target_mean
         statuses[(statuses == Status.OK) & (numbers[0] < floor - rounding)] = Status.EXTRAPOLATED
-    is_unseen = statuses == Status.UNSEEN_LEVEL
-    unseen = unseen_in(model.design, chunk.take(is_unseen))[1] if is_unseen.any() else set()
-    return Computed(numbers, statuses, unseen)
+    if not len(flagged := chunk.take(statuses == Status.UNSEEN_LEVEL)):
+        return Computed(numbers, statuses, set(), 0)
+    unconnected = int(joins_sets(model.design, flagged).sum())
+    return Computed(numbers, statuses, unseen_in(model.design, flagged)[1], unconnected)
 
 
 def _columns(model: Model, options: PredictionSpec, chunk: Chunk, features: list[str]) -> Floats:

@@ -13,7 +13,7 @@ from regress_cli.expressions.lags import Lagged
 from regress_cli.linalg import Floats, Ints
 from regress_cli.model.predictor import Status
 from regress_cli.model.schema import Grouped, Model
-from regress_cli.predicting.computing import compute
+from regress_cli.predicting.computing import Computed, compute
 from regress_cli.predicting.settling import Proposal
 from regress_cli.progress import track
 from regress_cli.read.dates import DAY_FIRST, MONTH_FIRST
@@ -50,6 +50,7 @@ class Counts(Record, frozen=True):
     unseen: tuple[tuple[str, str], ...] = ()
     evidence: Mapping[str, Evidence] = {}
     without_a_model: int = 0
+    unconnected: int = 0
 
     def __add__(self, later: "Counts") -> "Counts":
         return Counts(
@@ -60,6 +61,7 @@ class Counts(Record, frozen=True):
             tuple(sorted({*self.unseen, *later.unseen}))[:100],
             add_evidence(dict(self.evidence), dict(later.evidence)),
             self.without_a_model + later.without_a_model,
+            self.unconnected + later.unconnected,
         )
 
 
@@ -98,6 +100,11 @@ class Predictions(Record, frozen=True):
         if counts.unseen:
             known = self.model.grouping.design if isinstance(self.model, Grouped) else design
             yield f"Labels that training never saw: {spell_unseen(known, counts.unseen)}."
+        if counts.unconnected:
+            yield (
+                f"{count(counts.unconnected, 'row')} with absorbed labels that no chain of "
+                "training rows links: the sum of their effects is arbitrary."
+            )
         if self.model.by and counts.without_a_model:
             yield f"{count(counts.without_a_model, 'row')} in a group with no model: no prediction."
         for name, evidence in counts.evidence.items():
@@ -156,15 +163,14 @@ class Predictions(Record, frozen=True):
                     "in %, and this kind of workbook does not say which cells are percents.",
                     "Save it as xlsx or CSV.",
                 )
-        numbers, statuses = np.empty((len(self.added) - 1, 0)), np.empty(0, np.int8)
-        unseen: set[tuple[str, str]] = set()
+        computed = Computed(np.empty((len(self.added) - 1, 0)), np.empty(0, np.int8), set(), 0)
         if len(parsed.chunk):
             chunk = parsed.chunk.aliased(self.spellings)
             chunk = chunk.with_numbers(self.lagged.at(chunk.places) if self.lagged else {})
             chunk = with_derived(chunk, self.model.design.derived)
             computed, blanks = compute(self.model, self.options, chunk), list(parsed.cells.blanks)
-            numbers, statuses, unseen = computed.numbers, computed.statuses, computed.unseen
-            numbers[:, blanks], statuses[blanks] = np.nan, Status.MISSING_INPUT
+            computed.numbers[:, blanks], computed.statuses[blanks] = np.nan, Status.MISSING_INPUT
+        numbers, statuses = computed.numbers, computed.statuses
         rows = np.bincount(statuses, minlength=len(Status)).tolist()
         first = (
             int(parsed.chunk.places[np.argmax(statuses == s)]) if rows[s] else None for s in Status
@@ -175,7 +181,8 @@ class Predictions(Record, frozen=True):
             tuple(first),
             tuple(parsed.skipped),
             int((numbers[0] < 0).sum()),
-            tuple(unseen),
+            tuple(computed.unseen),
             parsed.evidence,
             int(np.count_nonzero(np.isnan(numbers[0]) & (statuses == Status.UNSEEN_LEVEL))),
+            computed.unconnected,
         )

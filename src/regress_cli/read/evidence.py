@@ -56,6 +56,13 @@ class Evidence(Record, frozen=True):
     # The cells that its reading could not take, and the first of them.
     odd: int = 0
     first_odd: Cell | None = None
+    # Of text, in its first chunk and but for the commonest label: its rows, and its labels.
+    first_labels: tuple[int, int] | None = None
+
+    def has_labels_within(self, most: float) -> bool:
+        """Whether its first chunk had no more labels than it would draw from so many."""
+        rows, labels = self.first_labels or (0, 1)
+        return labels <= -most * np.expm1(-rows / most)
 
     @property
     def distinct(self) -> float:
@@ -94,6 +101,7 @@ class Evidence(Record, frozen=True):
             few if few is not None and len(few) <= FEW_CELLS else None,
             self.odd + later.odd,
             self.first_odd or later.first_odd,
+            self.first_labels,
         )
 
 

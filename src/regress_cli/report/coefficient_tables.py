@@ -29,7 +29,12 @@ _ERRORS = {
 
 
 def coefficients(report: Report, most: int) -> Iterator[Block]:
-    if not report.coefficients or not (model := report.model):
+    absorbed = report.inference.absorbed if report.inference else ()
+    if (
+        not (model := report.model)
+        or report.coefficients is None
+        or not (report.coefficients or absorbed)
+    ):
         return
     scale = f" for {model.response}" if model.link != "identity" else ""
     yield Heading(f"Coefficients{scale}, from {count(model.rows, 'row')}")
@@ -40,20 +45,24 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
         kept, key=lambda each: (each.term != INTERCEPT, -abs(each.standardized or 0))
     )
     shown = kept if len(kept) <= most else strongest[:most]
-    yield _table(shown, model, report.search.folds if report.search else 0)
+    if report.coefficients:
+        yield _table(shown, model, report.search.folds if report.search else 0)
     yield from rest_of(len(kept), len(shown), "strongest", SEE_ALL)
     if removed:
         yield Paragraph(
             f"The penalty removed {count(len(removed), 'term')}: {listing(removed, most // 2)}."
         )
+    if absorbed:
+        columns = (f"{each.name} ({count(each.levels, 'label')})" for each in absorbed)
+        yield Paragraph(f"Absorbed: an effect for each {listing(columns, len(absorbed))}.")
     is_tested = any(each.std_error is not None for each in kept)
     yield Paragraph(_statistics(report.inference, model, is_tested), "quiet")
-    equation = linear_sum(
-        (each.estimate, each.term.replace(INTERCEPT, "")) for each in kept if each.estimate
-    )
+    terms = (each for each in kept[:_LONGEST_EQUATION] if each.estimate)
+    equation = linear_sum((each.estimate or 0, each.term.replace(INTERCEPT, "")) for each in terms)
     equation += f" + log({backticked(model.exposure)})" if model.exposure else ""
     # Only one that --equation could read back.
-    if len(equation) <= _LONGEST_EQUATION and not model.knots and model.link != "logit":
+    is_whole = len(kept) <= _LONGEST_EQUATION and not absorbed and not model.knots
+    if is_whole and len(equation) <= _LONGEST_EQUATION and model.link != "logit":
         yield Paragraph(f"{model.response} = {equation}", "literal")
     if report.reading:
         yield Paragraph(report.reading)
@@ -127,6 +136,9 @@ def _statistics(inference: Inference | None, model: ModelInfo, is_tested: bool) 
     else:
         if is_tested:
             kind = _ERRORS.get(inference.se or "", inference.se)
+            if inference.clustered_by:
+                by = (f"{c.name} ({count(c.levels, 'cluster')})" for c in inference.clustered_by)
+                kind = f"clustered by {listing(by)}"
             if inference.periods:
                 kind = f"Driscoll-Kraay, over {inference.periods:,} periods"
             is_scaled = inference.se == "classical" and model.link == "log" and inference.dispersion
@@ -140,6 +152,7 @@ def _statistics(inference: Inference | None, model: ModelInfo, is_tested: bool) 
             "Deviance": number(inference.deviance),
             "null deviance": number(inference.null_deviance),
             "Adjusted R²": fixed(inference.adj_r2, 4),
+            "within R²": fixed(inference.within_r2, 4),
             "F": number(inference.f) and f"{number(inference.f)} (p {chance})",
             "AIC": fixed(inference.aic, 1),
             "BIC": fixed(inference.bic, 1),

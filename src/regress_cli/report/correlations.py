@@ -16,7 +16,7 @@ _MOST_FEATURES = 100
 def correlations(
     design: Design, summary: Summary, response: Response
 ) -> dict[str, dict[str, float | None]]:
-    numeric = {each.name for each in design.numeric_inputs}
+    numeric, summary = {each.name for each in design.numeric_inputs}, summary.dense
     effects = own_columns(design).items()
     terms = np.array(
         [own[0] for name, own in effects if name in numeric and len(own) == 1], np.intp
@@ -25,10 +25,10 @@ def correlations(
         ratio(abs(summary.factor[:, -1] @ summary.factor[:, terms]), summary.sd[terms])
     )
     kept = np.sort(terms[np.argsort(-strength, kind="stable")[:_MOST_FEATURES]]).tolist()
-    names = [design.names[term] for term in kept]
+    names = list(map(design.name_at, kept))
     rate = f"{response.target}/{response.exposure}" if response.exposure else response.target
     names.append(response.label if response.is_gaussian else rate)
-    matrix = correlation_matrix(summary.select([*kept, design.width])).tolist()
+    matrix = correlation_matrix(summary.select([*kept, design.dense_width])).tolist()
     return {
         name: dict(zip(names, map(finite, row), strict=True))
         for name, row in zip(names, matrix, strict=True)

@@ -37,12 +37,12 @@ def own_effects(
     """
     design, crossed, centred = model.design, crossed_variables(model.design), iter(at_means or ())
     columns = design.fitted_columns(model.estimator.kind.penalised).tolist()
-    plain = dict(zip(columns, coefficients[design.intercept :], strict=False))
+    plain = dict(zip(columns, coefficients[len(coefficients) - len(columns) :], strict=False))
     terms = {
-        variable: [plain.get(column) for column in range(span.start, span.stop)]
+        variable: list(map(plain.get, range(span.start, min(span.stop, design.reported_width))))
         for variable, span in design.main_effects.items()
     }
-    for variable in crossed:  # in the order that they were computed
+    for variable in (each for each in crossed if each not in design.absorbed):  # as computed
         reference = None if isinstance(variable, Number) else variable.reference_level
         levels = range(len(variable.names))
         terms[variable] = [None if level == reference else next(centred, None) for level in levels]

@@ -106,6 +106,11 @@ class TermTest(Record, frozen=True):
     p_value: float | None
 
 
+class LabelColumn(Record, frozen=True):
+    name: str
+    levels: int
+
+
 class Inference(Record, frozen=True):
     # None where gaps were filled by default.
     se: str | None
@@ -124,6 +129,13 @@ class Inference(Record, frozen=True):
     deviance: float | None = None
     null_deviance: float | None = None
     dispersion: float | None = None
+    # For --absorb. The singletons are the rows that were dropped for being alone in a label.
+    absorbed: tuple[LabelColumn, ...] = ()
+    singletons: int | None = None
+    within_r2: float | None = None
+    # For --cluster. With two columns, the fewer.
+    clusters: int | None = None
+    clustered_by: tuple[LabelColumn, ...] = ()
 
 
 # A value for each of spec/metrics.py's MEASURES.
@@ -242,6 +254,8 @@ class Report(Record, frozen=True):
     data: DataInfo
     model: ModelInfo | None = None
     coefficients: tuple[Coefficient, ...] | None = None
+    # Only in a model file, in place of some coefficients: see model/label_rows.py.
+    labels_kept: tuple[int, ...] | None = None
     effects_at_means: tuple[Coefficient, ...] | None = None
     inference: Inference | None = None
     metrics: dict[str, Metrics] | None = None

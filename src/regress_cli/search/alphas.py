@@ -44,11 +44,15 @@ class AlphaGrid(Record, frozen=True):
 
 def default_grid(task: Task, path: Estimator, whole: Fold) -> AlphaGrid:
     summary = whole.training
-    x, y = scaled_problem(summary, whole.design.intercept, whole.divisors(path))
-    gradient, variances = x.T @ y, np.einsum("ij,ij->j", x, x)
+    intercept, divisors = whole.design.intercept, whole.divisors(path)
+    x, _ = scaled_problem(summary, intercept, divisors)
+    gradient, variances = (
+        summary.with_target(intercept) / summary.weight,
+        np.einsum("ij,ij->j", x, x),
+    )
     if not task.response.is_gaussian:
         gradient, curvature = at_the_constant(task, whole)
-        gradient, variances = gradient / whole.divisors(path), variances * curvature
+        variances = variances * curvature
     variances = variances[variances > 0] if variances.any() else np.ones(1)
     wide = len(variances) >= summary.rows
     share = path.lasso_share
@@ -59,7 +63,7 @@ def default_grid(task: Task, path: Estimator, whole: Fold) -> AlphaGrid:
         last = _steps(top / (1e-4 * unit * variances.min()))
         return AlphaGrid(top, 0, last, -3 * _STEPS_A_DECADE, last + 4 * _STEPS_A_DECADE)
     # The least alpha that removes every term.
-    top = float(abs(gradient).max(initial=0.0)) / share or 1.0
+    top = float(abs(gradient / divisors).max(initial=0.0)) / share or 1.0
     reach = (100 if wide else 1000) * math.sqrt(variances.max() / variances.min())
     if share < 1:  # the ridge part does not follow the target's units, and must fade out too
         reach = max(reach, top * (1 - share) / ((0.1 if wide else 1e-3) * variances.min()))

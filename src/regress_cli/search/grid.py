@@ -17,7 +17,7 @@ from sklearn import config_context
 from sklearn.model_selection import GridSearchCV
 
 from regress_cli.design.batch import Response
-from regress_cli.design.building import with_degree
+from regress_cli.design.design import Design
 from regress_cli.design.factors import Input
 from regress_cli.estimators.folds import Problem
 from regress_cli.estimators.memory import check_memory
@@ -25,7 +25,8 @@ from regress_cli.estimators.tally import Losses, Tally
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Ints
 from regress_cli.linalg.families import Null
-from regress_cli.model.pipeline import MOST_SWEEPS, build_pipeline
+from regress_cli.model.penalised import MOST_SWEEPS
+from regress_cli.model.pipeline import build_pipeline
 from regress_cli.progress import track
 from regress_cli.read import dates
 from regress_cli.read.profile import Reading
@@ -55,10 +56,11 @@ class _TrainingRows(Record, frozen=True):
 def score_by_grid(
     problem: Problem, candidates: Sequence[Estimator], names: frozenset[str]
 ) -> dict[Estimator, FoldErrors]:
-    task, rows, width = problem.task, problem.whole.training.rows, problem.whole.design.width
+    task, rows, design = problem.task, problem.whole.training.rows, problem.whole.design
+    width = design.dense_width + len(design.sparse)
     cells, runner = rows * (width + 1), task.table.runner
     check_memory(6 * task.threads * cells, "GridSearchCV", "Use --search auto.")
-    pipelines = [_pipeline(task, each, tall=rows > width) for each in candidates]
+    pipelines = [_pipeline(task, design, each, tall=rows > width) for each in candidates]
     losses = Losses(names, task.response.family, task.quantile, rows)
     data = _TrainingRows(_training_frame(task), _splits(task.split), task.response, losses)
     if isinstance(runner, Cluster):
@@ -131,11 +133,11 @@ def _start_workers(jobs: int) -> None:
         signal.raise_signal(signal.SIGINT)
 
 
-def _pipeline(task: Task, candidate: Estimator, tall: bool) -> Any:
+def _pipeline(task: Task, learned: Design, candidate: Estimator, tall: bool) -> Any:
     # Its rows have been read already, so that a bare 0.5 among percents is just that. So have its
     # derived columns, which learn nothing, and whose lags may lie outside a fold.
     inputs = (Input(each.name, Reading(each.reading.kind)) for each in task.design.inputs)
-    design = with_degree(task.design.replace(inputs=tuple(inputs)), candidate.degree)
+    design = learned.unlearned().replace(inputs=tuple(inputs))
     exposure = dict.fromkeys(filter(None, [task.response.exposure]), Reading("number"))
     pipeline = build_pipeline(candidate, design, task.response, task.missing, (), exposure)
     gram = {name: tall for name in pipeline.get_params() if name.endswith("precompute")}

@@ -37,7 +37,7 @@ class Entry(Record, frozen=True):
 class Searched(Record, frozen=True):
     record: Search
     entries: tuple[Entry, ...]
-    # For having more terms than there are training rows.
+    # For having more terms than there are training rows, or too many labels.
     left_out: tuple[Estimator, ...]
     # Whether the alphas came from the data, and not from the user.
     own_grid: bool
@@ -80,15 +80,18 @@ def search(
 
 def _problems(study: Study, estimators: Sequence[Estimator]) -> dict[Estimator, Problem]:
     """Estimators with the same design share its pass."""
-    examples = {(each.degree, each.kind.penalised): each for each in estimators}
-    designs = {key: study.design_for(example) for key, example in examples.items()}
-    posed: dict[Design, Problem] = {}
+    designs: dict[tuple[int, bool, bool], Design] = {}
+    posed: dict[tuple[Design, bool], Problem] = {}
     problems = {}
-    for estimator in estimators:
-        design = designs[estimator.degree, estimator.kind.penalised]
+    for estimator in (e for e in estimators if e.kind.penalised or study.has_few_labels()):
+        penalised = estimator.kind.penalised
+        key = estimator.degree, penalised, estimator.kind.takes_sparse_terms
+        design = designs[key] = designs.get(key) or study.design_for(estimator)
         if study.has_rows_for(estimator, design):
-            problems[estimator] = posed[design] = posed.get(design) or summarise_folds(
-                study, design
+            # With sparse terms, only the folds of an unpenalised fit are demeaned.
+            alike = design, penalised and bool(design.sparse)
+            problems[estimator] = posed[alike] = posed.get(alike) or summarise_folds(
+                study, design, penalised=penalised
             )
     if not problems:
         raise TooLittleData(
@@ -152,7 +155,7 @@ class _Leaderboard:
             if candidate.kind.penalised:
                 nonzero = int(np.count_nonzero(own[None].slopes))
             else:
-                nonzero = len(problem.whole.basis.kept)
+                nonzero = problem.whole.basis.parameters - problem.whole.basis.intercept
             trial = self.scorer.trial(candidate, errors[candidate], nonzero)
             self.entries[candidate] = Entry(
                 candidate, problem, own, trial, errors[candidate].converged

@@ -41,6 +41,10 @@ class Kind:
         return self.loss in ("squared", "deviance") and not self.penalised
 
     @property
+    def takes_sparse_terms(self) -> bool:
+        return self.loss in ("squared", "deviance")
+
+    @property
     def squared_error(self) -> bool:
         return self.loss == "squared"
 

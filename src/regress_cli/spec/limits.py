@@ -5,6 +5,8 @@ COLUMNS = 20_000
 LABELS = 10_000
 # In a column that is absorbed or penalised. Those do not count among the terms.
 MANY_LABELS = 1_000_000
+# Of those and their interactions, in all.
+SPARSE_TERMS = 5_000_000
 TERMS = 100_000
 DEGREE = 20
 SPLINE_PIECES = 50

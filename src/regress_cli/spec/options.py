@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from regress_cli.spec import limits, parsers
+from regress_cli.spec.bar import split_at_bar
 from regress_cli.spec.kinds import FAMILY_TITLES, KINDS
 from regress_cli.spec.metrics import METRICS
 from regress_cli.spec.parsers import LEVEL, TEXT, Gate, Parser, one_of, several, whole
@@ -58,6 +59,9 @@ class ColumnSpec:
     formula: str | None = option(
         None, "Such as 'log(y) ~ a * b + spline(x, 4) + I(c/d) + lag(y, 1)'.", "TEXT"
     )
+    absorb: tuple[str, ...] = repeated(
+        "Fit an effect for every label of these columns, without printing them.", "COLS"
+    )
     degree: tuple[int, ...] = option(
         (1,),
         "Powers and products of the numbers. tune takes a list. Default 1.",
@@ -72,6 +76,11 @@ class ColumnSpec:
     )
     weights: str | None = option(None, "Precision weights, as in R's lm.", "COL")
     exposure: str | None = option(None, "For poisson or gamma: it multiplies the mean.", "COL")
+
+    @property
+    def absorbed(self) -> list[str]:
+        """By --absorb, and after a formula's bar."""
+        return [*self.absorb, *split_at_bar(self.formula or "")[1]]
 
 
 @dataclass(frozen=True)
@@ -121,7 +130,9 @@ class SolverSpec:
         None, "Descent step. Default: from the data.", "RATE", parsers.POSITIVE
     )
     epochs: int | None = option(None, "Most passes of descent.", "N", whole(1))
-    batch_size: int = option(256, "Rows per step of sgd. Default 256.", "N", whole(1))
+    batch_size: int | None = option(
+        None, "Rows per step of sgd. Default 256, or one for each label if more.", "N", whole(1)
+    )
 
     @property
     def descends(self) -> bool:
@@ -133,7 +144,7 @@ class CovarianceSpec:
     """Inference"""
 
     se: str = choice("Standard errors: {}.", "KIND", "classical", "hc0", "hc1", "hc2", "hc3")
-    cluster: str | None = option(None, "Standard errors clustered by this column.", "COL")
+    cluster: tuple[str, ...] = repeated("Standard errors clustered by one column or two.", "COLS")
     hac: int | None = option(
         None,
         "Newey-West standard errors with this many lags; Driscoll-Kraay if --time repeats.",
@@ -171,8 +182,8 @@ class SplitSpec:
         whole(1, 10**9),
     )
     refit: bool = switch(
-        "After scoring, fit again on all rows. In fit, --se, --cluster and --hac imply it, "
-        "unless --test-size or --test-data is given."
+        "After scoring, fit again on all rows. In fit, --se, --cluster, --hac and --absorb imply "
+        "it, unless --test-size or --test-data is given."
     )
 
 

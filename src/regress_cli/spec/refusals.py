@@ -17,7 +17,9 @@ _EXCLUSIVE = (("out", "no_save"), ("alpha", "alphas"), ("group", "time"), ("form
 
 def refuse_conflicts(spec: Spec, *, fits: bool) -> None:
     """`fits` says whether the command is to fit a model, or only to use saved ones."""
-    of_a_fit = chain(_of_a_family(spec), _of_a_fit(spec), _on_a_cluster(spec))
+    of_a_fit = chain(
+        _of_a_family(spec), _of_absorbed_effects(spec), _of_a_fit(spec), _on_a_cluster(spec)
+    )
     rules = of_a_fit if fits else _without_a_fit(spec)
     for broken, message in rules:
         if broken:
@@ -134,6 +136,17 @@ def _of_a_family(spec: Spec) -> Iterator[Rule]:
         metric in ("auc", "d2") and spec.search.leaves_one_out,
         f"One row has no {metric}, so not --cv loo.",
     )
+
+
+def _of_absorbed_effects(spec: Spec) -> Iterator[Rule]:
+    if not spec.columns.absorbed:
+        return
+    instead = "For any other model, name the columns in --categorical."
+    yield (
+        spec.model.model != ("ols",) or spec.model.family not in ("gaussian", "poisson"),
+        f"Only --model ols absorbs effects, alone or with --family poisson. {instead}",
+    )
+    yield spec.solver.descends, f"Only the exact solver absorbs effects. {instead}"
 
 
 def _on_a_cluster(spec: Spec) -> Iterator[Rule]:

@@ -67,13 +67,18 @@ class Spec:
         return self.model.quantile if "quantile" in self.model.model else None
 
     @property
+    def has_penalty(self) -> bool:
+        """In any of its models."""
+        return any(each.kind.penalised for each in self.estimators)
+
+    @property
     def searches(self) -> bool:
         first = self.estimators[0]
         return self.usage.compares or (first.kind.penalised and first.alpha is None)
 
     @property
     def asks_for_inference(self) -> bool:
-        return not self.given.isdisjoint(["se", "cluster", "hac"])
+        return not self.given.isdisjoint(["se", "cluster", "hac"]) or bool(self.columns.absorbed)
 
     @property
     def refits(self) -> bool:

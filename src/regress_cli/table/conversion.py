@@ -234,9 +234,11 @@ def _as_labels_or_dates(column: _Column, plan: Plan) -> _Typed:
     if plan.options.na or has_gaps:
         cells = pc.if_else(from_numpy(forms == Form.BLANK), scalar(""), cells)
     vocabulary = RawVocabulary(cells)
+    sizes = np.bincount(by_row)
+    evidence = evidence.replace(first_labels=(len(by_row) - int(sizes.max()), len(sizes) - 1))
     if reading and len(cells) <= LABELS_COUNTED:
         labels: Counter[str] = Counter()
-        for label, times in zip(vocabulary.labels, np.bincount(by_row).tolist(), strict=True):
+        for label, times in zip(vocabulary.labels, sizes.tolist(), strict=True):
             labels[label] += times
         evidence = evidence.replace(labels=labels)
     return _Typed(Text(by_row, vocabulary), evidence)

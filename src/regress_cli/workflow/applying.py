@@ -1,6 +1,7 @@
 """Saved models and rules on a file: which rows each can predict, and which it has seen before."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
@@ -8,8 +9,11 @@ from regress_cli.checks.duplicates import Repeats, finding_repeats
 from regress_cli.checks.registry import examine
 from regress_cli.checks.subjects import HeldOut, Naive, NewRows, Scores, Screened, Verdict
 from regress_cli.design.batch import Response
+from regress_cli.design.factors import Labels
+from regress_cli.design.levels import UNSEEN
 from regress_cli.design.number_columns import check_numbers
 from regress_cli.design.screening import screening
+from regress_cli.design.singletons import pruned
 from regress_cli.errors import TooLittleData, UsageError
 from regress_cli.estimators.scoring import scoring_baseline, scoring_sets
 from regress_cli.estimators.tally import Tally
@@ -24,11 +28,13 @@ from regress_cli.report.data_info import data_info
 from regress_cli.results.findings import Draft, Finding
 from regress_cli.results.records import DataInfo, Forecast, Report
 from regress_cli.spec.spec import Spec
-from regress_cli.table.scan import by_name, together
+from regress_cli.table.chunk import Chunk
+from regress_cli.table.scan import by_name, copies, joined, scan, together
 from regress_cli.table.split import Role, Rows, Split, Splitter
 from regress_cli.table.table import Table
 from regress_cli.wording import listing
 from regress_cli.workflow.forecasts import Forecasts, forecasting, gathering_past, steps_ahead
+from regress_cli.workflow.keys import coding
 from regress_cli.workflow.unseen_scores import scoring_unseen
 
 # What `assess` hands to the checks.
@@ -199,13 +205,26 @@ def apply_model(table: Table, name: str, model: Model, confidence: float) -> App
 
 def _mark_known_rows(split: Split, table: Table, model: Model, usable: Mask) -> None:
     """If the table starts with a training file, repeat that file's split."""
-    origin, roles = model.provenance, split.roles
+    origin, roles, factors = model.provenance, split.roles, model.design.absorbed
+    unmerged = [each.column for each in factors if each.is_exact]
+    absorbed = table.reduce("Reading keys", coding(table, (f.column for f in factors), unmerged))
     for seen in (each for each in origin.fingerprints if each.rows <= table.rows):
-        start = Rows.where(np.arange(table.rows) < seen.rows)
-        fingerprint = fingerprinting(origin.fingerprinted, start, usable, seen.test_share)
+        is_early = np.arange(table.rows) < seen.rows
+        kept = pruned(usable & is_early, absorbed.values())[0]
+        fingerprint = fingerprinting(
+            origin.fingerprinted, Rows.where(is_early), kept, seen.test_share
+        )
         if table.reduce("Fingerprinting", fingerprint) == seen:
-            train, test = splitter_of(table, model).hold_out(usable[: seen.rows], seen.test_share)
+            train, test = splitter_of(table, model).hold_out(kept[: seen.rows], seen.test_share)
             roles[: seen.rows], roles[train], roles[test] = Role.DROPPED, Role.TRAIN, Role.TEST
+            if absorbed:  # a training row that was dropped took a label with it
+                finding = scan(None, partial(_has_unseen, model.design.absorbed))
+                has_unseen = joined(table.reduce("Recognising rows", finding))[0]
+                roles[has_unseen & (roles == Role.TRAIN)] = Role.DROPPED
+
+
+def _has_unseen(factors: list[Labels], chunk: Chunk) -> list[list[Mask]]:
+    return copies(np.any([labels.codes(chunk) == UNSEEN for labels in factors], axis=0))
 
 
 def splitter_of(table: Table, model: Model) -> Splitter:

@@ -14,10 +14,10 @@ from regress_cli.checks.registry import examine
 from regress_cli.checks.remedies import Remedies
 from regress_cli.checks.residuals import RowFits, fit_rows, with_residuals
 from regress_cli.checks.subjects import FittedRows, Scores, Verdict
-from regress_cli.estimators.covariance import Whitener
-from regress_cli.estimators.folds import Fold, fits_exactly, summarising
+from regress_cli.estimators.folds import Fold
+from regress_cli.estimators.summaries import Matrix, fits_exactly
 from regress_cli.estimators.tally import Miss, Tally
-from regress_cli.linalg import finite
+from regress_cli.estimators.whitener import Whitener
 from regress_cli.model.schema import Model
 from regress_cli.record import Record
 from regress_cli.report.correlations import correlations
@@ -59,19 +59,14 @@ def diagnose(spec: Spec, case: Case) -> tuple[Examined, RowStats]:
     sets = {own: sets[own]} | sets
 
     whiten = collinearity = None
-    if fits_exactly(sets[own].count, design.width):
-        whole = case.whole
-        if whole is None:
-            summary = table.reduce("Summarising", summarising(design, model.response, sets[own]))
-            whole = Fold(None, design, summary, None)
+    if fits_exactly(sets[own].count, design):
+        whole = case.whole or Fold.of(table, Matrix(design, model.response, sets[own]))
         report = report.replace(correlations=correlations(design, whole.training, model.response))
-        collinearity = measure_collinearity(
-            design, whole.training, kind.penalised, model.se, spec.diagnosis
-        )
-        if has_all_training and kind.is_classical:
+        collinearity = measure_collinearity(whole, kind.penalised, model.se, spec.diagnosis)
+        if has_all_training and kind.is_classical and whole.basis.has_leverages:
             whiten = _whitener(table, model, sets[own], whole)
     if collinearity:
-        condition_number = finite(collinearity.inflation.condition_number)
+        condition_number = collinearity.condition_number
         report = report.replace(vif=collinearity.vifs, condition_number=condition_number)
 
     by_set = {
@@ -91,6 +86,7 @@ def diagnose(spec: Spec, case: Case) -> tuple[Examined, RowStats]:
     else:
         why = "OLS" if model.response.is_gaussian else "a fit with no penalty"
         why = "the whole of a model's own training rows" if kind.is_classical else why
+        why = "one absorbed column" if len(design.absorbed) > 1 else why
         notes.append(f"Leverage and Cook's distance hold only for {why}, and are left out.")
 
     # A new fit has been over its rows already.
@@ -110,9 +106,8 @@ def diagnose(spec: Spec, case: Case) -> tuple[Examined, RowStats]:
 def _whitener(table: Table, model: Model, rows: Rows, whole: Fold) -> Whitener:
     design, solution = model.design, model.predictor.solution
     if not model.response.is_gaussian:
-        summary = table.reduce("Weighing", summarising(design, model.predictor.working, rows))
-        whole = Fold(None, design, summary, None)
-        solution = solution.about(summary.mean[:-1] * design.intercept)
+        whole = Fold.of(table, Matrix(design, model.predictor.working, rows))
+        solution = solution.about(whole.training.mean[:-1] * design.intercept)
     return Whitener(design, solution, whole.basis, whole.training.weight)
 
 

@@ -13,6 +13,7 @@ from regress_cli.report.data_info import data_info
 from regress_cli.report.sentence import own_effects, plain_sentence
 from regress_cli.results.records import Coefficient, Metrics, ModelInfo, Report
 from regress_cli.search.searching import Searched
+from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.spec import Spec
 from regress_cli.wording import count, listing
@@ -92,7 +93,10 @@ def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[st
     kind, se = fitted.estimator.kind, spec.covariance.name
     if searched and searched.left_out:
         names = listing(estimator.title for estimator in searched.left_out)
-        yield f"Left out for having more terms than training rows: {names}."
+        why = "terms than training rows"
+        if not fitted.problem.study.has_few_labels():
+            why = f"than {limits.LABELS:,} labels in a column, and no penalty"
+        yield f"Left out for having more {why}: {names}."
     if kind.needs_rows_in_memory:
         yield f"A {kind.title} fit holds all its rows in memory."
     if kind.loss == "huber":
@@ -106,14 +110,14 @@ def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[st
     if se != "classical" and not kind.is_classical:
         plain = Estimator(family=fitted.estimator.family).title
         yield f"The {se} standard errors are for the plain {plain} fit, which was not chosen."
-    if fitted.whole.training.spread_only:
+    if fitted.whole.is_too_wide:
         yield "There are too many terms for VIF, or to compare with the exact fit."
     if spec.columns.reference and kind.penalised:
         yield "--reference has no effect: a penalised model was chosen, which keeps every label."
 
 
 def _on_test_times(prepared: Prepared) -> Iterator[str]:
-    if prepared.test_data and (times := prepared.keys.get("time")) is not None:
+    if prepared.test_data and (times := prepared.keys.times) is not None:
         used = np.where(prepared.usable.rows, times, np.nan)
         own, test = np.split(used, [prepared.own_rows])
         if earlier := int(np.count_nonzero(test < np.nanmax(own))):

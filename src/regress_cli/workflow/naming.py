@@ -26,8 +26,10 @@ class Named(Record, frozen=True):
     labelled: frozenset[str]
     references: dict[str, str]
     exact: list[str]
-    # By option: weights, exposure, group, time and cluster.
+    # By option: weights, exposure, group and time.
     special: dict[str, str]
+    clusters: list[str]
+    absorbed: list[str]
     series: list[str]
     by: list[str]
     where: Where | None = None
@@ -56,26 +58,29 @@ class Named(Record, frozen=True):
         return {
             **dict.fromkeys(self.series, "series"),
             **{name: role for role, name in self.special.items()},
+            **dict.fromkeys(self.clusters, "cluster"),
+            **dict.fromkeys(self.absorbed, "absorbed"),
             **dict.fromkeys(self.by, "by"),
             **dict.fromkeys(self.sources(self.target), "target"),
         }
 
     @property
-    def key_roles(self) -> dict[str, str]:
-        return {role: self.special[role] for role in self.special.keys() - {"weights", "exposure"}}
+    def split_keys(self) -> dict[str, str]:
+        return {role: self.special[role] for role in ("group", "time") if role in self.special}
 
     @property
     def keys(self) -> list[str]:
-        return list(dict.fromkeys(n for r, n in self.special.items() if r in self.key_roles))
+        """The columns that a row must have, beside the target and its amounts."""
+        return list(dict.fromkeys([*self.split_keys.values(), *self.clusters, *self.absorbed]))
 
     @property
     def unmerged(self) -> frozenset[str]:
         """The columns whose labels are kept apart, however alike they are."""
-        return frozenset([*self.exact, *self.keys, *self.series])
+        return frozenset([*self.exact, *self.split_keys.values(), *self.clusters, *self.series])
 
     @property
     def hints(self) -> TypeHints:
-        ids = {name for role, name in self.special.items() if role == "cluster"}.union(self.series)
+        ids = {*self.clusters, *self.absorbed} - {self.special.get("time")} | {*self.series}
         groups = {name for role, name in self.special.items() if role == "group"}.union(self.by)
         trees = self.formula.derived.values() if self.formula else ()
         labelled = self.labelled.union(ids, groups, *map(id_columns, trees))
@@ -94,7 +99,6 @@ def name_columns(spec: Spec, formula: Formula | None, source: Source) -> Named:
         "exposure": options.exposure,
         "group": spec.split.group,
         "time": spec.split.time,
-        "cluster": spec.covariance.cluster,
     }
     derived = formula.derived if formula else {}
     with_derived = Names([*names.exact, *derived], names.source) if derived else names
@@ -108,12 +112,22 @@ def name_columns(spec: Spec, formula: Formula | None, source: Source) -> Named:
         references=dict(with_derived.assignment(x, "--reference") for x in options.reference),
         exact=names.several(options.exact_labels, "--exact-labels"),
         special={role: names.one(name, f"--{role}") for role, name in given.items() if name},
+        clusters=names.several(spec.covariance.cluster, "--cluster"),
+        absorbed=names.several(options.absorbed, "--absorb" if options.absorb else "--formula"),
         series=names.several(spec.split.series, "--series"),
         by=names.several(spec.rows.by, "--by"),
     )
     if both := named.labelled.intersection(names.several(spec.file.numeric, "--numeric")):
         raise UsageError(f"Give --numeric or --categorical for {quoted(min(both))}, not both.")
     _refuse_shared_roles(named)
+    if len(named.clusters) > 2:
+        raise UsageError(f"--cluster takes one column or two, not {len(named.clusters)}.")
+    if len(named.absorbed) > 1 and spec.covariance.se in ("hc2", "hc3"):
+        raise UsageError(
+            f"--se {spec.covariance.se} needs each row's leverage, which is known for one absorbed "
+            "column only.",
+            "Use --se hc1.",
+        )
     if formula and formula.target.function and spec.model.family != "gaussian":
         raise UsageError(
             f"--family {spec.model.family} has its own link, so the left side takes no log()."
@@ -137,12 +151,13 @@ def _refuse_shared_roles(named: Named) -> None:
     formula, time = named.formula, named.special.get("time")
     terms = [factor.column for factor in formula.factors] if formula else []
     same_row = [name for term in terms for name in formula.same_row(term)] if formula else []
-    others = [*named.features, *named.dropped, *named.labelled, *named.special.values()]
+    special = [*named.special.values(), *named.keys]
+    others = [*named.features, *named.dropped, *named.labelled, *special]
     if named.target in (*others, *named.series, *named.by, *terms, *same_row):
         raise UsageError(
             f"{quoted(named.target)} is the target, so it cannot have another role as well."
         )
-    if constant := set(named.by).intersection([*named.features, *terms, *named.special.values()]):
+    if constant := set(named.by).intersection([*named.features, *terms, *special]):
         raise UsageError(
             f"{quoted(min(constant))} has one value in each group of --by, so it cannot have "
             "another role as well."

@@ -10,18 +10,21 @@ from regress_cli.design.design import Design
 from regress_cli.design.factors import PARTS, Factor, Input, Labels, Number
 from regress_cli.design.number_columns import check_numbers
 from regress_cli.design.screening import Usable, screening
+from regress_cli.design.singletons import Pruned, pruned
 from regress_cli.errors import TooLittleData, UsageError
+from regress_cli.estimators.task import Keys
 from regress_cli.expressions.tree import Call, Column, Node, readings_in, walk
-from regress_cli.linalg import Floats
+from regress_cli.linalg import Mask
 from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.spec.spec import Spec
-from regress_cli.table.scan import Scan, by_name, ready, together
+from regress_cli.table.scan import Scan, ready, together
 from regress_cli.table.split import Rows
 from regress_cli.table.table import Table
 from regress_cli.table.totals import refusing_a_total
 from regress_cli.wording import listing, quoted
 from regress_cli.workflow.forecasts import Past, gathering_past
+from regress_cli.workflow.keys import reading_keys
 from regress_cli.workflow.naming import Named
 from regress_cli.workflow.reading import Tables
 
@@ -34,12 +37,13 @@ class Prepared(Record, frozen=True):
     design: Design
     response: Response
     usable: Usable
-    # A key for each row, by option: group, time and cluster.
-    keys: dict[str, Floats]
+    keys: Keys
     past: Past | None
     set_aside: list[Finding]
     # Whether rows that are fitted have gaps that --missing auto chose to fill.
     fills_by_default: bool
+    # Of the data's rows, those that are not usable for being alone in an absorbed label.
+    pruned: Pruned = Pruned()
 
     @property
     def own_rows(self) -> int:
@@ -57,7 +61,8 @@ class Prepared(Record, frozen=True):
     def roles(self) -> dict[str, str]:
         named = self.named
         features = (name for each in self.design.inputs for name in named.sources(each.name))
-        return named.roles | {name: "feature" for name in features if name != named.target}
+        others = {named.target, *named.absorbed}
+        return named.roles | {name: "feature" for name in features if name not in others}
 
     @property
     def screened(self) -> Screened:
@@ -68,7 +73,8 @@ class Prepared(Record, frozen=True):
         own = (each.name for each in learned.inputs if not each.expression)
         names = [*own, *(name for each in self.set_aside for name in each.columns)]
         asked = self.named.labelled.union(
-            self.table.source.first.header.labelled, self.named.references, self.named.unmerged
+            self.table.source.first.header.labelled,
+            *(self.named.references, self.named.unmerged, self.named.absorbed),
         )
         candidates = [self.table.profiles[name] for name in names if name not in asked]
         return ChosenColumns(learned.labels, candidates, [*self.set_aside, *_one_label(learned)])
@@ -76,7 +82,8 @@ class Prepared(Record, frozen=True):
 
 def _one_label(learned: Design) -> list[Finding]:
     """Such a term has no coefficient, and would otherwise vanish from the report."""
-    alone = [each for each in learned.labels if len(each.levels) == 1 and learned.intercept]
+    shown = (each for each in learned.labels if each not in learned.absorbed)
+    alone = [each for each in shown if len(each.levels) == 1 and learned.intercept]
     named = listing(f"{each.name} is always {quoted(each.levels[0])}" for each in alone)
     columns = tuple(dict.fromkeys(each.column for each in alone))
     finding = Finding("column_set_aside", "note", f"In the training rows, {named}.", "", columns)
@@ -87,7 +94,8 @@ def prepare(spec: Spec, tables: Tables) -> Prepared:
     options, table, named, response = spec.columns, tables.table, tables.named, tables.response
     design, set_aside = _choose_terms(spec, tables)
     _refuse_unused(spec, named, design)
-    table.check_cells([named.target, *named.special.values()], features=design.input_named)
+    others = [named.target, *named.special.values(), *named.keys]
+    table.check_cells(others, features=design.input_named)
     check_numbers(table, response, design, named.special.get("time"))
     totals = (
         refusing_a_total(table, response.target) if spec.file.skip_footer is None else ready(None)
@@ -97,7 +105,20 @@ def prepare(spec: Spec, tables: Tables) -> Prepared:
     _check_some_rows(table, usable)
     fills = options.missing == "auto" and usable.policy != "drop"
     prepared = Prepared(table, None, named, design, response, usable, *keys, set_aside, fills)
+    if named.absorbed:
+        rows, gone = pruned(usable.rows, prepared.keys.absorbed.values())
+        check_rows_left(rows, named)
+        prepared = prepared.replace(usable=usable.replace(rows=rows), pruned=gone)
     return _with_test_data(spec, prepared, tables, tables.test) if tables.test else prepared
+
+
+def check_rows_left(rows: Mask, named: Named) -> None:
+    if not rows.any():
+        raise TooLittleData(
+            f"The effects of {listing(named.absorbed)} fit every training row exactly, so none is "
+            "left to fit on.",
+            "Absorb only columns whose labels repeat.",
+        )
 
 
 def _with_test_data(spec: Spec, prepared: Prepared, tables: Tables, table: Table) -> Prepared:
@@ -147,11 +168,9 @@ def _refuse_unused(spec: Spec, named: Named, design: Design) -> None:
         )
 
 
-def _keys(table: Table, tables: Tables) -> Scan[tuple[dict[str, Floats], Past | None]]:
-    named = tables.named
-    keys = {role: table.keys(name) for role, name in named.key_roles.items()}
-    past = gathering_past(tables.timeline(named.series), tables.response.target)
-    return together(by_name(keys), past)
+def _keys(table: Table, tables: Tables) -> Scan[tuple[Keys, Past | None]]:
+    past = gathering_past(tables.timeline(tables.named.series), tables.response.target)
+    return together(reading_keys(table, tables.named), past)
 
 
 def _check_some_rows(table: Table, usable: Usable) -> None:
@@ -168,7 +187,8 @@ def _choose_terms(spec: Spec, tables: Tables) -> tuple[Design, list[Finding]]:
     if not named.lists_features:
         taken = {*named.dropped, *named.by, *(named.roles.keys() - named.labelled)}
         candidates = [name for name in table.source.first.names if name not in taken]
-        features, set_aside = default_features(table, candidates, labelled.union(named.exact))
+        asked = labelled.union(named.exact)
+        features, set_aside = default_features(table, candidates, asked, spec.has_penalty)
     products: list[list[Factor]] = [[Number(name)] for name in features]
     if formula:
         products, has_intercept = formula.expand(features)
@@ -179,8 +199,10 @@ def _choose_terms(spec: Spec, tables: Tables) -> tuple[Design, list[Finding]]:
         for each in products
         if all(dropped.isdisjoint([f.column, *named.sources(f.column)]) for f in each)
     ]
-    used = {factor.column for product in products for factor in product}
-    if not products and not (formula and intercept):
+    used = {factor.column for product in products for factor in product}.union(named.absorbed)
+    if named.absorbed and not intercept:
+        raise UsageError("Absorbed effects hold the intercept, so it cannot be left out.")
+    if not used and not (formula and intercept):
         why = " ".join(finding.message for finding in set_aside)
         raise TooLittleData(
             f"{table.source.name} has no feature beside {quoted(named.target)}. {why}".strip(),
@@ -199,7 +221,7 @@ def _choose_terms(spec: Spec, tables: Tables) -> tuple[Design, list[Finding]]:
         )
         for name in (*references, *firsts, *exact)
     }
-    design = build_design(products, columns, labelled, settings, intercept)
+    design = build_design(products, columns, labelled, settings, intercept, named.absorbed)
     in_use = design.sources
     remaining = (
         f.replace(columns=tuple(c for c in f.columns if c not in in_use)) for f in set_aside

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from regress_cli.design.singletons import Pruned, pruned
 from regress_cli.errors import TooLittleData, UsageError
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Ints
@@ -14,7 +15,7 @@ from regress_cli.spec.options import CovarianceSpec, SearchSpec
 from regress_cli.spec.spec import Spec
 from regress_cli.table.split import SMALL_FILE, Split, Splitter
 from regress_cli.table.threads import thread_count
-from regress_cli.workflow.preparing import Prepared
+from regress_cli.workflow.preparing import Prepared, check_rows_left
 
 _TEST_SHARE = 0.2
 
@@ -41,10 +42,13 @@ def describe_split(spec: Spec, prepared: Prepared) -> str:
 
 
 def task_on_split(spec: Spec, prepared: Prepared) -> Task:
-    splitter, usable = Splitter.of(spec.split.seed, prepared.keys), prepared.usable.rows
+    splitter, usable = Splitter.of(spec.split.seed, prepared.keys.of_split), prepared.usable.rows
     own, share = prepared.own_rows, held_out_share(spec, prepared)
     train, test = splitter.hold_out(usable[:own], share)
     test = np.concatenate([test, own + np.flatnonzero(usable[own:])])
+    is_only_scored, gone = spec.refits and len(test), prepared.pruned
+    if not is_only_scored:
+        train, gone = _pruned(prepared, train)
     if len(train) < 2:
         name = prepared.table.source.name
         raise TooLittleData(f"{name} leaves one row to train on; a fit needs more.")
@@ -60,16 +64,33 @@ def task_on_split(spec: Spec, prepared: Prepared) -> Task:
     else:
         folds = _unscored_folds(spec, prepared, spec.estimators, train)
     task = _task(spec, prepared, splitter.assign(len(usable), train, test, folds))
-    if spec.refits and len(test):  # this fit is only scored, so its standard errors go unread
+    if is_only_scored:  # so its standard errors go unread
         task = task.replace(covariance=CovarianceSpec())
-    return task.replace(test_share=share, by_leverage=by_leverage)
+    return task.replace(test_share=share, by_leverage=by_leverage, pruned=gone)
 
 
 def task_on_all_rows(spec: Spec, prepared: Prepared, estimator: Estimator) -> Task:
-    splitter, usable = Splitter.of(spec.split.seed, prepared.keys), prepared.usable.rows
+    splitter, usable = Splitter.of(spec.split.seed, prepared.keys.of_split), prepared.usable.rows
     train, test = splitter.hold_out(usable, 0)
+    train, gone = _pruned(prepared, train)
     folds = _unscored_folds(spec, prepared, [estimator], train)
-    return _task(spec, prepared, splitter.assign(len(usable), train, test, folds))
+    task = _task(spec, prepared, splitter.assign(len(usable), train, test, folds))
+    return task.replace(pruned=gone)
+
+
+def _pruned(prepared: Prepared, train: Ints) -> tuple[Ints, Pruned]:
+    """Zeros go only now, from the training rows: no target may decide which rows are tested."""
+    table, response, absorbed = prepared.table, prepared.response, prepared.keys.absorbed
+    is_as_prepared = len(train) == np.count_nonzero(prepared.usable.rows) and not prepared.test_data
+    if not absorbed or (is_as_prepared and response.is_gaussian):
+        return train, prepared.pruned
+    rows, is_positive = np.zeros(table.rows, bool), None
+    rows[train] = True
+    if not response.is_gaussian:
+        is_positive = table.reduce("Reading the target", table.keys(response.target)) > 0
+    rows, gone = pruned(rows, absorbed.values(), is_positive)
+    check_rows_left(rows, prepared.named)
+    return train[rows[train]], prepared.pruned + gone
 
 
 def _task(spec: Spec, prepared: Prepared, split: Split) -> Task:
@@ -85,6 +106,7 @@ def _task(spec: Spec, prepared: Prepared, split: Split) -> Task:
         solver=spec.solver,
         covariance=spec.covariance,
         keys=prepared.keys,
+        penalised=spec.has_penalty,
         untested=prepared.fills_by_default,
         quantile=spec.quantile,
     )
@@ -100,7 +122,7 @@ def _unscored_folds(
     """With no score wanted, folds serve only to size intervals, and a classical fit needs none."""
     if _is_classical(spec, estimators) and not prepared.fills_by_default:
         return 0
-    splitter = Splitter.of(spec.split.seed, prepared.keys)
+    splitter = Splitter.of(spec.split.seed, prepared.keys.of_split)
     folds = min(int(SearchSpec.cv), splitter.most_folds(train))
     return folds if folds > 1 else 0
 
@@ -110,10 +132,11 @@ def _check_leverage_serves(spec: Spec, prepared: Prepared, rows: int) -> None:
     needs_folds = spec.search.search == "grid" or spec.search.rule == "1se"
     is_plain = _is_classical(spec, spec.estimators) and prepared.response.link is LINKS["identity"]
     learns_knots = any(each.knots_to_learn for each in prepared.design.numbers)
-    if fills or learns_knots or needs_folds or not is_plain:
+    if fills or learns_knots or needs_folds or not is_plain or len(prepared.named.absorbed) > 1:
         raise UsageError(
             f"--cv loo would refit {rows:,} times here, and is refused above "
             f"{limits.LEAVE_ONE_OUT_REFITS} rows. Its formula serves OLS alone, without filled "
-            "gaps, knots to learn, --log-target, --rule 1se or --search grid.",
+            "gaps, knots to learn, two absorbed columns, --log-target, --rule 1se or "
+            "--search grid.",
             "Use --cv 10.",
         )

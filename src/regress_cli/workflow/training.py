@@ -83,8 +83,9 @@ def train(spec: Spec, tables: Tables) -> Trained:
 
     # The scores, the record of the training file and the checks share the last pass.
     design, penalised = final.whole.design, estimator.kind.penalised
-    se, summary = spec.covariance.name, final.whole.training
-    collinearity = measure_collinearity(design, summary, penalised, se, spec.diagnosis)
+    collinearity = measure_collinearity(
+        final.whole, penalised, spec.covariance.name, spec.diagnosis
+    )
     screened, training = prepared.screened, final.problem.task.split.training()
     checking = examining(
         screened.replace(noticed=[with_consequence(each, final) for each in screened.noticed]),
@@ -94,7 +95,7 @@ def train(spec: Spec, tables: Tables) -> Trained:
         HeldOut(scored.whole.design, split),
         collinearity,
     )
-    is_grouped = "group" in prepared.keys
+    is_grouped = "group" in prepared.keys.of_split
     repeating = finding_repeats(design, prepared.response, split, table.places, is_grouped)
     recording = together(_recording(spec, tables, prepared, final.problem.study), repeating)
     scoring = together(
@@ -137,7 +138,8 @@ def _problem(study: Study, estimator: Estimator) -> Problem:
             "Use fewer features.",
             [Tip("Or use --model ridge or --model lasso.", {"model": "ridge"})],
         )
-    return summarise_folds(study, design, streamed=task.solver.solver == "sgd")
+    penalised, streamed = estimator.kind.penalised, task.solver.solver == "sgd"
+    return summarise_folds(study, design, penalised=penalised, streamed=streamed)
 
 
 def _scoring(
@@ -186,6 +188,7 @@ def _recording(spec: Spec, tables: Tables, prepared: Prepared, study: Study) -> 
             weights=reading(response.weights),
             exposure=reading(response.exposure),
             keys={name: reading(name) for name in named.keys},
+            clusters=tuple(named.clusters),
             missing=prepared.usable.policy,
             na=spec.file.na,
             decimal=","
