@@ -101,7 +101,7 @@ def test_predict_writes_a_part_for_each_part(address, parts):
     )
 
 
-@pytest.mark.parametrize("row", ["1,call us,3,4,l1,5,6", "1,2,3,4,l1,5,6,7"])
+@pytest.mark.parametrize("row", ["1,call us,3,4,l1,5,6,7", "1,2,3,4,l1,5,6,7,8"])
 def test_a_bad_cell_gives_the_same_message(address, parts, row):
     with Path("parts/1.csv").open("a") as stream:
         stream.write(row + "\n")

@@ -16,6 +16,8 @@ from regress_cli.design.levels import UNSEEN
 from regress_cli.linalg import Ints, Mask
 from regress_cli.table.chunk import Chunk
 
+_GLANCE = 5000
+
 
 def with_sets(design: Design, pairs: Mapping[tuple[int, int], Any]) -> Design:
     """`pairs` are those of its SparseSummary."""
@@ -32,12 +34,14 @@ def with_sets(design: Design, pairs: Mapping[tuple[int, int], Any]) -> Design:
 
 def _sets_of(table: Any) -> list[Ints] | None:
     """Of its rows and of its columns. None if all are in one."""
-    rows, columns = table.shape
-    if np.diff(table.indptr).max() == columns:
-        return None
     from scipy.sparse import csr_array
+
+    rows, columns = table.shape
+    if (table[:_GLANCE] != 0).sum(axis=1).max() == columns:  # such as a worker in every year
+        return None
     from scipy.sparse.csgraph import connected_components
 
+    table = csr_array(table)
     starts = np.pad(table.indptr, (0, columns), "edge")
     graph = csr_array((table.data, table.indices + rows, starts), (rows + columns,) * 2)
     count, sets = connected_components(graph, directed=False)

@@ -58,9 +58,9 @@ class LevelIndex:
         if self._table is None:
             levels = np.searchsorted(numbers[:-1], values)
         else:
-            slots = np.fmin(np.fmax(values, numbers[0]), numbers[-1]) - numbers[0]
-            levels = self._table[slots.astype(np.intp)]
-        levels[numbers[levels] != values] = UNSEEN
+            with np.errstate(invalid="ignore"):  # whichever slot a gap gets, it is not equal
+                levels = self._table.take((values - numbers[0]).astype(np.intp), mode="clip")
+        levels[numbers.take(levels) != values] = UNSEEN
         if self._ends_blank:
             levels[np.isnan(values)] = len(numbers)
         return levels

@@ -216,7 +216,7 @@ def _marked(design: Design, summary: Summary, response: Response, is_whole: bool
     if not design.absorbed or not isinstance(summary, SparseSummary):
         return design
     if not response.is_gaussian:
-        is_empty = (summary.sums[-1] == 0) & (summary.totals > 0)
+        is_empty = (summary.sums[:, -1] == 0) & (summary.totals > 0)
         spans = zip(design.absorbed, summary.layout.spans, strict=True)
         empty: dict[Factor, Ints] = {own: np.flatnonzero(is_empty[span]) for own, span in spans}
         design = design.with_factors(

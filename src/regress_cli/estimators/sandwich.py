@@ -14,7 +14,7 @@ from regress_cli.estimators.level_errors import LevelScores, has_level_errors
 from regress_cli.estimators.memory import check_memory
 from regress_cli.estimators.task import Task
 from regress_cli.estimators.whitener import FULL_LEVERAGE, Whitener
-from regress_cli.linalg import Floats, Ints
+from regress_cli.linalg import Floats, Ints, Mask
 from regress_cli.linalg.inference import newey_west_rows
 from regress_cli.linalg.summary import compress
 from regress_cli.linalg.totals import PairTotals, Totals, ranked
@@ -24,6 +24,8 @@ from regress_cli.table.split import Rows
 from regress_cli.wording import quoted
 
 _LEVERAGE_POWER = {"hc2": 0.5, "hc3": 1.0}
+# This many rows nearly always show that an effect is not nested.
+_GLANCE = 20_000
 
 
 class Meat(Record, frozen=True):
@@ -67,13 +69,13 @@ def _row_by_row(task: Task, whiten: Whitener, df: int) -> Scan[Meat]:
         scores, by_level = rows * residuals[:, None], None
         if has_levels:
             own, (entries,) = residuals * np.sqrt(batch.weights), design.entries(batch)
-            products = np.vstack([own, scores.T]) * own
-            by_level = Totals.of(design.sparse[0].width, entries.columns, products)
+            values = np.column_stack([own, scores])
+            by_level = Totals.of(design.sparse[0].width, entries.columns, values, own)
         return compress(scores), by_level
 
     def meat(found: tuple[Floats, Totals | None]) -> Meat:
         rows, by_level = found
-        levels = LevelScores.of_rows(design, by_level.table()) if by_level else None
+        levels = LevelScores.of_rows(design, by_level.table().T) if by_level else None
         return Meat(rows, training.count / df if se == "hc1" else 1.0, df, levels=levels)
 
     return design.scan(
@@ -116,10 +118,9 @@ def _summing(task: Task, whiten: Whitener, rows: Rows, codes: Ints) -> Scan[Floa
     size = int(codes.max()) + 1
 
     def per_batch(batch: Batch, own: Ints) -> Totals:
-        return Totals.of(size, own, whiten.scores(batch).T)
+        return Totals.of(size, own, whiten.rows(batch), whiten.residuals(batch))
 
-    totals = whiten.design.scan(task.response, rows, per_batch, by_row=[codes])
-    return totals.then(lambda found: found.table().T)
+    return whiten.design.scan(task.response, rows, per_batch, by_row=[codes]).then(Totals.table)
 
 
 def _overlap(task: Task, whiten: Whitener, first: Ints, second: Ints) -> Scan[Floats]:
@@ -154,15 +155,18 @@ def _nested_levels(task: Task, whiten: Whitener) -> int:
     mask, keys, free = task.split.training().mask, task.keys, 0
     for labels in whiten.design.absorbed:
         if labels.column in keys.clusters or any(
-            _is_nested(keys.absorbed[labels.column][mask], own[mask])
+            _is_nested(keys.absorbed[labels.column], own, mask[:_GLANCE])
+            and _is_nested(keys.absorbed[labels.column], own, mask)
             for own in keys.clusters.values()
         ):
             free += len(labels.levels) - 1
     return free
 
 
-def _is_nested(levels: Ints, clusters: Ints) -> bool:
-    of_level = np.zeros(int(levels.max()) + 1, clusters.dtype)
+def _is_nested(levels: Ints, clusters: Ints, rows: Mask) -> bool:
+    """In some of the first rows."""
+    levels, clusters = levels[: len(rows)][rows], clusters[: len(rows)][rows]
+    of_level = np.zeros(int(levels.max(initial=0)) + 1, clusters.dtype)
     of_level[levels] = clusters
     return bool((of_level[levels] == clusters).all())
 

@@ -80,7 +80,7 @@ def find_separation(
 
     def counting(term: Product) -> Scan[Totals]:
         def count(batch: Batch) -> Totals:
-            sides = np.array([batch.actual <= 0, batch.actual > 0])
+            sides = np.column_stack([batch.actual <= 0, batch.actual > 0]) * 1.0
             return Totals.of(term.width, term.entries(batch).columns, sides)
 
         return design.scan(task.response, task.split.training(), count)
@@ -90,7 +90,7 @@ def find_separation(
         "Separating", together(of_dense, each(map(counting, design.sparse)))
     )
     for own in counts:
-        ranges = ranges.with_sparse(own.table())
+        ranges = ranges.with_sparse(own.table().T)
     (low_of_0, low), (high_of_0, high) = ranges.low, ranges.high
     is_binary, (zeros, others) = FAMILIES[task.response.family].is_binary, ranges.rows
     is_label = np.zeros(design.width, bool)

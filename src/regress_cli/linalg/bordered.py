@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from regress_cli.linalg import Floats, Mask, ratio
-from regress_cli.linalg.solution import Solution
+from regress_cli.linalg.solution import Solution, scattered
 from regress_cli.linalg.sparse_summary import SparseSummary
 
 # Of the equations' residual, relative to the target's length.
@@ -21,7 +21,6 @@ _TOLERANCE = 1e-11
 _MOST_ITERATIONS = 50_000
 # Of a column's sum of squares. If others leave less of it, it is a combination of them.
 _ROUNDING = 1e-12
-_NARROW = 24
 # After this many iterations, multiplying the elimination out is likely to pay, unless that takes
 # more products than the second number for each pair of levels.
 _SLOW_ITERATIONS, _PRODUCTS_A_PAIR = 12, 30
@@ -32,33 +31,42 @@ class NormalEquations:
 
     def __init__(self, summary: SparseSummary, intercept: bool) -> None:
         layout, root = summary.layout, summary.dense.root(intercept)
-        self.summary, self.intercept = summary, intercept
-        # The intercept, the dense columns and the target, with all the columns.
-        dense = np.zeros((layout.dense + 2, layout.dense + 2))
-        dense[0, 0], dense[1:, 1:] = summary.weight * intercept, root.T @ root
-        sparse = np.vstack([summary.totals * intercept, summary.border(intercept)])
-        self.products = np.hstack([dense[:, :-1], sparse])
-        self.diagonal = np.append(dense.diagonal()[:-1], summary.diagonal)
-        # Of each dense column, and of the target.
-        self.squares = dense.diagonal()[1:]
-
-        wide = next(
-            index
-            for index, term in enumerate(layout.terms)
-            if term.width > _NARROW or index == len(layout.terms) - 1
-        )
-        self.spans = [
-            slice(s.start + len(dense) - 1, s.stop + len(dense) - 1) for s in layout.spans
-        ]
-        self.near, self.last = slice(0, self.spans[wide].start), self.spans[-1]
+        self.summary, self.intercept, first = summary, intercept, layout.dense + 1
+        self.spans = [slice(span.start + first, span.stop + first) for span in layout.spans]
+        # The border's columns, those of the other wide terms, and those of the widest.
+        self.near, self.last = slice(0, self.spans[layout.narrow].start), self.spans[-1]
         self.between = slice(self.near.stop, self.last.start)
-        self.border = np.vstack([self.products[:-1], *map(self._rows_of, range(wide))])
-        self._wide = range(wide, len(layout.terms) - 1)
+        self._wide = range(layout.narrow, len(layout.terms) - 1)
+        # Each column's cross-product with each dense column, and with the target.
+        self.products = np.zeros((self.last.stop, first))
+        self.products[1:first] = root[:, :-1].T @ root
+        np.outer(summary.totals, summary.dense.mean * -intercept, out=self.products[first:])
+        self.products[first:] += summary.sums
+        # Of each dense column, and of the target.
+        self.squares = np.einsum("ij,ij->j", root, root)
+        constant = summary.weight * intercept
+        self.diagonal = np.concatenate([[constant], self.squares[:-1], summary.diagonal])
 
     @property
     def target(self) -> Floats:
         """Its cross-product with each column."""
-        return self.products[-1]
+        return self.products[:, -1]
+
+    @cached_property
+    def border(self) -> Floats:
+        """Each column's cross-product with each of the border's."""
+        first, spans = self.spans[0].start, self.spans
+        border = np.zeros((self.last.stop, self.near.stop))
+        border[0, 0], border[first:, 0] = self.diagonal[0], self.summary.totals * self.intercept
+        border[:, 1:first] = self.products[:, :-1]
+        for term, own in enumerate(spans[: self.summary.layout.narrow]):
+            border[:first, own], border[own, own] = (
+                border[own, :first].T,
+                np.diag(self.diagonal[own]),
+            )
+            for other in (each for each in range(len(spans)) if each != term):
+                border[spans[other], own] = self._between(other, term)
+        return border
 
     def solution(self, point: Floats) -> Solution:
         summary, slopes = self.summary, point[1:]
@@ -69,8 +77,8 @@ class NormalEquations:
 
     def times(self, point: Floats) -> Floats:
         near, between, last = self.near, self.between, self.last
-        product = point[near] @ self.border + self.diagonal * point
-        product[near] = self.border @ point
+        product = self.border @ point[near] + self.diagonal * point
+        product[near] = point @ self.border
         if self._wide:
             across, among = self._pairs
             product[between] += across.T @ point[last] + among @ point[between]
@@ -88,17 +96,17 @@ class NormalEquations:
         between, last, diagonal = self.between, self.last, self.diagonal + ridge
         free = free & (self.diagonal > 0)
         near, inverse = np.flatnonzero(free[self.near]), _inverse(diagonal[last], free[last])
-        border = self.border if len(near) == len(self.border) else self.border[near]
-        scaled = border[:, last] * inverse
-        corner = border[:, near] + np.diag(ridge[near]) - scaled @ border[:, last].T
-        whitener = _whitener(corner, diagonal[near])
+        border, scaled = self.border, self.border[last] * inverse[:, None]
+        corner = border[self.near] + np.diag(ridge[self.near]) - scaled.T @ border[last]
+        whitener = _whitener(corner[np.ix_(near, near)], diagonal[near])
+        whitener = scattered(whitener, near, self.near.stop)
 
         points, converged = np.zeros(sides.shape), True
-        points[last] = sides[last] * inverse[:, None]
-        left = whitener.T @ (sides[near] - scaled @ sides[last])
+        np.multiply(sides[last], inverse[:, None], out=points[last])
+        left = whitener.T @ (sides[self.near] - scaled.T @ sides[last])
         if self._wide:
             across, among = self._pairs
-            side = (border[:, between].T - across.T @ scaled.T) @ whitener
+            side = (border[between] - across.T @ scaled) @ whitener
             schur = _Schur(across, among, diagonal[between], inverse, side)
             remaining = sides[between] - across.T @ points[last] - side @ left
             points[between], converged = _conjugate_gradients(
@@ -106,21 +114,13 @@ class NormalEquations:
             )
             left -= side.T @ points[between]
             points[last] -= (across @ points[between]) * inverse[:, None]
-        points[near] = whitener @ left
-        points[last] -= scaled.T @ points[near]
+        points[self.near] = whitener @ left
+        points[last] -= scaled @ points[self.near]
         return points, converged
 
     def _between(self, a: int, b: int) -> Any:
         """Two different terms' cross-product."""
         return self.summary.pairs[a, b] if a > b else self.summary.pairs[b, a].T
-
-    def _rows_of(self, term: int) -> Floats:
-        own = self.spans[term]
-        blocks = (
-            np.diag(self.diagonal[own]) if other == term else self._between(term, other).toarray()
-            for other in range(len(self.spans))
-        )
-        return np.hstack([self.products[:-1, own].T, *blocks])
 
     @cached_property
     def _pairs(self) -> tuple[Any, Any]:
@@ -144,7 +144,8 @@ class _Schur:
         self.across, self.among, self.side = across, among, side
         # The nudge keeps rounding from growing where the equations are singular.
         self.diagonal, self.inverse = diagonal * (1 + _ROUNDING / 10), inverse
-        self.calls, self.is_multiplied_out = 0, False
+        self.scaled, self.calls, self.is_multiplied_out = across.copy(), 0, False
+        self.scaled.data *= inverse.repeat(np.diff(across.indptr))
 
     def preconditioner(self, free: Mask) -> Floats:
         """Zero for a level that the widest term accounts for."""
@@ -156,11 +157,10 @@ class _Schur:
         if self.calls == _SLOW_ITERATIONS:
             products = (np.diff(across.indptr).astype(float) ** 2).sum()
             if products <= _PRODUCTS_A_PAIR * across.nnz:
-                scaled = across.multiply(self.inverse[:, None]).tocsr()
-                self.among, self.is_multiplied_out = self.among - across.T @ scaled, True
+                self.among, self.is_multiplied_out = self.among - across.T @ self.scaled, True
         product = self.diagonal[:, None] * points + self.among @ points
         if not self.is_multiplied_out:
-            product -= across.T @ ((across @ points) * self.inverse[:, None])
+            product -= across.T @ (self.scaled @ points)
         return product - self.side @ (self.side.T @ points)
 
 

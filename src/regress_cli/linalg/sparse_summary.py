@@ -4,9 +4,10 @@ Such a term's own cross-product is diagonal. So it takes a few sums for each of 
 for two such terms a sum for each pair of columns that occurs.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
-from itertools import accumulate, combinations, pairwise
+from itertools import accumulate, pairwise, takewhile
 from operator import add
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from regress_cli.record import Record
 
 # Of a column's sum of squares. With less of it about its mean, it is constant.
 _ROUNDING = 1e-12
+_NARROW = 24
 
 
 class Entries(NamedTuple):
@@ -67,6 +69,12 @@ class Layout(Record, frozen=True):
     def sparse(self) -> int:
         return self.spans[-1].stop
 
+    @cached_property
+    def narrow(self) -> int:
+        """How many of the first terms have so few columns that their pairs are held dense."""
+        widths = (term.width for term in self.terms[:-1])
+        return len(list(takewhile(lambda width: width <= _NARROW, widths)))
+
     def matrix(self, rows: Sequence[Entries], multipliers: Floats, divisors: Floats) -> Any:
         """The sparse columns as SciPy holds them, with each row and each column scaled."""
         from scipy.sparse import csr_array
@@ -94,11 +102,11 @@ class SparseSummary(Summary, frozen=True, kw_only=True):
     # Of the dense columns and the target.
     of_dense: Summary
     # Weighted sums, not centred, for each sparse column z: of z; of z squared; and of z times
-    # each dense column and the target, a row each.
+    # each dense column and the target, in a row.
     totals: Floats
     diagonal: Floats
     sums: Floats
-    # By (later term, earlier term): their cross-product, as a sparse array.
+    # By (later term, earlier term): their cross-product. It is sparse, unless one is narrow.
     pairs: Mapping[tuple[int, int], Any]
 
     @classmethod
@@ -132,17 +140,15 @@ class SparseSummary(Summary, frozen=True, kw_only=True):
     def dense(self) -> Summary:
         return self.of_dense
 
-    def border(self, centred: bool) -> Floats:
         """The cross-product of the dense columns and the target with the sparse columns."""
-        return self.sums - np.outer(self.dense.mean, self.totals) if centred else self.sums
 
     def products(self, coefficients: Floats) -> Floats:
         is_sparse = slice(self.layout.dense, -1)
         own, dense = coefficients[is_sparse], np.delete(coefficients, is_sparse, axis=0)
         means, spans = self.dense.mean, self.layout.spans
         along = self.totals @ own
-        of_dense = self.dense.products(dense) + self.sums @ own - np.multiply.outer(means, along)
-        of_sparse = self.sums.T @ dense + (own.T * self.diagonal).T
+        of_dense = self.dense.products(dense) + self.sums.T @ own - np.multiply.outer(means, along)
+        of_sparse = self.sums @ dense + (own.T * self.diagonal).T
         of_sparse -= np.multiply.outer(self.totals, means @ dense + along / self.weight)
         for (later, earlier), pairs in self.pairs.items():
             of_sparse[spans[later]] += pairs @ own[spans[earlier]]
@@ -171,7 +177,9 @@ class SparseSums(Record, frozen=True):
     layout: Layout
     dense: Summary
     terms: Sequence[Totals]
-    pairs: Mapping[tuple[int, int], PairTotals]
+    # Of the squares, for the terms that are not indicators.
+    squares: Mapping[int, Totals]
+    pairs: Mapping[tuple[int, int], Any]
 
     @classmethod
     def of(
@@ -183,36 +191,40 @@ class SparseSums(Record, frozen=True):
         spread_only: bool = False,
     ) -> "SparseSums":
         """`matrix` has the dense columns and the target, and is overwritten."""
-        weighted = np.empty((matrix.shape[1] + 1, len(matrix)))
-        weighted[0] = 1 if weights is None else weights
-        np.multiply(matrix.T, weighted[0], out=weighted[1:])
-        terms, widths = [], [term.width for term in layout.terms]
-        for term, own in zip(layout.terms, rows, strict=True):
-            values = own.times(weighted)
-            values = values if term.is_indicator else np.vstack([values, own.times(values[0])])
-            terms.append(Totals.of(term.width, own.columns, values))
-        pairs = {
-            (b, a): PairTotals.of(
-                (widths[b], widths[a]),
-                rows[b].columns,
-                rows[a].columns,
-                rows[a].times(rows[b].times(weighted[0])),
-            )
-            for a, b in combinations(range(len(rows)), 2)
-        }
-        return cls(layout, summarise(matrix, weights, spread_only=spread_only), terms, pairs)
+        columns, ones = np.empty((len(matrix), matrix.shape[1] + 1)), np.ones((len(matrix), 1))
+        columns[:, :1], columns[:, 1:] = ones, matrix
+        sizes = [own.times(ones[:, 0] if weights is None else weights) for own in rows]
+        terms, squares, pairs = [], {}, dict[tuple[int, int], Any]()
+        for b, (term, own) in enumerate(zip(layout.terms, rows, strict=True)):
+            terms.append(Totals.of(term.width, own.columns, columns, sizes[b]))
+            if not term.is_indicator:
+                squares[b] = Totals.of(term.width, own.columns, ones, own.times(sizes[b]))
+            for a, (earlier, other) in enumerate(zip(layout.terms[:b], rows, strict=False)):
+                shape, products = (term.width, earlier.width), other.times(sizes[b])
+                if a < layout.narrow:
+                    cells = own.columns * earlier.width + other.columns
+                    pairs[b, a] = Totals.of(math.prod(shape), cells, ones, products)
+                else:
+                    pairs[b, a] = PairTotals.of(shape, own.columns, other.columns, products)
+        dense = summarise(matrix, weights, spread_only=spread_only)
+        return cls(layout, dense, terms, squares, pairs)
 
     def __add__(self, other: "SparseSums") -> "SparseSums":
-        terms = list(map(add, self.terms, other.terms))
-        pairs = {key: own + other.pairs[key] for key, own in self.pairs.items()}
-        return SparseSums(self.layout, merge(self.dense, other.dense), terms, pairs)
+        return SparseSums(
+            self.layout,
+            merge(self.dense, other.dense),
+            list(map(add, self.terms, other.terms)),
+            {key: own + other.squares[key] for key, own in self.squares.items()},
+            {key: own + other.pairs[key] for key, own in self.pairs.items()},
+        )
 
     def summary(self) -> SparseSummary:
-        tables, columns = [each.table() for each in self.terms], len(self.dense.origin)
-        totals = np.concatenate([table[0] for table in tables])
-        diagonal = np.concatenate(
-            [table[-1 if len(table) > columns + 1 else 0] for table in tables]
-        )
-        sums = np.hstack([table[1 : columns + 1] for table in tables])
-        pairs = {key: own.table() for key, own in self.pairs.items()}
-        return SparseSummary.of(self.layout, self.dense, totals, diagonal, sums, pairs)
+        layout, table = self.layout, np.concatenate([each.table() for each in self.terms])
+        totals, diagonal = table[:, 0].copy(), table[:, 0].copy()
+        for term, own in self.squares.items():
+            diagonal[layout.spans[term]] = own.table()[:, 0]
+        pairs = {
+            (b, a): own.table().reshape(layout.terms[b].width, layout.terms[a].width)
+            for (b, a), own in self.pairs.items()
+        }
+        return SparseSummary.of(layout, self.dense, totals, diagonal, table[:, 1:], pairs)

@@ -1,5 +1,6 @@
 """Sums by label that merge across chunks, in time that follows the rows and not the labels."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,36 +29,43 @@ class Totals(Record, frozen=True):
     """Of some quantities, by code. Rows wait until there are as many of them as there are codes."""
 
     codes: int
-    # Each is some rows' codes, and a row of values for each quantity.
-    waiting: tuple[tuple[Ints, Floats], ...] = ()
+    # Each is some rows' codes, their weights, and their values with a column for each quantity.
+    waiting: tuple[tuple[Ints, Floats, Floats], ...] = ()
     added: Floats | None = None
 
     @classmethod
-    def of(cls, size: int, codes: Ints, values: Floats) -> "Totals":
-        return cls(size, ((codes, values),))._settled()
+    def of(cls, size: int, codes: Ints, values: Floats, weights: Floats | None = None) -> "Totals":
+        weights, low = np.ones(len(codes)) if weights is None else weights, codes.min()
+        if 2 * (span := int(codes.max() - low) + 1) < len(codes):  # as in a sorted file
+            values = _summed(span, codes - low, weights, values)
+            codes, weights = np.arange(low, low + span), np.ones(span)
+        return cls(size, ((codes, weights, values),))._settled()
 
     def __add__(self, other: "Totals") -> "Totals":
         added = _plus(self.added, other.added)
         return Totals(self.codes, self.waiting + other.waiting, added)._settled()
 
     def table(self) -> Floats:
-        """A row for each quantity, and a column for each code."""
+        """A row for each code."""
         if not self.waiting:
             assert self.added is not None
             return self.added
-        codes, values = self.waiting[0]
-        if len(self.waiting) > 1:
-            codes, values = (
-                np.concatenate(own, axis=-1) for own in zip(*self.waiting, strict=True)
-            )
-        table = np.empty((len(values), self.codes))
-        for sums, each in zip(table, values, strict=True):
-            sums[:] = np.bincount(codes, each, self.codes)
-        return _plus(table, self.added)
+        table = _summed(self.codes, *_joined(self.waiting))
+        return table if self.added is None else np.add(table, self.added, out=table)
 
     def _settled(self) -> "Totals":
-        is_due = sum(len(codes) for codes, _ in self.waiting) >= self.codes
+        is_due = sum(len(codes) for codes, *_ in self.waiting) >= self.codes
         return Totals(self.codes, (), self.table()) if is_due else self
+
+
+def _summed(size: int, codes: Ints, weights: Floats, values: Floats) -> Floats:
+    from scipy.sparse import csc_array
+
+    return csc_array((weights, codes, np.arange(len(codes) + 1)), (size, len(codes))) @ values
+
+
+def _joined(pieces: Sequence[tuple[Floats, ...]]) -> Iterable[Floats]:
+    return pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))
 
 
 class PairTotals(Record, frozen=True):
@@ -70,12 +78,12 @@ class PairTotals(Record, frozen=True):
 
     @classmethod
     def of(cls, shape: tuple[int, int], left: Ints, right: Ints, values: Floats) -> "PairTotals":
-        cells = shape[0] * shape[1]
-        if cells < len(values):
-            values = np.bincount(left * shape[1] + right, values, cells)
-            left, right = np.nonzero(values.reshape(shape))
-            values = values[values != 0]
-        return cls(shape, ((values.copy(), left.astype(np.int32), right.astype(np.int32)),))
+        """A run of rows with the same pair, as a panel has, is added up at once."""
+        starts = np.flatnonzero(
+            np.append(True, (left[1:] != left[:-1]) | (right[1:] != right[:-1]))
+        )
+        left, right = left[starts].astype(np.int32), right[starts].astype(np.int32)
+        return cls(shape, ((np.add.reduceat(values, starts), left, right),))
 
     def __add__(self, other: "PairTotals") -> "PairTotals":
         both = PairTotals(self.shape, self.waiting + other.waiting, _plus(self.added, other.added))
@@ -89,7 +97,7 @@ class PairTotals(Record, frozen=True):
 
         if not self.waiting:
             return self.added
-        values, left, right = map(np.concatenate, zip(*self.waiting, strict=True))
+        values, left, right = _joined(self.waiting)
         return _plus(coo_array((values, (left, right)), self.shape).tocsr(), self.added)
 
 

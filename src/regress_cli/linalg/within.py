@@ -38,8 +38,8 @@ class Effects(Record, frozen=True):
         free[0] = intercept
         for term, span in zip(layout.terms, equations.spans, strict=True):
             free[span] = term.is_main
-        sides = np.ascontiguousarray(equations.products[1:].T)
-        points, converged = equations.solve(sides, np.zeros(len(free)), free, equations.squares)
+        sides, ridge = equations.products, np.zeros(len(free))
+        points, converged = equations.solve(sides, ridge, free, equations.squares)
         intercepts = points[0] + summary.dense.mean * intercept
         return cls(layout, intercepts, points[layout.dense + 1 :], converged)
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from regress_cli.linalg import Floats, Ints, Mask
-from regress_cli.read.arrow import from_numpy, scalar, strings, to_numpy
+from regress_cli.read.arrow import from_numpy, lengths, scalar, strings, to_numpy
 from regress_cli.read.names import PADDING
 
 
@@ -155,11 +155,17 @@ def is_named(cells: pa.Array, texts: Sequence[str]) -> Mask:
     return is_in(pc.utf8_lower(trimmed(cells)), [text.strip().lower() for text in texts])
 
 
-def _classify_unusual(cells: pa.Array) -> Ints:
-    forms = np.full(len(cells), Form.WORD, np.int8)
-    lower = pc.utf8_lower(cells)
+def words_and_gaps(lower: pa.Array) -> Ints:
+    """The forms of cells that are trimmed and in lower case, if each is one or the other."""
+    forms = np.full(len(lower), Form.WORD, np.int8)
     forms[is_in(lower, _LOWER_GAPS)] = Form.GAP
-    forms[is_in(lower, [""])] = Form.BLANK
+    forms[lengths(lower) == 0] = Form.BLANK
+    return forms
+
+
+def _classify_unusual(cells: pa.Array) -> Ints:
+    lower = pc.utf8_lower(cells)
+    forms = words_and_gaps(lower)
     forms[is_in(lower, ["true", "false"])] = Form.WHOLE
     forms[matches(cells, _ACCOUNTING_ZERO)] = Form.WHOLE
     rows = np.flatnonzero(matches(cells, "[0-9]") & (forms == Form.WORD))

@@ -20,6 +20,7 @@ from regress_cli.read.spelling import (
     matches,
     pick,
     trimmed,
+    words_and_gaps,
 )
 from regress_cli.record import Record
 
@@ -54,6 +55,12 @@ class Quantities(Record, frozen=True):
     # Whether letters follow the number, and whether they touch it as in a code such as 4WD.
     has_letters: Mask
     is_tight: Mask
+
+    @classmethod
+    def of_words(cls, cells: pa.Array) -> "Quantities":
+        """Where no cell is to be taken for a number or a date."""
+        forms, never = words_and_gaps(pc.utf8_lower(trimmed(cells))), np.zeros(len(cells), bool)
+        return cls(cells, forms, never.astype(np.int32), [""], never.astype(np.int8), never, never)
 
     def within(self, span: slice) -> "Quantities":
         arrays = self.cells[span], self.forms[span], self.unit[span]

@@ -42,8 +42,13 @@ class Vocabulary:
             self._lookups[key] = np.fromiter(map(value_of, self.labels), dtype, len(self.labels))
         return self._lookups[key]
 
+    @property
+    def written(self) -> list[str]:
+        """Its labels, before any tidying."""
+        return self.labels
+
     def of(self, codes: Ints) -> list[str]:
-        return [self.labels[code] for code in codes.tolist()]
+        return list(map(self.labels.__getitem__, codes.tolist()))
 
     def only(self, codes: Ints) -> "Vocabulary":
         return Vocabulary(self.of(codes))
@@ -63,7 +68,11 @@ class RawVocabulary(Vocabulary):
 
     @cached_property
     def labels(self) -> list[str]:  # type: ignore[override]
-        return [tidy(cell) or BLANK for cell in self.cells.to_pylist()]
+        return [tidy(cell) or BLANK for cell in self.written]
+
+    @property
+    def written(self) -> list[str]:
+        return self.cells.to_pylist()
 
     def of(self, codes: Ints) -> list[str]:
         return self.only(codes).labels

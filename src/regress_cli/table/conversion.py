@@ -78,7 +78,9 @@ def type_cells(cells: Cells, plan: Plan, origin: int) -> tuple[Chunk, dict[str, 
             encoded[name] = pc.dictionary_encode(array)
         else:
             parsed[name] = pc.cast(array, pa.float64(), safe=False), mark
-    typed = _from_texts(encoded, places, plan) if encoded else {}
+    ids = {n: _as_ids(n, own, places, plan) for n, own in encoded.items() if _are_ids(n, own, plan)}
+    others = {name: own for name, own in encoded.items() if name not in ids}
+    typed = ids | (_from_texts(others, places, plan) if others else {})
     texts = {name: own.column for name, own in typed.items() if isinstance(own.column, Text)}
     numbers = {name: own.column for name, own in typed.items() if not isinstance(own.column, Text)}
     clocks = {clock_of(name): own.clock for name, own in typed.items() if own.clock is not None}
@@ -201,6 +203,19 @@ def _from_texts(
         else:
             typed[name] = _as_labels_or_dates(column, plan)
     return typed
+
+
+def _are_ids(name: str, array: pa.DictionaryArray, plan: Plan) -> bool:
+    """Very many labels, which are sure to stay text whatever they look like."""
+    is_text = name in plan.readings and plan.readings[name].kind == "text"
+    is_plain = is_text and name in plan.labelled and not gaps_in(name, plan.options.na)
+    return is_plain and len(array.dictionary) > LABELS_COUNTED
+
+
+def _as_ids(name: str, array: pa.DictionaryArray, places: Ints, plan: Plan) -> _Typed:
+    cells = Quantities.of_words(array.dictionary)
+    column = _Column(name, array.dictionary, cells, to_numpy(array.indices), places)
+    return _as_labels_or_dates(column, plan)
 
 
 def _as_numbers(column: _Column, values: Floats, plan: Plan) -> _Typed:

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from regress_cli.linalg import Floats
+from regress_cli.linalg import Floats, Ints
+from regress_cli.linalg.totals import ranked
 from regress_cli.table.chunk import BLANK, Chunk, Text
 from regress_cli.table.scan import Scan, copies, joined, scan
 
@@ -18,6 +19,29 @@ def number_keys(name: str) -> Scan[Floats]:
 def label_keys(name: str, key: Callable[[str], str] = str) -> Scan[Floats]:
     """NaN for a gap. Labels with the same `key` are one."""
     return scan(None, partial(_copy, name)).then(partial(_ranks, key))
+
+
+def label_codes(name: str, key: Callable[[str], str] = str) -> Scan[Ints]:
+    """In no order, and with one for a gap too."""
+
+    def conclude(texts: list[Text]) -> Ints:
+        codes: dict[str, int] = {}
+        found = {
+            own: np.array([codes.setdefault(k, len(codes)) for k in map(key, own.labels)], np.int32)
+            for own in dict.fromkeys(text.vocabulary for text in texts)
+        }
+        return np.concatenate([found[text.vocabulary][text.codes] for text in texts])
+
+    return scan(None, partial(_copy, name)).then(conclude)
+
+
+def number_codes(name: str) -> Scan[Ints]:
+    def conclude(keys: Floats) -> Ints:
+        if (are_gaps := ~np.isfinite(keys)).any():
+            keys[are_gaps] = keys.max(initial=0, where=~are_gaps) + 1
+        return ranked(keys)[1].astype(np.int32)
+
+    return number_keys(name).then(conclude)
 
 
 def crossed(keys: Sequence[Floats], rows: int) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import repeat
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +14,7 @@ from regress_cli.read import spelling
 from regress_cli.read.dates import USUAL_CENTURY, in_century
 from regress_cli.read.deciding import decide
 from regress_cli.read.evidence import Evidence, add_evidence
+from regress_cli.read.names import tidy
 from regress_cli.read.part import Cells, Fetch, Part, Piece, Skipped
 from regress_cli.read.profile import Profile, Reading, TypeHints
 from regress_cli.read.source import Source
@@ -20,7 +22,7 @@ from regress_cli.read.spelling import Form
 from regress_cli.read.text.small_parts import pieces_of
 from regress_cli.record import Record
 from regress_cli.spec import limits
-from regress_cli.table.chunk import Chunk, Text, Vocabulary
+from regress_cli.table.chunk import BLANK, Chunk, Text, Vocabulary
 from regress_cli.table.conversion import Plan, type_cells
 from regress_cli.table.places import Places, first_place
 from regress_cli.table.sifting import Condition, Sieve, Sifted
@@ -77,6 +79,7 @@ class _Codebook:
 
     def __init__(self, used: frozenset[str]) -> None:
         self.used = used
+        # A code for each label, and for each untidy way in which one was written.
         self.columns: dict[str, tuple[Vocabulary, dict[str, int]]] = {}
 
     def recoded(self, parsed: Parsed) -> Chunk:
@@ -85,11 +88,13 @@ class _Codebook:
             vocabulary, codes = self.columns.setdefault(name, (Vocabulary([]), {}))
             has_few = parsed.evidence[name].labels is not None and len(codes) <= limits.LABELS
             if has_few or name in self.used:
-                labels = text.vocabulary.labels
-                new = [label for label in dict.fromkeys(labels) if label not in codes]
-                codes.update({label: len(codes) + index for index, label in enumerate(new)})
-                vocabulary.labels.extend(new)
-                shared = np.array([codes[label] for label in labels], np.int32)
+                cells = text.vocabulary.written
+                shared = np.fromiter(map(codes.get, cells, repeat(-1)), np.int32, len(cells))
+                for at in np.flatnonzero(shared < 0).tolist():
+                    if (label := tidy(cells[at]) or BLANK) not in codes:
+                        codes[label] = len(vocabulary.labels)
+                        vocabulary.labels.append(label)
+                    shared[at] = codes[cells[at]] = codes[label]
                 texts[name] = Text(shared[text.codes], vocabulary)
         return parsed.chunk.replace(texts=texts)
 

@@ -118,7 +118,7 @@ class Splitter(Record, frozen=True):
         """`keys` are by option."""
         return cls(seed, keys.get("group"), keys.get("time"))
 
-    def hold_out(self, usable: Mask, share: float) -> tuple[Ints, Ints]:
+    def hold_out(self, usable: Mask, share: float, has_folds: bool = True) -> tuple[Ints, Ints]:
         """Training rows in fold order, and test rows, as train_test_split gives them."""
         rows = np.flatnonzero(usable)
         if self.times is not None:
@@ -133,7 +133,8 @@ class Splitter(Record, frozen=True):
             held = np.isin(member, self._shuffled(len(names))[: math.ceil(share * len(names))])
             train, test = rows[~held], rows[held]
         else:
-            rows, cut = rows[self._shuffled(len(rows))], math.ceil(share * len(rows))
+            rows = rows[self._shuffled(len(rows))] if share or has_folds else rows
+            cut = math.ceil(share * len(rows))
             train, test = rows[cut:], rows[:cut]
         if not len(train) or (share and not len(test)):
             raise TooLittleData(

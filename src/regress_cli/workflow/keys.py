@@ -2,13 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
-import numpy as np
-
 from regress_cli.estimators.task import Keys
 from regress_cli.linalg import Floats, Ints
-from regress_cli.linalg.totals import ranked
 from regress_cli.read.labels import label_key
-from regress_cli.table.keys import label_keys
+from regress_cli.table.keys import label_codes, number_codes
 from regress_cli.table.scan import Scan, by_name, combined
 from regress_cli.table.table import Table
 from regress_cli.workflow.naming import Named
@@ -30,14 +27,9 @@ def reading_keys(table: Table, named: Named) -> Scan[Keys]:
 def coding(table: Table, names: Iterable[str], unmerged: Collection[str]) -> Scan[dict[str, Ints]]:
     """Labels count as one where a design would take them for one. Gaps have a code too."""
 
-    def keys(name: str) -> Scan[Floats]:
-        is_merged = table.profiles[name].kind == "text" and name not in unmerged
-        return label_keys(name, label_key) if is_merged else table.keys(name)
+    def codes(name: str) -> Scan[Ints]:
+        if table.profiles[name].kind != "text":
+            return number_codes(name)
+        return label_codes(name, str if name in unmerged else label_key)
 
-    return by_name({name: keys(name).then(_codes) for name in names})
-
-
-def _codes(keys: Floats) -> Ints:
-    if (are_gaps := ~np.isfinite(keys)).any():
-        keys = np.where(are_gaps, keys.max(initial=0, where=~are_gaps) + 1, keys)
-    return ranked(keys)[1].astype(np.int32)
+    return by_name({name: codes(name) for name in names})

@@ -44,7 +44,8 @@ def describe_split(spec: Spec, prepared: Prepared) -> str:
 def task_on_split(spec: Spec, prepared: Prepared) -> Task:
     splitter, usable = Splitter.of(spec.split.seed, prepared.keys.of_split), prepared.usable.rows
     own, share = prepared.own_rows, held_out_share(spec, prepared)
-    train, test = splitter.hold_out(usable[:own], share)
+    has_folds = spec.cross_validates or _needs_folds(spec, prepared, spec.estimators)
+    train, test = splitter.hold_out(usable[:own], share, has_folds)
     test = np.concatenate([test, own + np.flatnonzero(usable[own:])])
     is_only_scored, gone = spec.refits and len(test), prepared.pruned
     if not is_only_scored:
@@ -71,7 +72,7 @@ def task_on_split(spec: Spec, prepared: Prepared) -> Task:
 
 def task_on_all_rows(spec: Spec, prepared: Prepared, estimator: Estimator) -> Task:
     splitter, usable = Splitter.of(spec.split.seed, prepared.keys.of_split), prepared.usable.rows
-    train, test = splitter.hold_out(usable, 0)
+    train, test = splitter.hold_out(usable, 0, _needs_folds(spec, prepared, [estimator]))
     train, gone = _pruned(prepared, train)
     folds = _unscored_folds(spec, prepared, [estimator], train)
     task = _task(spec, prepared, splitter.assign(len(usable), train, test, folds))
@@ -116,11 +117,15 @@ def _is_classical(spec: Spec, estimators: Sequence[Estimator]) -> bool:
     return all(each.kind.is_classical for each in estimators) and not spec.solver.descends
 
 
+def _needs_folds(spec: Spec, prepared: Prepared, estimators: Sequence[Estimator]) -> bool:
+    """With no score wanted, folds serve only to size intervals, and a classical fit needs none."""
+    return not _is_classical(spec, estimators) or prepared.fills_by_default
+
+
 def _unscored_folds(
     spec: Spec, prepared: Prepared, estimators: Sequence[Estimator], train: Ints
 ) -> int:
-    """With no score wanted, folds serve only to size intervals, and a classical fit needs none."""
-    if _is_classical(spec, estimators) and not prepared.fills_by_default:
+    if not _needs_folds(spec, prepared, estimators):
         return 0
     splitter = Splitter.of(spec.split.seed, prepared.keys.of_split)
     folds = min(int(SearchSpec.cv), splitter.most_folds(train))
