@@ -16,7 +16,7 @@ from regress_cli.design.levels import UNSEEN
 from regress_cli.linalg import Ints, Mask
 from regress_cli.table.chunk import Chunk
 
-_GLANCE = 5000
+_FEW_STEPS = 6
 
 
 def with_sets(design: Design, pairs: Mapping[tuple[int, int], Any]) -> Design:
@@ -34,11 +34,12 @@ def with_sets(design: Design, pairs: Mapping[tuple[int, int], Any]) -> Design:
 
 def _sets_of(table: Any) -> list[Ints] | None:
     """Of its rows and of its columns. None if all are in one."""
-    from scipy.sparse import csr_array
-
     rows, columns = table.shape
-    if (table[:_GLANCE] != 0).sum(axis=1).max() == columns:  # such as a worker in every year
-        return None
+    reached = np.arange(columns) == 0
+    for _ in range(_FEW_STEPS):  # these reach all of most panels, before SciPy's could be imported
+        if (reached := (table @ reached > 0) @ table > 0).all():
+            return None
+    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
     table = csr_array(table)

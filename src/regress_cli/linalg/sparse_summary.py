@@ -140,8 +140,6 @@ class SparseSummary(Summary, frozen=True, kw_only=True):
     def dense(self) -> Summary:
         return self.of_dense
 
-        """The cross-product of the dense columns and the target with the sparse columns."""
-
     def products(self, coefficients: Floats) -> Floats:
         is_sparse = slice(self.layout.dense, -1)
         own, dense = coefficients[is_sparse], np.delete(coefficients, is_sparse, axis=0)

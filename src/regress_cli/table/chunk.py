@@ -42,11 +42,6 @@ class Vocabulary:
             self._lookups[key] = np.fromiter(map(value_of, self.labels), dtype, len(self.labels))
         return self._lookups[key]
 
-    @property
-    def written(self) -> list[str]:
-        """Its labels, before any tidying."""
-        return self.labels
-
     def of(self, codes: Ints) -> list[str]:
         return list(map(self.labels.__getitem__, codes.tolist()))
 
@@ -68,16 +63,12 @@ class RawVocabulary(Vocabulary):
 
     @cached_property
     def labels(self) -> list[str]:  # type: ignore[override]
-        return [tidy(cell) or BLANK for cell in self.written]
-
-    @property
-    def written(self) -> list[str]:
-        return self.cells.to_pylist()
+        return [tidy(cell) or BLANK for cell in self.cells.to_pylist()]
 
     def of(self, codes: Ints) -> list[str]:
         return self.only(codes).labels
 
-    def only(self, codes: Ints) -> Vocabulary:
+    def only(self, codes: Ints) -> "RawVocabulary":
         return RawVocabulary(self.cells.take(from_numpy(codes)))
 
 

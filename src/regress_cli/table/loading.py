@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import repeat
 from typing import Protocol
 
 import numpy as np
@@ -14,15 +13,14 @@ from regress_cli.read import spelling
 from regress_cli.read.dates import USUAL_CENTURY, in_century
 from regress_cli.read.deciding import decide
 from regress_cli.read.evidence import Evidence, add_evidence
-from regress_cli.read.names import tidy
 from regress_cli.read.part import Cells, Fetch, Part, Piece, Skipped
 from regress_cli.read.profile import Profile, Reading, TypeHints
 from regress_cli.read.source import Source
 from regress_cli.read.spelling import Form
 from regress_cli.read.text.small_parts import pieces_of
 from regress_cli.record import Record
-from regress_cli.spec import limits
-from regress_cli.table.chunk import BLANK, Chunk, Text, Vocabulary
+from regress_cli.table.chunk import Chunk
+from regress_cli.table.codebook import Codebook
 from regress_cli.table.conversion import Plan, type_cells
 from regress_cli.table.places import Places, first_place
 from regress_cli.table.sifting import Condition, Sieve, Sifted
@@ -64,39 +62,14 @@ class LocalExecutor(Threads, frozen=True):
     memory: float
 
     def load(self, parts: Mapping[int, Part], plan: Plan, sieve: Sieve | None) -> Loaded:
-        store, codebook, loaded = Store(self.memory), _Codebook(plan.used), Loaded([], {}, [])
+        store, codebook, loaded = Store(self.memory), Codebook(plan.used), Loaded([], {}, [])
         parse = partial(parse_piece, sieve=sieve)
         for parsed in track(self.map(parse, piece_calls(parts, plan)), "Reading"):
-            rows = len(parsed.chunk)
-            segments = [Segment(store.keep(codebook.recoded(parsed)), rows)] if rows else []
+            chunk = codebook.recoded(parsed.chunk, parsed.evidence)
+            segments = [Segment(store.keep(chunk), len(chunk))] if len(chunk) else []
             loaded += Loaded(segments, parsed.evidence, parsed.skipped, parsed.sifted)
         pa.default_memory_pool().release_unused()  # the parser's buffers, which NumPy cannot reuse
         return loaded
-
-
-class _Codebook:
-    """Gives each label one code in all the chunks, so that it is tidied and looked up once."""
-
-    def __init__(self, used: frozenset[str]) -> None:
-        self.used = used
-        # A code for each label, and for each untidy way in which one was written.
-        self.columns: dict[str, tuple[Vocabulary, dict[str, int]]] = {}
-
-    def recoded(self, parsed: Parsed) -> Chunk:
-        texts = dict(parsed.chunk.texts)
-        for name, text in texts.items():
-            vocabulary, codes = self.columns.setdefault(name, (Vocabulary([]), {}))
-            has_few = parsed.evidence[name].labels is not None and len(codes) <= limits.LABELS
-            if has_few or name in self.used:
-                cells = text.vocabulary.written
-                shared = np.fromiter(map(codes.get, cells, repeat(-1)), np.int32, len(cells))
-                for at in np.flatnonzero(shared < 0).tolist():
-                    if (label := tidy(cells[at]) or BLANK) not in codes:
-                        codes[label] = len(vocabulary.labels)
-                        vocabulary.labels.append(label)
-                    shared[at] = codes[cells[at]] = codes[label]
-                texts[name] = Text(shared[text.codes], vocabulary)
-        return parsed.chunk.replace(texts=texts)
 
 
 def piece_calls(parts: Mapping[int, Part], plan: Plan) -> Iterator[tuple[Piece, Plan, int]]:
