@@ -1,6 +1,6 @@
 """Labels that were typed in several ways: taken for one, or kept apart if they may be codes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 from regress_cli.checks.subjects import ChosenColumns, Verdict
 from regress_cli.design.factors import Labels
@@ -23,7 +23,8 @@ def check(chosen: ChosenColumns) -> Verdict:
         findings.append(
             Draft("similar_labels", "warning", message, advice, tuple(apart), tips=[tip])
         )
-    if merged := _alike(loose, lambda each: (*each.levels, *each.variants), label_key):
+    varied = [each for each in loose if each.variants]
+    if merged := _alike(varied, lambda each: (*each.levels, *each.variants), label_key):
         message, names = f"Each of these is taken for one label: {_spelled(merged)}.", list(merged)
         tip = Tip(
             f"To keep them apart, add --exact-labels {typed(*names)}.", {"exact_labels": names}
@@ -33,14 +34,15 @@ def check(chosen: ChosenColumns) -> Verdict:
 
 
 def _alike(
-    factors: list[Labels], spellings: Callable[[Labels], Iterable[str]], key: Callable[[str], str]
+    factors: list[Labels], spellings: Callable[[Labels], Sequence[str]], key: Callable[[str], str]
 ) -> dict[str, list[list[str]]]:
     """By column, the groups of spellings that have one key."""
     found = {}
     for labels in factors:
-        groups: dict[str, list[str]] = {}
-        for spelling in spellings(labels):
-            groups.setdefault(key(spelling), []).append(spelling)
+        own, groups = spellings(labels), dict[str, list[str]]()
+        if len(set(keys := list(map(key, own)))) < len(keys):
+            for spelling, shared in zip(own, keys, strict=True):
+                groups.setdefault(shared, []).append(spelling)
         if several := [group for group in groups.values() if len(group) > 1]:
             found[labels.column] = several
     return found

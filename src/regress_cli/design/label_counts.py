@@ -1,7 +1,7 @@
 """A column's labels with their rows in each block, counted chunk by chunk, and then its levels."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,22 +56,22 @@ class LabelCounts(Record, frozen=True):
         if numbers := runs.get(None):
             return self.labels.replace(levels=tuple(labels_of(numbers.keys))), numbers.rows
         written = [label for own, run in runs.items() if own for label in own.of(run.keys)]
-        spellings = self._in_order(set(written))
-        check_labels(self.labels, len(spellings), self.most)
-        position = dict(zip(spellings, range(len(spellings)), strict=True))
+        order = np.array(sorted(range(len(written)), key=self._ranks(written).__getitem__))
+        ordered = np.array(written, object)[order]
+        starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+        check_labels(self.labels, len(starts), self.most)
         rows = np.concatenate([run.rows for run in runs.values()])
-        rows = _by_key(np.array([position[each] for each in written]), rows).rows
+        spellings, rows = ordered[starts].tolist(), np.add.reduceat(rows[order], starts)
         if self.labels.is_exact:
             return self.labels.replace(levels=tuple(spellings)), rows
         kept, rows = _by_key(_commonest(spellings, rows.sum(axis=1)), rows)
-        others = np.delete(np.arange(len(spellings)), kept)
-        levels, variants = (tuple(spellings[at] for at in own.tolist()) for own in (kept, others))
-        return self.labels.replace(levels=levels, variants=variants), rows
+        levels, variants = ordered[starts[kept]], ordered[np.delete(starts, kept)]
+        return self.labels.replace(levels=tuple(levels), variants=tuple(variants)), rows
 
-    def _in_order(self, labels: set[str]) -> list[str]:
-        if part := self.labels.part:
-            return [name for name in [*PARTS[part].values(), BLANK] if name in labels]
-        return sorted(labels)
+    def _ranks(self, labels: list[str]) -> list[Any]:
+        """What they are sorted by."""
+        part = self.labels.part
+        return list(map([*PARTS[part].values(), BLANK].index, labels)) if part else labels
 
 
 def _commonest(spellings: list[str], rows: Ints) -> Ints:

@@ -26,9 +26,11 @@ def unseen_in(design: Design, chunk: Chunk) -> tuple[Ints, set[tuple[str, str]]]
 
 def spell_unseen(design: Design, pairs: Iterable[tuple[str, str]]) -> str:
     """Each (column, label), with the known label that it may be a slip for."""
-    known = {(each.column, plain(label)): label for each in design.labels for label in each.levels}
-    examples = []
-    for name, label in sorted(pairs):
+    pairs, examples = sorted(pairs), []
+    wanted = {plain(label) for _, label in pairs}
+    alike = ((each.column, label) for each in design.labels for label in each.levels)
+    known = {(name, plain(label)): label for name, label in alike if plain(label) in wanted}
+    for name, label in pairs:
         meant = known.get((name, plain(label)))
         hint = f" (training has {quoted(meant)})" if meant else ""
         examples.append(f"{name} {quoted(label)}{hint}")

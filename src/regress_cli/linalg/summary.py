@@ -33,7 +33,7 @@ class Summary(Record, frozen=True):
     # For a matrix too wide to factor. Then `factor` is one row, with only the columns' lengths.
     spread_only: bool = False
 
-    @property
+    @cached_property
     def mean(self) -> Floats:
         return self.origin + self.offset
 

@@ -12,6 +12,8 @@ _DIGIT = re.compile("[0-9]")
 
 def plain(label: str) -> str:
     """Without case, spacing, width or a final dot."""
+    if label.isascii() and label.isalnum():
+        return label.lower()
     return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".") or label
 
 

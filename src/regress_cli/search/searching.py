@@ -22,13 +22,16 @@ from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.metrics import METRICS
 from regress_cli.spec.options import SearchSpec
 
+# In each fold.
+_SLOPES_AT_ONCE = 2_000_000
+
 
 class Entry(Record, frozen=True):
     """A candidate that has been scored."""
 
     estimator: Estimator
     problem: Problem
-    # By held-out block. GridSearchCV keeps its own to itself.
+    # By held-out block, if they were kept. GridSearchCV keeps its own to itself.
     solutions: Mapping[int | None, Solution]
     trial: Trial
     converged: bool
@@ -130,20 +133,29 @@ class _Leaderboard:
                 "Shorten --alphas, --l1-ratio or --degree.",
             )
         for problem in {id(each): each for each in problems.values()}.values():
+            # Slopes of very many labels would not all fit in memory, so they come a few at a time.
+            design = problem.whole.design
+            most = max(1, _SLOPES_AT_ONCE // design.width) if design.sparse else limits.CANDIDATES
             solutions: dict[Estimator, Mapping[int | None, Solution]] = {}
             for path, candidates in paths.items():
-                new = [each for each in candidates if each not in self.entries]
-                if new and problems[path] is problem:
-                    solutions |= zip(new, self._fit(problem, new), strict=True)
+                new = [c for c in candidates if c not in self.entries and problems[path] is problem]
+                for some in (new[start : start + most] for start in range(0, len(new), most)):
+                    solutions |= zip(some, self._fit(problem, some), strict=True)
+                    if len(solutions) >= most:
+                        self._enter(problem, solutions, keeps_folds=False)
+                        solutions = {}
             if solutions:
-                self._enter(problem, solutions)
+                self._enter(problem, solutions, keeps_folds=True)
 
     def _fit(self, problem: Problem, path: list[Estimator]) -> list[dict[int | None, Solution]]:
         folds = [problem.whole] if self.by_grid else [*problem.folds, problem.whole]
         return fit_path(exact_method(path[0]), self.task, folds, path)
 
     def _enter(
-        self, problem: Problem, solutions: Mapping[Estimator, Mapping[int | None, Solution]]
+        self,
+        problem: Problem,
+        solutions: Mapping[Estimator, Mapping[int | None, Solution]],
+        keeps_folds: bool,
     ) -> None:
         if self.by_grid:
             from regress_cli.search.grid import score_by_grid
@@ -157,9 +169,9 @@ class _Leaderboard:
             else:
                 nonzero = problem.whole.basis.parameters - problem.whole.basis.intercept
             trial = self.scorer.trial(candidate, errors[candidate], nonzero)
-            self.entries[candidate] = Entry(
-                candidate, problem, own, trial, errors[candidate].converged
-            )
+            kept = {block: own[block] for block in (own if keeps_folds else [None])}
+            converged = errors[candidate].converged
+            self.entries[candidate] = Entry(candidate, problem, kept, trial, converged)
 
     def best(self, trials: list[Trial], rule: str = "min") -> Trial:
         return choose(trials, self.scorer.metric, rule, self.folds, self.baseline)
