@@ -59,6 +59,8 @@ MAIN = [
 ]
 
 NARROW, MODEST = (1_000_000, 5, ""), (200_000, 10, "")
+ABSORBED = f"{OLS_ON_ALL} --absorb worker,firm,year --cluster worker"
+FIXEST = (Peer("R:fixest_panel", "coefficients/0/std_error", 1e-5),)
 OTHERS = [
     Case("fit, against R", SMALL, OLS_ON_ALL, LM),
     Case("fit, long and narrow", (5_000_000, 3, ""), OLS_ON_ALL, LM),
@@ -67,6 +69,26 @@ OTHERS = [
         (300_000, 5, "labels"),
         "fit {data} -t y",
         (Peer("sklearn_labels", TEST_RMSE, 1e-4),),
+    ),
+    Case("fit, 3 absorbed columns, clustered", (2_000_000, 5, "panel"), ABSORBED, FIXEST),
+    Case("fit, 3 absorbed, few movers", (2_000_000, 5, "still_panel"), ABSORBED, FIXEST),
+    Case(
+        "fit, 3 absorbed, Poisson",
+        (2_000_000, 5, "panel_counts"),
+        f"{ABSORBED} --family poisson",
+        (Peer("R:fixest_panel_poisson", "coefficients/0/std_error", 1e-4),),
+    ),
+    Case(
+        "fit, 2,000 labels with their errors",
+        (60_000, 5, "items"),
+        f"{OLS_ON_ALL} --categorical item",
+        (Peer("R:fixest_items", SLOPE),),
+    ),
+    Case(
+        "tune, ridge on 20,000 labels",
+        (500_000, 10, "many_items"),
+        "tune {data} -t y -m ridge --alphas 1:1e6:49 --categorical item --test-size 0",
+        (Peer("R:glmnet_items", CV_RMSE, 0.01),),
     ),
     Case(
         "tune, filling gaps",

@@ -12,6 +12,9 @@ import pyarrow.parquet
 
 FOLDER = Path(__file__).parent / "data"
 _ROWS_AT_ONCE, _ROWS_A_PART = 250_000, 20
+_ITEMS = {"items": 2000, "many_items": 20_000}
+# A worker's chance of changing firm in a year.
+_MOVES = {"panel": 0.2, "still_panel": 0.004, "panel_counts": 0.2}
 
 
 def table(rows: int, features: int, variant: str, seed: int) -> pa.Table:
@@ -36,10 +39,28 @@ def table(rows: int, features: int, variant: str, seed: int) -> pa.Table:
         y = random.poisson(np.exp(0.5 + 0.7 * (y - 50) / y.std()))
     if variant == "groups":
         columns["shop"] = np.char.add("s", random.integers(1000, size=rows).astype(str))
+    if variant in _ITEMS:
+        codes = random.integers(_ITEMS[variant], size=rows)
+        columns["item"] = np.char.add("i", codes.astype(str))
+        y += 2 * np.sin(codes)
+    if variant in _MOVES:
+        columns |= (panel := _panel(rows, _MOVES[variant], seed, random))
+        effects = sum(np.sin(codes) for codes in panel.values())
+        columns["x0"], y = (columns["x0"] + 5 * effects).round(4), y + 2 * effects
+        if variant == "panel_counts":
+            y = random.poisson(np.exp(0.5 + 0.7 * (y - 50) / y.std()))
     if variant == "dates":
         seconds = pa.array(random.integers(14 * 10**8, 17 * 10**8, rows), pa.timestamp("s"))
         columns["t"] = pyarrow.compute.strftime(seconds, "%m/%d/%Y %I:%M:%S %p")
     return pa.table(columns | {"y": y.round(4)})
+
+
+def _panel(rows: int, moves: float, first: int, random: np.random.Generator) -> dict:
+    """Ten years of each worker, at 5,000 firms."""
+    row = np.arange(rows)
+    spells = np.cumsum((row % 10 == 0) | (random.random(rows) < moves))
+    firms = random.integers(5000, size=rows + 1)
+    return {"worker": (first + row) // 10, "firm": firms[spells], "year": 2010 + row % 10}
 
 
 def dataset(rows: int, features: int, variant: str = "") -> Path:

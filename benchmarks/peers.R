@@ -14,6 +14,9 @@ cross_validate <- function(ratio, lambda, family = "gaussian") {
                            family = family)
   if (family == "gaussian") sqrt(min(fit$cvm)) else min(fit$cvm)
 }
+panel_error <- function(fit) {
+  fixest::se(fit(y ~ x0 + x1 + x2 + x3 + x4 | worker + firm + year, d, vcov = ~worker, nthreads = 0, notes = FALSE))[1]
+}
 alphas <- 10^seq(3, -3, length.out = 49)
 
 answer <- switch(name,
@@ -29,6 +32,15 @@ answer <- switch(name,
   glmnet_ridge = cross_validate(0, function(train) alphas * sd(train$y) / nrow(train)),
   glmnet_poisson = cross_validate(1, function(train) alphas, "poisson"),
   fixest_poisson = summary(fixest::fepois(reformulate(head(names(d), -1), "y"), d, nthreads = 0))$coefficients[2],
+  fixest_panel = panel_error(fixest::feols),
+  fixest_panel_poisson = panel_error(fixest::fepois),
+  fixest_items = summary(fixest::feols(y ~ x0 + x1 + x2 + x3 + x4 | item, d, nthreads = 0))$coefficients[1],
+  glmnet_items = {
+    set.seed(42)
+    x <- Matrix::sparse.model.matrix(y ~ . - 1, d)
+    fit <- glmnet::cv.glmnet(x, d$y, alpha = 0, lambda = 1e3 * alphas * sd(d$y) / nrow(d), nfolds = 5)
+    sqrt(min(fit$cvm))
+  },
   lm_save = {
     fit <- lm(y ~ ., d, model = FALSE)
     fit[c("residuals", "fitted.values", "effects")] <- NULL

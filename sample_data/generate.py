@@ -43,6 +43,24 @@ def machine_energy(rows: int, random: np.random.Generator) -> pd.DataFrame:
     )
 
 
+def wages(workers: int, random: np.random.Generator) -> pd.DataFrame:
+    """log(wage) = 2.8 + 0.1 union + 0.02 tenure + the worker's and the year's effects + noise.
+
+    Better paid workers are more often in a union, so without their effects it looks like more.
+    """
+    worker, year = np.repeat(np.arange(workers), 6), np.tile(np.arange(6), workers)
+    ability, rows = random.normal(0, 0.3, workers)[worker], 6 * workers
+    union = 1 * (2 * ability + random.normal(size=rows) > 0.5)
+    tenure = np.minimum(
+        random.integers(0, 12, workers)[worker] + year, random.integers(1, 30, rows)
+    )
+    noise = random.normal(0, 0.15, rows)
+    wage = np.exp(2.8 + 0.1 * union + 0.02 * tenure + ability + 0.03 * year + noise)
+    names = {"worker": [f"W{1001 + each}" for each in worker], "year": 2018 + year}
+    frame = pd.DataFrame({**names, "union": union, "tenure": tenure, "wage": wage.round(2)})
+    return frame[random.random(rows) < 0.7]
+
+
 def write_all(folder: Path) -> None:
     random = np.random.default_rng(7)
     shops = sales(200, random)
@@ -57,6 +75,7 @@ def write_all(folder: Path) -> None:
         "sales_new.csv": new_shops,
         "machine_energy.csv": machine_energy(120, random),
         "machine_energy_new.csv": machine_energy(3, random).drop(columns="energy_kwh"),
+        "wages.csv": wages(300, random),
     }
     for name, frame in files.items():
         frame.to_csv(folder / name, index=False, float_format="%g", lineterminator="\n")

@@ -14,6 +14,7 @@ from regress_cli.design.factors import Factor
 from regress_cli.design.learning import Learned, check_references, learning, ready_to_fit
 from regress_cli.design.sparse import with_sparse_terms
 from regress_cli.errors import DataError, Tip, TooLittleData
+from regress_cli.estimators.memory import check_memory
 from regress_cli.estimators.summaries import Matrix, fits_exactly
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats, Ints
@@ -32,6 +33,8 @@ from regress_cli.table.split import Rows, Split
 from regress_cli.wording import quoted
 
 _BLOCKS_A_RUN = 12
+# Of the sums for each label, beside each block's and each fold's own.
+_SOLVER_COPIES = 6
 
 
 class Fold(Record, frozen=True):
@@ -181,6 +184,9 @@ def summarise_folds(
             "Use fewer features.",
             [Tip("Or use --solver sgd, with --alpha for a penalised model.", {"solver": "sgd"})],
         )
+    if levels := design.width - design.dense_width:
+        cells = levels * (design.dense_width + 2) * (2 * split.blocks + _SOLVER_COPIES)
+        check_memory(cells, "This fit", "Use fewer features or folds.", "sums for each label")
     designs: dict[int | None, Design] = {None: design}
     designs |= {block: study.learned.for_fold(design, block) for block in split.folds}
 

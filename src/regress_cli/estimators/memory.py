@@ -10,12 +10,12 @@ from regress_cli.errors import DataError
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
-def check_memory(cells: int, who: str, advice: str) -> None:
+def check_memory(cells: int, who: str, advice: str, what: str = "all its rows") -> None:
     """Refuse work that needs this many numbers at once, if the machine cannot hold them."""
     needed, present = 8 * cells, 0.8 * _machine_memory()
     if needed > present:
         raise DataError(
-            f"{who} needs all its rows in memory: about {needed / 1e9:.1f} GB, where "
+            f"{who} needs {what} in memory: about {needed / 1e9:.1f} GB, where "
             f"{present / 1e9:.1f} GB can be spared.",
             advice,
         )
