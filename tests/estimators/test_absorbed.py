@@ -21,6 +21,7 @@ FITS = {
     "hc1": ("y ~ x + z | worker + firm", {"se": "hc1"}),
     "clustered": ("y ~ x + z | worker + firm + year", {"cluster": "worker"}),
     "nested": ("y ~ x + z | worker + year", {"cluster": "team"}),
+    "nested_and_absorbed": ("y ~ x + z | worker + team", {"cluster": "team"}),
     "crossed": ("y ~ x + z", {"absorb": "worker", "cluster": "firm"}),
     "two_way": ("y ~ x + z | worker + year", {"cluster": "firm,year"}),
     "two_way_alone": ("y ~ x + z", {"cluster": ["worker", "firm"]}),
@@ -45,6 +46,12 @@ def predicted(result, frame, **options):
     return regress.predict("absorbed.joblib", frame, **options)
 
 
+def was_fitted(predictions):
+    """A negative prediction of a target that never was is `extrapolated` too."""
+    status = predictions.prediction_status
+    return (status == "ok") | ((status == "extrapolated") & (predictions.prediction < 0))
+
+
 @pytest.mark.parametrize("name", FITS)
 def test_rows_estimates_errors_and_predictions_are_fixests(name):
     formula, options = FITS[name]
@@ -55,7 +62,7 @@ def test_rows_estimates_errors_and_predictions_are_fixests(name):
     ours = result.coefficients.loc[["x", "z"], ["estimate", "std_error", "p_value"]]
     assert_allclose(ours.to_numpy().T.ravel(), table, 1e-5 if "family" in options else 1e-7)
     predictions = predicted(result, PANEL)
-    fitted = predictions.prediction[predictions.prediction_status != "unseen_level"]
+    fitted = predictions.prediction[was_fitted(predictions)]
     assert len(fitted) == rows
     assert_allclose(fitted[:3], FIXEST[name][8:], 1e-6)
 
@@ -69,7 +76,7 @@ def test_an_absorbed_fit_is_the_fit_with_dummies(seed):
     frame, weights = labelled(seed, 600, family=family), {"weights": "w"} if seed % 4 > 1 else {}
     result = fit(frame, "y ~ x * z", absorb=absorbed, family=family, **weights)
     predictions = predicted(result, frame)
-    kept = frame[predictions.prediction_status != "unseen_level"]
+    kept = frame[was_fitted(predictions)]
     formula = "y ~ x * z + " + " + ".join(f"C({name})" for name in absorbed)
     settings = {"family": STATSMODELS.get(family), "var_weights": kept.w if weights else None}
     dummies = smf.glm(formula, kept, **settings).fit(scale="X2", tol=1e-12)
@@ -229,8 +236,44 @@ def test_cross_validation_is_that_of_grid_search(family):
         ({"absorb": "y"}, "is the target"),
         ({"absorb": "g,h", "se": "hc3"}, "one absorbed column only"),
         ({"cluster": "g,h,c"}, "one column or two"),
+        ({"absorb": "g", "drop": "g"}, "is absorbed"),
+        ({"absorb": "g", "reference": "g=g1"}, "is absorbed"),
+        ({"formula": "y ~ x | g[z]"}, "a slope for each label"),
     ],
 )
 def test_refusals(options, message):
     with pytest.raises(regress.UsageError, match=message):
         regress.fit(labelled(0), "y", **options)
+
+
+def test_a_label_of_zeros_is_predicted_as_low_as_any():
+    result = fit(PANEL, "n ~ x | worker + year", **POISSON)
+    rows = PANEL.groupby("worker").n.agg(["sum", "size"]).query("size > 1").reset_index()
+    predictions = predicted(result, rows.assign(x=0, year=2004))
+    zeros, others = (predictions[(rows["sum"] == 0) == side] for side in (True, False))
+    assert_allclose(zeros.prediction, others.prediction.min())
+    assert set(zeros.prediction_status) == {"extrapolated"}
+
+
+def test_a_target_that_varies_only_with_the_effects_is_refused():
+    with pytest.raises(regress.DataError, match="varies only with worker"):
+        fit(PANEL, "team ~ x | worker")
+
+
+def test_ids_that_a_float_has_rounded_are_refused():
+    frame = labelled(6, sizes=(10, 6))
+    frame["h"] += 9 * 10**18
+    with pytest.raises(regress.DataError, match="lost their last"):
+        fit(frame.astype({"h": float}), "y ~ x | h")
+    with pytest.raises(ValueError, match="lost their last"):
+        fit(frame, "y ~ x | h").pipeline.predict(frame.astype({"h": float}))
+
+
+@pytest.mark.parametrize("zone", [None, "UTC"])
+def test_a_date_is_one_label_as_text_and_as_a_timestamp(zone):
+    frame = labelled(9, sizes=(10, 6))
+    stamped = frame.assign(h=pd.to_datetime(frame.h, unit="D").dt.tz_localize(zone))
+    written = stamped.assign(h=stamped.h.dt.strftime("%FT%TZ" if zone else "%F"))
+    expected = predicted(fit(frame, "y ~ x | h"), frame).prediction
+    for training, new in ((stamped, written), (written, stamped)):
+        assert_allclose(assert_all_agree(fit(training, "y ~ x | h"), new).prediction, expected)

@@ -23,6 +23,7 @@ fits <- list(
   hc1 = ols(y ~ x + z | worker + firm, vcov = "hetero"),
   clustered = ols(y ~ x + z | worker + firm + year, vcov = ~worker),
   nested = ols(y ~ x + z | worker + year, vcov = ~team),
+  nested_and_absorbed = ols(y ~ x + z | worker + team, vcov = ~team),
   crossed = ols(y ~ x + z | worker, vcov = ~firm),
   two_way = ols(y ~ x + z | worker + year, vcov = ~ firm + year),
   two_way_alone = ols(y ~ x + z, vcov = ~ worker + firm),

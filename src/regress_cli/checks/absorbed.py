@@ -1,9 +1,7 @@
 """What absorbed effects cannot tell: the rows that they fit exactly, and unconnected sets."""
 
-import numpy as np
-
 from regress_cli.checks.subjects import Fit, HeldOut
-from regress_cli.design.connected import joins_sets, unconnected
+from regress_cli.design.connected import count_sets, joins_sets, unconnected
 from regress_cli.errors import Tip
 from regress_cli.linalg import Ints
 from regress_cli.results.findings import MOST_LINES, Draft, Finding, severity
@@ -19,24 +17,40 @@ def dropped_rows(fit: Fit) -> Finding | None:
     task = fit.fitted.problem.task
     gone, names = task.pruned, [each.column for each in task.design.absorbed]
     labels, parts = f"a label of {listing(names, last='or')}", []
+    advice = ["They say nothing of the other terms, so the coefficients are fitted without them."]
     if gone.singletons:
         parts.append(f"{count(gone.singletons, 'singleton')}, each the only row with {labels}")
+        advice.append("A singleton's label gets the average effect.")
     if gone.zeros:
         parts.append(
             f"{count(gone.zeros, 'row')} with {labels} whose {task.response.name} is all 0"
         )
+        advice.append("A label of zeros gets the lowest effect.")
     if not parts:
         return None
     total = gone.singletons + gone.zeros
-    text = f"To predict for such labels, use --model ridge --categorical {typed(*names)}."
+    text = f"To predict better for them, use --model ridge --categorical {typed(*names)}."
     tip = Tip(text, {"model": "ridge", "categorical": names}, ("absorb", "se", "cluster", "hac"))
     return Draft(
         "rows_dropped",
         severity(total > _MOST * (total + task.split.training().count)),
         f"{'; and '.join(parts)}.",
-        "They say nothing of the other terms. Their labels are predicted as unseen ones are.",
+        " ".join(advice),
         tuple(names),
         tips=[tip] if total > _MANY * task.split.training().count else [],
+    )
+
+
+def unconnected_sets(fit: Fit) -> Finding | None:
+    if not (pairs := list(unconnected(fit.fitted.whole.design))):
+        return None
+    sets = (f"{a.column} and {b.column} fall into {count_sets(a, b):,}" for a, b in pairs)
+    return Finding(
+        "aliased_term",
+        "note",
+        f"{'; '.join(sets)} sets that no row links.",
+        "The coefficients are unaffected. A prediction that joins two sets is flagged.",
+        tuple(dict.fromkeys(each.column for pair in pairs for each in pair)),
     )
 
 
@@ -57,6 +71,6 @@ def joined_sets(held: HeldOut) -> Scan[Finding | None] | None:
             columns,
             lines_of(places[:MOST_LINES]),
         )
-        return finding if np.size(places) else None
+        return finding if len(places) else None
 
     return scan(rows, lambda chunk: copies(chunk.places[joins_sets(design, chunk)])).then(conclude)

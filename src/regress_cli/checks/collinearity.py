@@ -161,6 +161,7 @@ def _relation(fold: Fold, term: int) -> str:
     parts += [(relation[0], "")] if relation[0] and not labels else []
     more = f" + {len(parts) - 6} more" if len(parts) > 8 else ""
     if labels and not parts:
-        return f"{design.name_at(term)} varies only with {labels}"
+        name = design.name_at(term)
+        return f"{name} is absorbed too" if name == labels else f"{name} varies only with {labels}"
     total = f"{linear_sum(parts[:6] if more else parts)}{more}"
     return f"{design.name_at(term)} = {total}" + (f" + effects of {labels}" if labels else "")

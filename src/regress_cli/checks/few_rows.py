@@ -16,7 +16,7 @@ def check(fit: Fit) -> Finding | None:
     design, rows = fit.fitted.whole.design, fit.fitted.whole.training.rows
     penalised = fit.fitted.estimator.kind.penalised
     parameters = len(design.fitted_columns(penalised=False)) + design.intercept
-    absorbed = sum(len(labels.levels) - 1 for labels in design.absorbed)
+    absorbed = sum(labels.fitted_levels - 1 for labels in design.absorbed)
     thin = not penalised and rows - absorbed < 3 * parameters
     if not thin and rows >= SMALL_FILE:
         mains = (e for e in design.effects if e.is_main and not e.full and not e.is_absorbed)
@@ -60,6 +60,8 @@ def few_units(fit: Fit) -> Finding | None:
     if units >= _FEW_UNITS and not is_long:
         return None
     what = count(units, "cluster" if asked.cluster else "period")
+    if len(inference.clustered_by) > 1:
+        what += f" of {min(inference.clustered_by, key=lambda each: each.levels).name}"
     what += f", for a lag of {asked.hac}" if is_long else ""
     return Finding(
         "too_few_rows",

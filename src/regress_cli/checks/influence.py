@@ -133,7 +133,8 @@ def id_column(fits: RowFits) -> str | None:
     for name, profile in fits.table.profiles.items():
         labels, named = profile.evidence.labels, ID_NAME.search(name)
         varied = profile.kind == "text" and (labels is None or 2 * len(labels) > profile.rows)
-        if name not in in_use and (varied or (named and profile.kind == "number")):
+        is_whole = profile.kind == "number" and not profile.evidence.extent.has_lost_digits
+        if name not in in_use and (varied or (named and is_whole)):
             return name
     return None
 

@@ -127,6 +127,7 @@ CHECKS = (
     Check("duplicate_rows", "Duplicate rows", _REPEATS, duplicates.copies_of_rows),
     Check("target_leak", "Target leak", _FITTED, leaks.check, lasting=True),
     Check("aliased_term", "Redundant term", _FITTED, collinearity.aliased_terms, lasting=True),
+    Check("aliased_term", "Redundant term", _FITTED, absorbed.unconnected_sets, lasting=True),
     Check("separation", "Separation", _OF_A_FAMILY, separation.check, lasting=True),
     Check("collinearity", "Collinearity", _VIFS, collinearity.high_vifs),
     Check("wrong_family", "Another family", _SQUARES, family.check),

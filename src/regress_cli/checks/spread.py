@@ -20,7 +20,8 @@ _FEWEST_FOR_SQUARES, _CAUTION = 100, 10
 def applies(case: Residuals) -> bool:
     """A yes or no has no spread but what its chance gives it, and separated rows have none."""
     model = case.fits.model
-    is_separated = any(labels.separated for labels in model.design.labels)
+    design = model.design
+    is_separated = any(each.separated and each not in design.absorbed for each in design.labels)
     return not FAMILIES[model.response.family].is_binary and not is_separated
 
 

@@ -16,7 +16,7 @@ from regress_cli.design.levels import UNSEEN
 from regress_cli.linalg import Ints, Mask
 from regress_cli.table.chunk import Chunk
 
-_FEW_STEPS = 6
+_FEW_STEPS, _NO_SET = 6, -1
 
 
 def with_sets(design: Design, pairs: Mapping[tuple[int, int], Any]) -> Design:
@@ -33,11 +33,12 @@ def with_sets(design: Design, pairs: Mapping[tuple[int, int], Any]) -> Design:
 
 
 def _sets_of(table: Any) -> list[Ints] | None:
-    """Of its rows and of its columns. None if all are in one."""
+    """Of its rows and of its columns. None if all are in one. A label with no pair is in none."""
     rows, columns = table.shape
-    reached = np.arange(columns) == 0
+    occurs = np.append(table.sum(axis=1), table.sum(axis=0)) > 0
+    reached = np.arange(columns) == occurs[rows:].argmax()
     for _ in range(_FEW_STEPS):  # these reach all of most panels, before SciPy's could be imported
-        if (reached := (table @ reached > 0) @ table > 0).all():
+        if ((reached := (table @ reached > 0) @ table > 0) == occurs[rows:]).all():
             return None
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
@@ -45,12 +46,16 @@ def _sets_of(table: Any) -> list[Ints] | None:
     table = csr_array(table)
     starts = np.pad(table.indptr, (0, columns), "edge")
     graph = csr_array((table.data, table.indices + rows, starts), (rows + columns,) * 2)
-    count, sets = connected_components(graph, directed=False)
-    return np.split(sets, [rows]) if count > 1 else None
+    sets = connected_components(graph, directed=False)[1]
+    return np.split(np.where(occurs, sets, _NO_SET), [rows]) if np.ptp(sets[occurs]) else None
 
 
 def unconnected(design: Design) -> Iterator[tuple[Labels, Labels]]:
     return ((a, b) for a, b in combinations(design.absorbed, 2) if b.column in a.set_with)
+
+
+def count_sets(a: Labels, b: Labels) -> int:
+    return len(set(a.set_with[b.column].tolist()) - {_NO_SET})
 
 
 def joins_sets(design: Design, chunk: Chunk) -> Mask:
@@ -58,6 +63,7 @@ def joins_sets(design: Design, chunk: Chunk) -> Mask:
     joins = np.zeros(len(chunk), bool)
     for a, b in unconnected(design):
         ours, theirs = a.codes(chunk), b.codes(chunk)
-        differ = a.set_with[b.column][ours] != b.set_with[a.column][theirs]
+        sets = a.set_with[b.column][ours], b.set_with[a.column][theirs]
+        differ = (sets[0] != sets[1]) & (np.minimum(*sets) != _NO_SET)
         joins |= differ & (ours != UNSEEN) & (theirs != UNSEEN)
     return joins

@@ -191,6 +191,10 @@ class Labels(Stored, frozen=True, tag="labels", cache_hash=True):
         return shares / shares.sum() if self.separated and shares.any() else self.shares
 
     @property
+    def fitted_levels(self) -> int:
+        return int(np.count_nonzero(self.blend))
+
+    @property
     def reference_level(self) -> int:
         label = self.first if self.reference is None else self.reference
         asked = UNSEEN if label is None else self.level_of(label)

@@ -1,13 +1,14 @@
 """Finding a label among a column's levels, however it is spelled."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from functools import cached_property
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from regress_cli.linalg import Floats, Ints
-from regress_cli.read.labels import answers, as_number, label_key, plain
+from regress_cli.read.labels import answers, as_number, label_key, moment_of, plain
 from regress_cli.table.chunk import BLANK
 
 UNSEEN = -1
@@ -27,6 +28,8 @@ class LevelIndex:
             return level
         if isinstance(number := as_number(label), float) and number in self._by_number:
             return self._by_number[number]
+        if moment := moment_of(label):
+            return self._by_moment.get(moment, UNSEEN)
         if self.is_exact:
             return UNSEEN
         return self._by_key.get(label_key(label), self._by_answer.get(plain(label), UNSEEN))
@@ -87,6 +90,10 @@ class LevelIndex:
     @cached_property
     def _by_number(self) -> dict[str | float, int]:
         return {as_number(label): level for level, label in enumerate(self.levels)}
+
+    @cached_property
+    def _by_moment(self) -> dict[datetime | None, int]:
+        return {moment_of(label): level for level, label in enumerate(self.levels)}
 
     @cached_property
     def _by_key(self) -> dict[str, int]:

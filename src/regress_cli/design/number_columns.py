@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
@@ -46,6 +47,20 @@ def check_numbers(table: Table, response: Response, design: Design, time: str | 
         extent = table.profiles[name].evidence.extent if name else None
         if name and extent and (size := max(abs(extent.low), abs(extent.high))):
             _check_magnitude(name, math.log10(size))
+
+
+def check_ids(table: Table, names: Iterable[str]) -> None:
+    for name in names:
+        profile = table.profiles[name]
+        if profile.kind == "number" and profile.evidence.extent.has_lost_digits:
+            raise DataError(f"{table.source.name}: {lost_digits(name)}")
+
+
+def lost_digits(name: str) -> str:
+    return (
+        f"{quoted(name)} holds labels as decimals of over 15 digits, which have lost their last "
+        "ones. Read or save it as text, or as whole numbers."
+    )
 
 
 def _advice(profile: Profile, role: str) -> str:

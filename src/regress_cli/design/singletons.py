@@ -13,32 +13,24 @@ class Pruned(Record, frozen=True):
 
     singletons: int = 0
     zeros: int = 0
-
-    def __add__(self, other: "Pruned") -> "Pruned":
-        return Pruned(self.singletons + other.singletons, self.zeros + other.zeros)
+    # The second kind, whose labels a model still knows.
+    zero_rows: Mask | None = None
 
 
 def pruned(
     rows: Mask, absorbed: Collection[Ints], is_positive: Mask | None = None
 ) -> tuple[Mask, Pruned]:
     """Each array has a code for every row. Dropping one row may leave another alone."""
-    kept, gone = rows.copy(), Pruned()
-    while True:
-        before = gone
-        for codes in (each[: len(rows)] for each in absorbed):
+    kept, zero_rows, left = rows.copy(), np.zeros(len(rows), bool), -1
+    while left != (left := int(np.count_nonzero(kept))):
+        for codes in absorbed:
             size = int(codes.max()) + 1
             if is_positive is not None:
                 is_empty = np.bincount(codes[kept & is_positive], minlength=size) == 0
-                gone += Pruned(zeros=_drop(kept, is_empty, codes))
-            is_alone = np.bincount(codes[kept], minlength=size) == 1
-            gone += Pruned(singletons=_drop(kept, is_alone, codes))
-        if gone == before:
-            return kept, gone
-
-
-def _drop(kept: Mask, labels: Mask, codes: Ints) -> int:
-    if not labels.any():
-        return 0
-    rows = kept & labels[codes]
-    kept &= ~rows
-    return int(np.count_nonzero(rows))
+                zero_rows |= kept & is_empty[codes]
+                kept &= ~zero_rows
+            if (is_alone := np.bincount(codes[kept], minlength=size) == 1).any():
+                kept &= ~is_alone[codes]
+    zeros = int(np.count_nonzero(zero_rows))
+    singletons = int(np.count_nonzero(rows)) - left - zeros
+    return kept, Pruned(singletons, zeros, zero_rows if zeros else None)

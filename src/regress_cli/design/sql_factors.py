@@ -11,7 +11,7 @@ from regress_cli.design.sql_expressions import SqlExpressions
 from regress_cli.expressions.functions import FUNCTIONS
 from regress_cli.expressions.tree import Column
 from regress_cli.linalg import Floats
-from regress_cli.read.labels import as_number
+from regress_cli.read.labels import as_number, spellings_of_moment
 from regress_cli.read.spelling import NO, YES
 from regress_cli.record import Record
 from regress_cli.table.chunk import BLANK
@@ -122,7 +122,7 @@ def _spellings(labels: Labels, label: str) -> tuple[list[str], bool]:
     bare = as_number(label)  # a loader may have turned 020 into 20, or yes into true
     also = [f"{bare:.15g}"] if isinstance(bare, float) else []
     also += [words[2] for words in (YES, NO) if label.lower() in words[:-1]]
-    also += labels.answers_of.get(level, ())
+    also += [*labels.answers_of.get(level, ()), *spellings_of_moment(label)]
     spellings += [each for each in also if each not in labels.index]
     return spellings, not labels.is_exact and labels.level_of(label.swapcase()) == level
 

@@ -168,9 +168,15 @@ class Product(Stored, frozen=True, tag="product"):
         return with_averages(slopes, [labels.blend for labels in self.labels])
 
     def with_lacking_averaged(self, slopes: Floats) -> Floats:
-        """A label with no part in the average effect, as one that a fold lacks, is given it."""
+        """A label with no part in the average effect, as one that a fold lacks, is given it.
+
+        But an absorbed label whose counts are all 0 is given the least of the others' effects.
+        """
         levels = [np.where(each.blend, np.arange(len(each.blend)), UNSEEN) for each in self.labels]
-        return self.table(slopes)[np.ix_(*levels)].reshape(slopes.shape)
+        averaged = self.table(slopes)[np.ix_(*levels)].reshape(slopes.shape)
+        if self.is_absorbed:
+            averaged[list(self.labels[0].separated)] = averaged.min(axis=0)
+        return averaged
 
     def contributions(self, values: Values, usual: Values, slopes: Floats) -> Iterator[Floats]:
         """Each factor's Shapley value, in the move from `usual`, where its labels are UNSEEN.

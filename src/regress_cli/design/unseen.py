@@ -1,6 +1,8 @@
 """Finding and naming the labels that a design does not know."""
 
 from collections.abc import Iterable
+from itertools import chain, groupby, zip_longest
+from operator import itemgetter
 
 import numpy as np
 
@@ -26,7 +28,8 @@ def unseen_in(design: Design, chunk: Chunk) -> tuple[Ints, set[tuple[str, str]]]
 
 def spell_unseen(design: Design, pairs: Iterable[tuple[str, str]]) -> str:
     """Each (column, label), with the known label that it may be a slip for."""
-    pairs, examples = sorted(pairs), []
+    columns = [list(own) for _, own in groupby(sorted(pairs), itemgetter(0))]
+    pairs, examples = list(filter(None, chain(*zip_longest(*columns)))), []  # each column in turn
     wanted = {plain(label) for _, label in pairs}
     alike = ((each.column, label) for each in design.labels for label in each.levels)
     known = {(name, plain(label)): label for name, label in alike if plain(label) in wanted}

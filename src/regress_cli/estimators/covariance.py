@@ -129,6 +129,6 @@ class LeastSquares(Record, frozen=True):
 def with_absorbed(inference: Inference, task: Task, fold: Fold) -> Inference:
     if not fold.design.absorbed:
         return inference
-    levels = {labels.column: len(labels.levels) for labels in fold.design.absorbed}
+    levels = {labels.column: labels.fitted_levels for labels in fold.design.absorbed}
     absorbed = tuple(LabelColumn(each.column, levels[each.column]) for each in task.design.absorbed)
     return inference.replace(absorbed=absorbed, singletons=task.pruned.singletons)

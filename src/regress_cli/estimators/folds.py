@@ -122,7 +122,9 @@ class Problem(Record, frozen=True):
 
 def learn_columns(task: Task) -> Study:
     table, split, target = task.table, task.split, task.response.in_own_units
-    columns = learning(table, split, task.design, task.missing, task.gappy, task.penalised)
+    zeros = task.pruned.zero_rows
+    known = split if zeros is None else split.replace(roles=np.where(zeros, 0, split.roles))
+    columns = learning(table, known, task.design, task.missing, task.gappy, task.penalised)
     blocks_of_rows = map(split.having, range(split.blocks))
     by_block = each(Matrix(Design(), target, rows).summarising() for rows in blocks_of_rows)
     constants = together(_finding_rates(task), _finding_quantiles(task))
@@ -222,7 +224,8 @@ def _marked(design: Design, summary: Summary, response: Response, is_whole: bool
     if not design.absorbed or not isinstance(summary, SparseSummary):
         return design
     if not response.is_gaussian:
-        is_empty = (summary.sums[:, -1] == 0) & (summary.totals > 0)
+        is_known = np.concatenate([labels.shares for labels in design.absorbed]) > 0
+        is_empty = (summary.sums[:, -1] == 0) & is_known
         spans = zip(design.absorbed, summary.layout.spans, strict=True)
         empty: dict[Factor, Ints] = {own: np.flatnonzero(is_empty[span]) for own, span in spans}
         design = design.with_factors(

@@ -3,6 +3,7 @@
 import numpy as np
 
 from regress_cli.design.batch import Batch
+from regress_cli.errors import TooLittleData
 from regress_cli.estimators.coefficients import Estimate
 from regress_cli.estimators.covariance import LeastSquares, with_absorbed
 from regress_cli.estimators.folds import Fold
@@ -16,6 +17,7 @@ from regress_cli.linalg.solution import Solution
 from regress_cli.results.records import Inference
 from regress_cli.spec.kinds import Estimator
 from regress_cli.table.scan import Scan, combined, ready
+from regress_cli.wording import listing, quoted
 
 # Rounding grows with the variance inflation: past this, ten digits are in doubt.
 _RISKY_INFLATION = 1e5
@@ -27,13 +29,19 @@ def conclude(task: Task, fold: Fold, estimator: Estimator, solution: Solution) -
     summary, basis, se = fold.training, fold.basis, task.covariance.name
     df_resid, target = max(0, summary.rows - basis.parameters), summary.root(basis.intercept)[:, -1]
     total = float(target @ target)
+    if fold.design.absorbed and fold.design.dense and not _varies_within(fold):
+        names = listing(each.column for each in task.design.absorbed)
+        raise TooLittleData(
+            f"The target {quoted(task.response.target)} varies only with {names}, so once that is "
+            "absorbed there is nothing to explain."
+        )
 
     def estimate(refinement: tuple[Solution, float], meat: Meat | None) -> Estimate:
         refined, squares = refinement
         inference = Inference(se, df_resid, r2=finite(1 - ratio(squares, total)))
         if fold.design.absorbed:
             explained = basis.coordinates[:, -1] @ basis.coordinates[:, -1]
-            within_r2 = ratio(explained, explained + squares) if _varies_within(fold) else np.nan
+            within_r2 = ratio(explained, explained + squares)
             inference = with_absorbed(inference, task, fold).replace(within_r2=finite(within_r2))
         if not df_resid:
             return Estimate(refined, 0, inference)

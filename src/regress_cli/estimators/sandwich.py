@@ -152,15 +152,16 @@ def _by_level(task: Task, whiten: Whitener, clusters: Ints) -> Scan[PairTotals]:
 
 def _nested_levels(task: Task, whiten: Whitener) -> int:
     """An absorbed effect whose every label lies in one cluster costs no degree of freedom."""
-    mask, keys, free = task.split.training().mask, task.keys, 0
-    for labels in whiten.design.absorbed:
-        if labels.column in keys.clusters or any(
-            _is_nested(keys.absorbed[labels.column], own, mask[:_GLANCE])
-            and _is_nested(keys.absorbed[labels.column], own, mask)
-            for own in keys.clusters.values()
-        ):
-            free += len(labels.levels) - 1
-    return free
+    mask, keys = task.split.training().mask, task.keys
+    # Where the clusters are all absorbed themselves, fixest looks no further.
+    others = () if keys.clusters.keys() <= keys.absorbed.keys() else keys.clusters.values()
+
+    def is_nested(name: str) -> bool:
+        own = keys.absorbed[name]
+        return any(_is_nested(own, c, mask[:_GLANCE]) and _is_nested(own, c, mask) for c in others)
+
+    nested = (f for f in whiten.design.absorbed if f.column in keys.clusters or is_nested(f.column))
+    return sum(labels.fitted_levels - 1 for labels in nested)
 
 
 def _is_nested(levels: Ints, clusters: Ints, rows: Mask) -> bool:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Labels
+from regress_cli.design.number_columns import lost_digits
 from regress_cli.errors import DataError
 from regress_cli.expressions.evaluation import with_derived
 from regress_cli.expressions.labels import comparisons
@@ -18,6 +19,7 @@ from regress_cli.linalg import Floats
 from regress_cli.read.arrow import strings
 from regress_cli.read.columnar import open_frame, with_index
 from regress_cli.read.deciding import decide
+from regress_cli.read.evidence import Extent
 from regress_cli.read.expected import like_options
 from regress_cli.read.missing import blank_out, gaps_in
 from regress_cli.read.names import Names
@@ -59,6 +61,8 @@ def _read(frame: pd.DataFrame, readings: Mapping[str, Reading], na: tuple[str, .
         series, own = frame.iloc[:, position[found[name]]], gaps_in(name, na)
         is_plain = series.dtype.kind in "iub" and reading.kind == "number"
         if reading.kind == "text":
+            if series.dtype.kind == "f" and Extent(series.min(), series.max()).has_lost_digits:
+                raise DataError(lost_digits(name))
             columns[name] = _labels(series, own)
         elif is_plain or (series.dtype == np.float64 and reading.unit != PERCENT):
             columns[name] = blank_out(own, series.to_numpy(float, copy=True, na_value=np.nan))

@@ -76,7 +76,8 @@ class ManyLabels(Generalised):
             for own, (factors, has_number) in zip(sizes, self.terms, strict=True)
         )
         layout = Layout(self._dense_width(x), tuple(shapes))
-        if self.absorbs and self.family != "gaussian":  # a label with no count is as one unseen
+        has_zeros = self.absorbs and self.family != "gaussian"
+        if has_zeros:  # a label with no count is not fitted, and gets the least effect
             counts = [
                 [own * (np.bincount(each.columns, y) > 0)]
                 for (own,), each in zip(counts, entries, strict=True)
@@ -89,7 +90,9 @@ class ManyLabels(Generalised):
         for span, own in zip(layout.spans, counts, strict=True):
             table = with_averages(self.coef_[layout.dense :][span], [n / n.sum() for n in own])
             levels = (np.append(np.where(n, np.arange(len(n)), UNSEEN), UNSEEN) for n in own)
-            self.tables_.append(table[np.ix_(*levels)])
+            self.tables_.append(table := table[np.ix_(*levels)])
+            if has_zeros:
+                table[np.flatnonzero(own[0] == 0)] = table.min()
         return self
 
     def predict(self, X: Any) -> Floats:

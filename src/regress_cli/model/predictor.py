@@ -98,7 +98,9 @@ class Predictor(Record, frozen=True):
 
         mark(joins_sets(self.design, chunk), Status.UNSEEN_LEVEL)
         for labels in self.design.labels:
-            mark(labels.codes(chunk) == UNSEEN, Status.UNSEEN_LEVEL)
+            mark((codes := labels.codes(chunk)) == UNSEEN, Status.UNSEEN_LEVEL)
+            if labels.separated and labels in self.design.absorbed:
+                mark(labels.blend[codes] == 0, Status.EXTRAPOLATED)
             source = self.design.input_named[labels.column]
             if source.reading.kind != "text":
                 mark(np.isinf(chunk.numbers(labels.column)), Status.INVALID_INPUT)

@@ -29,6 +29,11 @@ class Extent(Record, frozen=True):
     whole: bool = True
     counts_up: bool = False
 
+    @property
+    def has_lost_digits(self) -> bool:
+        """Whether it reaches the size of ids that a float cannot hold."""
+        return 2.0**53 < max(-self.low, self.high) <= 2.0**64
+
     def __add__(self, later: "Extent") -> "Extent":
         return Extent(
             min(self.low, later.low),

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from datetime import UTC, datetime, time
 
 from regress_cli.read.spelling import NO, YES
 
-_DIGIT = re.compile("[0-9]")
+_DIGIT, _ISO_DATE = re.compile("[0-9]"), re.compile("[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:$|[ T])")
 
 
 def plain(label: str) -> str:
@@ -44,10 +45,30 @@ def answers(levels: Iterable[str]) -> dict[str, str]:
     )
     found |= {f"{digit}.0": found[digit] for digit in "01" if digit in found}
     for label in levels:
-        if time := re.fullmatch("0?([0-9]{1,2})(:[0-9]{2})(?::00)?", label):
-            hours = {time[1], time[1].zfill(2)}
-            found |= {hour + time[2] + end: label for hour in hours for end in ("", ":00")}
+        if clock := re.fullmatch("0?([0-9]{1,2})(:[0-9]{2})(?::00)?", label):
+            hours = {clock[1], clock[1].zfill(2)}
+            found |= {hour + clock[2] + end: label for hour in hours for end in ("", ":00")}
     return found
+
+
+def moment_of(label: str) -> datetime | None:
+    """If it is an ISO date, which each format and library prints in a way of its own."""
+    try:
+        return datetime.fromisoformat(label) if _ISO_DATE.match(label) else None
+    except ValueError:
+        return None
+
+
+def spellings_of_moment(label: str) -> list[str]:
+    """As a database may print it."""
+    if not (moment := moment_of(label)):
+        return []
+    if moment.tzinfo:
+        moment = moment.astimezone(UTC)
+    full = [moment.isoformat(mark) for mark in " T"]
+    if moment.tzinfo:
+        return [each.replace("+00:00", zone) for each in full for zone in ("+00:00", "+00", "Z")]
+    return [*full, moment.date().isoformat()] if moment.time() == time() else full
 
 
 def as_number(label: str) -> str | float:

@@ -70,7 +70,8 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
         yield Heading("Effects with every feature at its mean")
         yield _table(effects[:most], model, 0)
         yield from rest_of(len(effects), most, "first", SEE_ALL)
-    if report.inference and (tests := [each for each in report.inference.terms if each.df > 1]):
+    terms_tested = report.inference.terms if report.inference else ()
+    if tests := [each for each in terms_tested if each.df > 1 and each.f is not None]:
         yield Heading("Features with several terms, each as a whole")
         shown_tests = sorted(tests, key=lambda each: -(each.f or 0))[: most // 2]
         rows = [
@@ -158,7 +159,7 @@ def _statistics(inference: Inference | None, model: ModelInfo, is_tested: bool) 
             "BIC": fixed(inference.bic, 1),
         }
         known = ", ".join(f"{name} {value}" for name, value in figures.items() if value)
-        parts += [f"{known}."] if known else []
+        parts += [f"{known[0].upper()}{known[1:]}."] if known else []
     if model.smearing is not None and model.quantile is None:
         parts.append(
             f"A prediction is exp(fit) times the smearing factor, {number(model.smearing)}."

@@ -5,7 +5,7 @@ import re
 from regress_cli.errors import UsageError
 
 _MARKS = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|[][()|]""")
-_NAME = r"\s*(`[^`]+`|[^-~+*/:^(),`|\s]+)\s*"
+_NAME = r"\s*(`[^`]+`|[^-~+*/:^(),`|\s[]+)\s*"
 _COLUMN = re.compile(rf"(?:\s*C\({_NAME}\)\s*|{_NAME})(?:\+(?=.)|$)")
 
 
@@ -27,7 +27,7 @@ def _names(text: str) -> list[str]:
     if not names or end < len(text):
         raise UsageError(
             "--formula: after the | come the columns to absorb, joined by +.",
-            "Such as 'y ~ x | firm + year'. An interaction or a part of a date goes before the |, "
-            "as in C(state):C(year) or month(day). Put `backticks` around an odd name.",
+            "Such as 'y ~ x | firm + year'. Put `backticks` around an odd name. A part of a date, "
+            "or a slope for each label, goes before the |, as in month(day) or x:C(state).",
         )
     return names

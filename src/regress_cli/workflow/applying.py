@@ -10,7 +10,6 @@ from regress_cli.checks.registry import examine
 from regress_cli.checks.subjects import HeldOut, Naive, NewRows, Scores, Screened, Verdict
 from regress_cli.design.batch import Response
 from regress_cli.design.factors import Labels
-from regress_cli.design.levels import UNSEEN
 from regress_cli.design.number_columns import check_numbers
 from regress_cli.design.screening import screening
 from regress_cli.design.singletons import pruned
@@ -224,7 +223,9 @@ def _mark_known_rows(split: Split, table: Table, model: Model, usable: Mask) -> 
 
 
 def _has_unseen(factors: list[Labels], chunk: Chunk) -> list[list[Mask]]:
-    return copies(np.any([labels.codes(chunk) == UNSEEN for labels in factors], axis=0))
+    """Or one whose counts were all 0."""
+    shares = (np.append(labels.blend, 0)[labels.codes(chunk)] for labels in factors)
+    return copies(np.any([own == 0 for own in shares], axis=0))
 
 
 def splitter_of(table: Table, model: Model) -> Splitter:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from regress_cli.checks.collinearity import Collinearity
+from regress_cli.design.sparse import MOST_DENSE
 from regress_cli.estimators.coefficients import coefficients, effects_at_means, with_ratios
 from regress_cli.estimators.fitting import Fitted
+from regress_cli.estimators.level_errors import has_level_errors
 from regress_cli.linalg import finite
 from regress_cli.model.schema import Model
 from regress_cli.report.data_info import data_info
@@ -112,8 +114,22 @@ def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[st
         yield f"The {se} standard errors are for the plain {plain} fit, which was not chosen."
     if fitted.whole.is_too_wide:
         yield "There are too many terms for VIF, or to compare with the exact fit."
+    yield from _on_many_labels(fitted)
     if spec.columns.reference and kind.penalised:
         yield "--reference has no effect: a penalised model was chosen, which keeps every label."
+
+
+def _on_many_labels(fitted: Fitted) -> Iterator[str]:
+    design, inference = fitted.whole.design, fitted.estimate.inference
+    if not inference or not fitted.estimator.kind.is_classical:
+        return
+    if has_level_errors(design) and inference.se not in (None, "classical"):
+        added, name = fitted.estimate.added_variances, design.sparse[0].inputs[0]
+        lacks = "no standard errors, and no" if added is None or np.isnan(added[-1]) else "no joint"
+        yield f"With {inference.se} errors, the many labels of {name} have {lacks} F test."
+    expanded = (e for e in design.effects if e.is_main and e.width > MOST_DENSE and not e.is_sparse)
+    if names := listing(effect.inputs[0] for effect in expanded):
+        yield f"The labels of {names} were expanded to columns. Absorbing them is much quicker."
 
 
 def _on_test_times(prepared: Prepared) -> Iterator[str]:

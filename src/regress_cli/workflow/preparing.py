@@ -8,7 +8,7 @@ from regress_cli.design.building import build_design
 from regress_cli.design.default_features import default_features
 from regress_cli.design.design import Design
 from regress_cli.design.factors import PARTS, Factor, Input, Labels, Number
-from regress_cli.design.number_columns import check_numbers
+from regress_cli.design.number_columns import check_ids, check_numbers
 from regress_cli.design.screening import Usable, screening
 from regress_cli.design.singletons import Pruned, pruned
 from regress_cli.errors import TooLittleData, UsageError
@@ -97,6 +97,7 @@ def prepare(spec: Spec, tables: Tables) -> Prepared:
     others = [named.target, *named.special.values(), *named.keys]
     table.check_cells(others, features=design.input_named)
     check_numbers(table, response, design, named.special.get("time"))
+    check_ids(table, [*(each.column for each in design.labels if not each.part), *named.clusters])
     totals = (
         refusing_a_total(table, response.target) if spec.file.skip_footer is None else ready(None)
     )
@@ -142,6 +143,9 @@ def _with_test_data(spec: Spec, prepared: Prepared, tables: Tables, table: Table
 
 def _refuse_unused(spec: Spec, named: Named, design: Design) -> None:
     """Options about features that the model turns out not to have."""
+    for option, names in (("--drop", named.dropped), ("--reference", named.references)):
+        if both := set(names).intersection(named.absorbed):
+            raise UsageError(f"{option}: {quoted(min(both))} is absorbed.")
     in_terms = {*design.input_named, *named.dropped, *named.in_formula}
     if unused := named.labelled - in_terms - set(named.formula.derived if named.formula else ()):
         raise UsageError(

@@ -91,7 +91,7 @@ def _pruned(prepared: Prepared, train: Ints) -> tuple[Ints, Pruned]:
         is_positive = table.reduce("Reading the target", table.keys(response.target)) > 0
     rows, gone = pruned(rows, absorbed.values(), is_positive)
     check_rows_left(rows, prepared.named)
-    return train[rows[train]], prepared.pruned + gone
+    return train[rows[train]], gone.replace(singletons=prepared.pruned.singletons + gone.singletons)
 
 
 def _task(spec: Spec, prepared: Prepared, split: Split) -> Task:
