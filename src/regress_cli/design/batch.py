@@ -29,6 +29,12 @@ class Response(Stored, frozen=True):
     exposure: str | None = None
     # Of a column of two labels, those that count as 0 and 1. The target is then column[event].
     outcomes: tuple[str, str] | None = None
+    # Whether the model chose its transform and its family, and so is judged as a plain one is.
+    is_chosen: bool = False
+
+    @property
+    def scored_as(self) -> str:
+        return "gaussian" if self.is_chosen else self.family
 
     @property
     def event(self) -> str | None:
@@ -71,7 +77,7 @@ class Response(Stored, frozen=True):
 
     @property
     def in_own_units(self) -> "Response":
-        return self.replace(transform="identity")
+        return self.replace(transform="identity", family=self.scored_as)
 
     def weights_of(self, chunk: Chunk) -> Floats:
         return chunk.numbers(self.weights) if self.weights else np.ones(len(chunk))
@@ -119,6 +125,11 @@ class Values(Record, frozen=True):
     def of(self, number: Number) -> Floats:
         values = self.x[self.positions[number.variable]]
         return values if number.power == 1 else values**number.power
+
+    def were_gaps(self, number: Number) -> Mask:
+        if self.filled is None:
+            return np.zeros(len(self), bool)
+        return self.filled[self.positions[number]]
 
     def runs(self, width: int) -> Iterator[tuple[slice, Self]]:
         """In runs that are of a modest size even with `width` numbers for each row."""

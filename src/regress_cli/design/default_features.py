@@ -12,7 +12,7 @@ from regress_cli.wording import listing, typed
 
 MOST_LABELS = 100
 
-_COUNTER = "counts the rows"
+_COUNTER, _DATES = "counts the rows", "holds dates"
 _TOO_MANY = f"has more than {MOST_LABELS} labels"
 # Such text is often people's names, which a model would then keep.
 _ONE_EACH, _FEW_EACH = "has a different label in most rows", "has under 3 rows for each label"
@@ -20,9 +20,15 @@ _FEW_LABELS, _ROWS_A_LABEL = 20, 3
 
 
 def default_features(
-    table: Table, candidates: Iterable[str], labelled: frozenset[str], penalised: bool = False
+    table: Table,
+    candidates: Iterable[str],
+    labelled: frozenset[str],
+    penalised: bool = False,
+    learns_terms: bool = False,
 ) -> tuple[list[str], list[Finding]]:
     reasons = {name: _reason(table, table.profiles[name], name in labelled) for name in candidates}
+    if learns_terms:
+        reasons |= {n: "" for n, why in reasons.items() if _suits_a_gam(table.profiles[n], why)}
     counters = [name for name, reason in reasons.items() if reason == _COUNTER]
     if len(counters) == 1 and all(reasons.values()):
         reasons[counters[0]] = ""
@@ -42,7 +48,7 @@ def _reason(table: Table, profile: Profile, labelled: bool) -> str:
     if profile.name in table.source.first.header.unnamed:
         return "has no name, as row names do"
     if profile.kind == "date":
-        return "holds dates"
+        return _DATES
     if profile.kind == "text":
         if labels is None:
             return _TOO_MANY
@@ -70,17 +76,26 @@ def _set_aside(table: Table, reason: str, names: list[str], penalised: bool) -> 
     if reason == _TOO_MANY:
         repeated = [name for name in names if _labels_repeat(table.profiles[name])]
         tips = _ways_to_use(table.profiles[repeated[0]], penalised) if repeated else []
-    elif reason == "holds dates":
+    elif reason == _DATES:
         tips = [Tip(f"To hold out the latest rows, add --time {typed(first)}.", {"time": first})]
     elif reason == "is constant" and len(evidence.labels or ()) > 1:
         text = f"To keep its spellings apart, add --exact-labels {typed(first)}."
         tips = [Tip(text, {"exact_labels": first})]
-    if reason in ("holds dates", "is more than half gaps"):
+    if reason in (_DATES, "is more than half gaps"):
         tips.append(Tip("To use it, list it with the others in --features.", {"features": first}))
     subject = listing(names, most=8) + (": each" if len(names) > 1 else "")
     return Draft(
         "column_set_aside", "note", f"{subject} {reason}.", columns=tuple(names), tips=tips
     )
+
+
+def _suits_a_gam(profile: Profile, reason: str) -> bool:
+    if reason == _DATES:
+        extent = profile.evidence.extent
+        return (
+            extent.low < extent.high and 2 * profile.gaps <= profile.rows and not profile.problem()
+        )
+    return reason == _TOO_MANY and _labels_repeat(profile)
 
 
 def _labels_repeat(profile: Profile) -> bool:

@@ -13,6 +13,7 @@ from regress_cli.design.batch import Batch, Response, Values, Working
 from regress_cli.design.factors import Factor, Input, Labels, Number
 from regress_cli.design.levels import UNSEEN
 from regress_cli.design.rule import Rule
+from regress_cli.design.smooth import Gap, Smooth
 from regress_cli.design.terms import Numbers, Product, Term, filled, terms_of
 from regress_cli.expressions.tree import Column, Lag, Node, lags_in, readings_in, walk
 from regress_cli.linalg import Floats, Ints
@@ -36,7 +37,7 @@ class Design(Stored, frozen=True):
     """
 
     inputs: tuple[Input, ...] = ()
-    terms: tuple[Term, ...] = ()
+    terms: tuple[Numbers | Product | Smooth | Gap, ...] = ()
     intercept: bool = True
 
     @cached_property
@@ -132,7 +133,7 @@ class Design(Stored, frozen=True):
 
     @property
     def penalty_factors(self) -> Floats:
-        return np.repeat([term.penalty for term in self.terms], [t.width for t in self.terms])
+        return np.concatenate([np.empty(0), *(term.penalty_factors for term in self.terms)])
 
     @cached_property
     def contrasts(self) -> Ints:

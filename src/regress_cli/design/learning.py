@@ -44,7 +44,14 @@ class Learned(Record, frozen=True):
     @property
     def folds_differ(self) -> bool:
         """Whether each fold has a matrix of its own."""
-        return any(self.fills[fold] or self.knots[fold] for fold in self.split.folds)
+        fills, knots = self.fills[None].items(), self.knots[None]
+        folds = self.split.folds
+        return any(not self.fills[f].items() <= fills or self.knots[f] != knots for f in folds)
+
+    def alike_in_folds(self) -> "Learned":
+        """For folds that only size intervals."""
+        fills, knots = (dict.fromkeys(own, own[None]) for own in (self.fills, self.knots))
+        return self.replace(fills=fills, knots=knots)
 
     def design(self, unlearned: Design) -> Design:
         """Of all the training rows."""

@@ -25,11 +25,12 @@ class Rule(Record, frozen=True):
     @classmethod
     def of(cls, spans: Mapping[Term, slice], solution: Solution) -> "Rule":
         centre, slopes, level, tables = solution.centre, solution.slopes, solution.level, []
-        is_plain = np.ones(len(centre), bool)
+        is_plain = np.zeros(len(centre), bool)
         for term, span in spans.items():
+            is_plain[span] = not term.labels
             if isinstance(term, Product) and term.labels:
                 tables.append((term, term.table(slopes[span])))
-                level, is_plain[span] = level - centre[span] @ slopes[span], False
+                level = level - centre[span] @ slopes[span]
         plain = [term for term in spans if not term.labels]
         return cls(plain, centre[is_plain, None], slopes[is_plain], level, tables)
 

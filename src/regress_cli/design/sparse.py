@@ -10,7 +10,7 @@ MOST_DENSE = 200
 
 def with_sparse_terms(design: Design, estimator: Estimator) -> Design:
     """They go last, with the widest at the end."""
-    wide = [each for each in design.effects if each.width > MOST_DENSE]
+    wide = [each for each in design.effects if each.width > MOST_DENSE and each.can_be_sparse]
     if design.absorbed or not estimator.kind.takes_sparse_terms:
         wide = []
     elif not estimator.kind.penalised:

@@ -10,6 +10,7 @@ from regress_cli.read.missing import gaps_in, missing_codes
 from regress_cli.record import Record
 
 ALIAS = "source"
+_PARTS_A_SUM = 50
 
 
 class SqlCells(Record, frozen=True):
@@ -100,6 +101,14 @@ def _date_part(source: Column, start: int, length: int) -> str:
     return (
         f"CAST(NULLIF(SUBSTR(CAST({_column(source)} AS TEXT), {start}, {length}), '') AS INTEGER)"
     )
+
+
+def balanced_sum(parts: list[str]) -> str:
+    """Nested, since engines limit how deep an expression may be."""
+    if len(parts) <= _PARTS_A_SUM:
+        return "(" + "\n    + ".join(parts) + ")"
+    starts = range(0, len(parts), _PARTS_A_SUM)
+    return balanced_sum([balanced_sum(parts[start : start + _PARTS_A_SUM]) for start in starts])
 
 
 def less(text: str, amount: float) -> str:

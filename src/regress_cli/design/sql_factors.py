@@ -33,14 +33,19 @@ class SqlFactors(Record, frozen=True):
         if source.fill is not None:
             fill = literal(source.fill)
             if source.expression:  # a division by zero is no gap
-                gap = SqlExpressions(self.cells).has_gap(source.expression)
-                fill = f"CASE WHEN {gap} THEN {fill} END"
+                fill = f"CASE WHEN {self.is_gap(number)} THEN {fill} END"
             value = f"COALESCE({value}, {fill})"
         if number.function:
             value = FUNCTIONS[number.function].sql.format(value)
         if number.piece:
             value = _along(number.piece, value)
         return f"({less(value, number.shift)})" if number.shift else value
+
+    def is_gap(self, number: Number) -> str:
+        source = self.inputs[number.column]
+        if source.expression:
+            return SqlExpressions(self.cells).has_gap(source.expression)
+        return f"{self._value(source)} IS NULL"
 
     def case(self, factors: Sequence[Labels], table: Floats) -> str:
         """Looks a row up in a table that has an axis for each factor."""

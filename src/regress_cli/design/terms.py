@@ -52,6 +52,10 @@ class Numbers(Stored, frozen=True, tag="numbers"):
     def names(self) -> list[str]:
         return list(self.columns)
 
+    @property
+    def penalty_factors(self) -> Floats:
+        return np.full(self.width, self.penalty)
+
     def learn(self, lessons: Lessons) -> "Numbers":
         return self
 
@@ -127,6 +131,14 @@ class Product(Stored, frozen=True, tag="product"):
         for mask, labels in zip(masks, self.labels, strict=True):
             mask[labels.reference_level] &= labels.name in self.full
         return reduce(np.logical_and.outer, masks, np.ones(1, bool)).ravel()
+
+    @property
+    def penalty_factors(self) -> Floats:
+        return np.full(self.width, self.penalty)
+
+    @property
+    def can_be_sparse(self) -> bool:
+        return True
 
     def learn(self, lessons: Lessons) -> "Product":
         return self.replace(factors=tuple(factor.learn(lessons) for factor in self.factors))

@@ -30,7 +30,7 @@ class NormalEquations:
     """Of (intercept, slopes). With an intercept, the dense columns and the target are centred."""
 
     def __init__(self, summary: SparseSummary, intercept: bool) -> None:
-        layout, root = summary.layout, summary.dense.root(intercept)
+        layout, dense = summary.layout, summary.dense.cross_product(intercept)
         self.summary, self.intercept, first = summary, intercept, layout.dense + 1
         self.spans = [slice(span.start + first, span.stop + first) for span in layout.spans]
         # The border's columns, those of the other wide terms, and those of the widest.
@@ -39,11 +39,11 @@ class NormalEquations:
         self._wide = range(layout.narrow, len(layout.terms) - 1)
         # Each column's cross-product with each dense column, and with the target.
         self.products = np.zeros((self.last.stop, first))
-        self.products[1:first] = root[:, :-1].T @ root
+        self.products[1:first] = dense[:-1]
         np.outer(summary.totals, summary.dense.mean * -intercept, out=self.products[first:])
         self.products[first:] += summary.sums
         # Of each dense column, and of the target.
-        self.squares = np.einsum("ij,ij->j", root, root)
+        self.squares = dense.diagonal()
         constant = summary.weight * intercept
         self.diagonal = np.concatenate([[constant], self.squares[:-1], summary.diagonal])
 

@@ -18,6 +18,8 @@ def solve_path(
     summary: Summary, intercept: bool, divisors: Floats, l1: Floats, l2: Floats
 ) -> list[Solution]:
     """Minimise  MSE / 2 + l1 |b|_1 + l2 / 2 |b|^2  for each pair, where b = divisors * slopes."""
+    if summary.gram is not None:
+        return [_by_gram(summary, intercept, summary.weight * each * divisors**2) for each in l2]
     x, y = scaled_problem(summary, intercept, divisors)
     live = summary.live_columns(intercept)
     x = x if len(live) == len(divisors) else x[:, live]
@@ -33,6 +35,16 @@ def solve_path(
         through_means(summary, column, intercept, bool(done))
         for column, done in zip(slopes.T, converged, strict=True)
     ]
+
+
+def _by_gram(summary: Summary, intercept: bool, penalties: Floats) -> Solution:
+    """Ridge, with a penalty that is never less than the cross-product's rounding."""
+    gram = summary.cross_product(intercept)
+    diagonal = gram.diagonal()[:-1] * (1 + 1e-12) + penalties
+    lengths, matrix = np.sqrt(diagonal), gram[:-1, :-1].copy()
+    np.fill_diagonal(matrix, diagonal)
+    slopes = np.linalg.solve(matrix / lengths / lengths[:, None], gram[:-1, -1] / lengths)
+    return through_means(summary, slopes / lengths, intercept)
 
 
 def _ridge(x: Floats, y: Floats, l2: Floats) -> Floats:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regress_cli.linalg import Floats, Ints
-from regress_cli.linalg.summary import Summary, merge, summarise
+from regress_cli.linalg.summary import Form, Summary, merge, summarise
 from regress_cli.linalg.totals import PairTotals, Totals
 from regress_cli.record import Record
 
@@ -153,9 +153,6 @@ class SparseSummary(Summary, frozen=True, kw_only=True):
             of_sparse[spans[earlier]] += pairs.T @ own[spans[later]]
         return np.concatenate([of_dense[:-1], of_sparse, of_dense[-1:]])
 
-    def squares(self, coefficients: Floats) -> Floats:
-        return np.einsum("i...,i...->...", coefficients, self.products(coefficients)).clip(0)
-
     def joined(self, *others: Any) -> "SparseSummary":
         if not others:
             return self
@@ -186,7 +183,7 @@ class SparseSums(Record, frozen=True):
         matrix: Floats,
         rows: Sequence[Entries],
         weights: Floats | None,
-        spread_only: bool = False,
+        form: Form = "factor",
     ) -> "SparseSums":
         """`matrix` has the dense columns and the target, and is overwritten."""
         columns, ones = np.empty((len(matrix), matrix.shape[1] + 1)), np.ones((len(matrix), 1))
@@ -204,7 +201,7 @@ class SparseSums(Record, frozen=True):
                     pairs[b, a] = Totals.of(math.prod(shape), cells, ones, products)
                 else:
                     pairs[b, a] = PairTotals.of(shape, own.columns, other.columns, products)
-        dense = summarise(matrix, weights, spread_only=spread_only)
+        dense = summarise(matrix, weights, form)
         return cls(layout, dense, terms, squares, pairs)
 
     def __add__(self, other: "SparseSums") -> "SparseSums":

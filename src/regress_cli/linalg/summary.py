@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +14,10 @@ _SMALL_WORK = 2_000_000
 # Cross-products square the condition number. A column that keeps this share of its variance
 # after the others are taken out still has twelve digits.
 _SAFE_PIVOT = 1e-4
+
+
+# What is kept of the cross-product: its factor, itself, or only its diagonal.
+Form = Literal["factor", "gram", "spread"]
 
 
 class Summary(Record, frozen=True):
@@ -32,6 +37,8 @@ class Summary(Record, frozen=True):
     factor: Floats
     # For a matrix too wide to factor. Then `factor` is one row, with only the columns' lengths.
     spread_only: bool = False
+    # With that, the cross-product itself may be kept. It is exact enough under a penalty.
+    gram: Floats | None = None
 
     @cached_property
     def mean(self) -> Floats:
@@ -53,10 +60,18 @@ class Summary(Record, frozen=True):
 
     def products(self, coefficients: Floats) -> Floats:
         """The centred cross-product times one vector over [X y], or a column for each of many."""
+        if self.gram is not None:
+            return self.gram @ coefficients
         return self.factor.T @ (self.factor @ coefficients)
+
+    def cross_product(self, centred: bool) -> Floats:
+        gram = self.factor.T @ self.factor if self.gram is None else self.gram
+        return gram if centred else gram + self.weight * np.outer(self.mean, self.mean)
 
     def squares(self, coefficients: Floats) -> Floats:
         """The sum of squares about the mean, of each such combination of the columns."""
+        if self.spread_only:
+            return np.einsum("i...,i...->...", coefficients, self.products(coefficients)).clip(0)
         combined = self.factor @ coefficients
         return np.einsum("i...,i...->...", combined, combined)
 
@@ -89,10 +104,8 @@ class Summary(Record, frozen=True):
         return self.replace(factor=self.factor[:, columns], **vectors)
 
 
-def summarise(
-    matrix: Floats, weights: Floats | None = None, *, spread_only: bool = False
-) -> Summary:
-    """Summarise rows, overwriting `matrix`. With `spread_only`, only means and sds are kept."""
+def summarise(matrix: Floats, weights: Floats | None = None, form: Form = "factor") -> Summary:
+    """Summarise rows, overwriting `matrix`."""
     low, high, origin = matrix.min(axis=0), matrix.max(axis=0), matrix[0].copy()
     matrix -= origin  # a constant column is now exactly zero, and stays so
     if weights is None:
@@ -103,8 +116,11 @@ def summarise(
         offset = weights @ matrix / weight
         matrix -= offset
         matrix *= np.sqrt(weights)[:, None]
-    factor = _lengths(matrix) if spread_only else compress(matrix)
-    return Summary(len(matrix), weight, log_weight, origin, offset, low, high, factor, spread_only)
+    factor = compress(matrix) if form == "factor" else _lengths(matrix)
+    figures = len(matrix), weight, log_weight, origin, offset, low, high
+    return Summary(
+        *figures, factor, form != "factor", matrix.T @ matrix if form == "gram" else None
+    )
 
 
 def merge(*parts: Summary) -> Summary:
@@ -120,7 +136,9 @@ def merge(*parts: Summary) -> Summary:
     stacked = np.vstack([*(part.factor for part in parts), between])
     # With many columns, factoring a short stack costs more than carrying it.
     short = len(origin) > 200 and len(stacked) <= 4.1 * len(origin) and stacked.size < 8_000_000
+    grams = [part.gram for part in parts if part.gram is not None]
     return Summary(
+        gram=sum(grams, between.T @ between) if grams else None,
         rows=sum(part.rows for part in parts),
         weight=float(weights.sum()),
         log_weight=sum(part.log_weight for part in parts),

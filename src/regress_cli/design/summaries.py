@@ -7,7 +7,7 @@ from regress_cli.design.batch import Batch, Response
 from regress_cli.design.design import Design
 from regress_cli.linalg import Floats
 from regress_cli.linalg.sparse_summary import SparseSummary, SparseSums
-from regress_cli.linalg.summary import Summary, merge, summarise
+from regress_cli.linalg.summary import Form, Summary, merge, summarise
 from regress_cli.linalg.within import Effects, Within
 from regress_cli.record import Record
 from regress_cli.spec import limits
@@ -29,16 +29,16 @@ class Matrix(Record, frozen=True):
     columns: Callable[..., Floats] | None = None
     by_row: Sequence[Any] = ()
 
-    def summarising(self, *, spread_only: bool = False) -> Scan[Summary]:
+    def summarising(self, form: Form = "factor") -> Scan[Summary]:
         design, columns = self.design, self.columns or self.design.with_target
 
         def of_dense(batch: Batch, *extras: Any) -> Summary:
-            return summarise(columns(batch, *extras), batch.given_weights, spread_only=spread_only)
+            return summarise(columns(batch, *extras), batch.given_weights, form)
 
         def of_sparse(batch: Batch, *extras: Any) -> SparseSums:
             matrix, entries = columns(batch, *extras), design.entries(batch)
             layout = design.layout(matrix.shape[1] - 1)
-            return SparseSums.of(layout, matrix, entries, batch.given_weights, spread_only)
+            return SparseSums.of(layout, matrix, entries, batch.given_weights, form)
 
         if not design.sparse:
             return design.scan(self.response, self.rows, of_dense, merge, self.by_row)
