@@ -1,0 +1,101 @@
+"""A GAM's fit to its sample, on one scale: plain, log, or a family's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from regress_cli.design.batch import Response
+from regress_cli.design.terms import Product
+from regress_cli.gam.held_out import held_out_fits
+from regress_cli.gam.sample import Sample
+from regress_cli.gam.wide import WideEffect
+from regress_cli.linalg import Floats
+from regress_cli.linalg.evidence import AdaptiveRidge
+from regress_cli.linalg.families import FAMILIES, Null
+
+# Of the squared errors, the largest share are pulled in: one row must not choose the scale.
+_WILDEST = 0.005
+# A row's weight in a family's fit is kept above this share of the average.
+_LEAST_WEIGHT = 1e-3
+
+
+class Scale:
+    """The ridge's target is the family's working one, less any wide terms' effects."""
+
+    def __init__(
+        self, response: Response, sample: Sample, ridge: AdaptiveRidge, wide: Sequence[Product]
+    ) -> None:
+        batch = self.batch = sample.batch.replace(response=response)
+        self.response, self.folds, self.ridge = response, sample.folds, ridge
+        self.offset = np.zeros(len(batch)) if batch.offset is None else batch.offset
+        self.wide = [WideEffect(term, None, np.zeros(len(batch))) for term in wide]
+        # What the ridge's weights were divided by.
+        self.unit = float(batch.weights.mean())
+        if response.is_gaussian:
+            self.target = batch.y
+            self.ridge = ridge.aimed_at(self.target, ridge.weights)
+        else:
+            rate = Null.of(response.family, batch.actual, batch.weights, batch.offset).rate
+            start = 0.7 * batch.actual + 0.3 * rate * np.exp(self.offset)
+            self._linearise(response.link.forward(start) - self.offset)
+
+    @property
+    def linear(self) -> Floats:
+        """Without any offset."""
+        linear = self.ridge.fitted() + self._of_wide
+        if self.response.is_gaussian or FAMILIES[self.response.family].is_binary:
+            return linear
+        return np.minimum(linear, np.log(self.batch.actual.max()) + 1 - self.offset)
+
+    def reweight(self) -> None:
+        """One step towards a family's optimum, and towards the wide terms' effects."""
+        fitted = self.ridge.fitted()
+        if not self.response.is_gaussian:
+            self._linearise(self.linear)
+        for index, effect in enumerate(self.wide):
+            left = self.target - fitted - self._of_wide + effect.fitted
+            self.wide[index] = WideEffect.of(effect.term, self.batch, left, self.ridge.weights)
+        self.ridge = self.ridge.aimed_at(self.target - self._of_wide, self.ridge.weights)
+        self.ridge.solve()
+
+    def errors(self) -> Floats:
+        """Of some held-out rows: weighted, squared, and in the target's own units."""
+        rows, fits = held_out_fits(self.ridge, self.folds)
+        linear, smearing = fits + self._of_wide[rows] + self.offset[rows], 1.0
+        if self.response.is_transformed:
+            smearing = np.average(np.exp(self.target - self.linear), weights=self.batch.weights)
+        with np.errstate(over="ignore"):
+            predicted = smearing * self.response.link.inverse(linear)
+            squares = self.batch.weights[rows] * (predicted - self.batch.actual[rows]) ** 2
+        return np.minimum(squares, np.quantile(squares, 1 - _WILDEST, method="lower"))
+
+    @property
+    def _of_wide(self) -> Floats:
+        return sum((effect.fitted for effect in self.wide), np.zeros(len(self.batch)))
+
+    def _linearise(self, linear: Floats) -> None:
+        family, batch = FAMILIES[self.response.family], self.batch
+        residuals, weights = family.working(batch.actual, linear + self.offset)
+        kept = np.maximum(weights, _LEAST_WEIGHT * weights.mean())
+        self.target, weights = linear + residuals * (weights / kept), kept * batch.weights
+        self.unit = float(weights.mean())
+        self.ridge = self.ridge.aimed_at(self.target - self._of_wide, weights / self.unit)
+        self.ridge.least_noise = (family.dispersion or 0) / self.unit
+
+
+def possible_responses(response: Response, least_target: float) -> list[Response]:
+    """The plain one first."""
+    others = [{"family": "poisson"}] if least_target >= 0 else []
+    others += [{"transform": "log"}] if least_target > 0 else []
+    return [response, *(response.replace(**each) for each in others if response.is_chosen)]
+
+
+def best_of(scales: Sequence[Scale]) -> Scale:
+    """The plain scale is the easiest to read, so another must be clearly better."""
+    if len(scales) == 1:
+        return scales[0]
+    errors = np.array([scale.errors() for scale in scales])
+    best = int(errors.mean(axis=1).argmin())
+    gains = errors[0] - errors[best]
+    doubt = max(gains.std() / np.sqrt(len(gains)), 0.01 * errors[0].mean())
+    return scales[best if gains.mean() > doubt else 0]
