@@ -59,6 +59,7 @@ VALUES = {
     "alpha": "0.5 --model lasso",
     "l1_ratio": "0.2 --model elasticnet",
     "quantile": "0.3 --model quantile",
+    "pairs": "0 --model gam",
     "solver": "gd",
     "learning_rate": "0.1 --solver gd",
     "epochs": "3 --solver gd",

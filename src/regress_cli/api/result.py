@@ -64,6 +64,10 @@ class Result:
         return _table(results.Coefficient, self._report.coefficients).set_index("term")
 
     @property
+    def shapes(self) -> pd.DataFrame:
+        return _table(results.Shape, self._report.shapes).set_index("name")
+
+    @property
     def tenths(self) -> pd.DataFrame:
         return _table(results.Tenth, self._report.tenths)
 

@@ -9,8 +9,8 @@ from regress_cli.checks.residuals import RowFits
 from regress_cli.design.batch import Batch, Response
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Number
+from regress_cli.design.summaries import Matrix, fits_exactly
 from regress_cli.estimators.folds import Fold
-from regress_cli.estimators.summaries import Matrix, fits_exactly
 from regress_cli.linalg import Floats, Ints
 from regress_cli.model.schema import Model
 from regress_cli.record import Record
@@ -73,8 +73,9 @@ class Residuals(Record, frozen=True):
 def auxiliary(fits: RowFits, order: Ints, weighted: bool) -> Auxiliary:
     model, design, rows = fits.model, fits.model.design, fits.rows.count
     centred, quadratics = design.intercept or not weighted, _quadratics(model)
-    if rows < len(design.contrasts) + _SPARE_ROWS or not fits_exactly(rows, design):
-        design, quadratics = Design(), []  # too few rows for the terms, so the fit stands in
+    has_too_many = rows < len(design.contrasts) + _SPARE_ROWS or not fits_exactly(rows, design)
+    if has_too_many or model.estimator.kind.learns_terms:
+        design, quadratics = Design(), []  # the fit stands in for the terms
     effects = set(chain(*quadratics))
 
     def columns(batch: Batch, fit: Floats, lagged: Floats, residuals: Floats) -> Floats:

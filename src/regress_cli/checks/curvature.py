@@ -1,7 +1,7 @@
 """Ramsey's RESET, and which feature bends."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 
 from regress_cli.checks.auxiliary import FIT_CUBED, FIT_SQUARED, Auxiliary, Residuals
 from regress_cli.checks.remedies import Remedies
@@ -20,6 +20,8 @@ from regress_cli.spec import limits
 
 # Of the residual variance.
 _LEAST_GAIN = 0.05
+# A GAM is tried if so many squares and products would each remove this much.
+_SEVERAL, _NOTABLE_GAIN = 2, 0.01
 _PIECES = (2, 4, 8)
 
 
@@ -48,7 +50,9 @@ def check(case: Residuals) -> Verdict:
             cause = f"The effect of {columns[-1]} depends on {columns[0]}: their product"
             designs = [_crossed(model.design, left, right)]
         message = f"{cause} would remove {own_gain:.0%} of the remaining squared error."
+    missed = sum(matters(p and p * len(tests), own, _NOTABLE_GAIN) for own, _, p in tests)
     tips = _tips(case.remedies, designs, is_one_feature=own_gain * bent >= 0.6 * gain)
+    tips = chain(tips, case.remedies.gam()) if missed >= _SEVERAL else tips
     return Verdict((Draft("nonlinearity", "warning", message, "", columns, tips=tips),), (row,))
 
 

@@ -32,7 +32,8 @@ _KINDS = {"binomial": "is 0 or 1", "poisson": "is a count", "gamma": "is positiv
 
 def applies(case: Residuals) -> bool:
     model = case.fits.model
-    return model.estimator.kind.squared_error and not model.response.is_transformed
+    kind = model.estimator.kind
+    return kind.squared_error and not kind.learns_terms and not model.response.is_transformed
 
 
 def check(case: Residuals) -> Draft | None:

@@ -21,7 +21,8 @@ _FEWEST_EVENTS = 10
 
 
 def check(fit: Fit) -> Finding | Scan[Finding | None] | None:
-    return _linear_leak(fit.fitted) or _rank_leak(fit.fitted.problem.task)
+    fitted = fit.fitted.linear or fit.fitted
+    return _linear_leak(fitted) or _rank_leak(fitted.problem.task)
 
 
 def _linear_leak(fitted: Fitted) -> Finding | None:

@@ -7,6 +7,7 @@ import numpy as np
 from regress_cli.checks.subjects import FittedRows, matters
 from regress_cli.design.batch import Batch
 from regress_cli.design.factors import Number
+from regress_cli.design.smooth import Smooth
 from regress_cli.errors import Tip
 from regress_cli.expressions.tree import readings_in
 from regress_cli.linalg import Floats
@@ -27,6 +28,8 @@ _FEW_VALUES, _CURVE_DEGREE = 12, 3
 def check(case: FittedRows) -> Scan[Finding | None] | None:
     """The residuals' means by value give a lower bound on what labels would gain."""
     design, profiles = case.predictor.design, case.table.profiles
+    if any(isinstance(term, Smooth) for term in design.terms):  # a GAM has tried them as labels
+        return None
     labelled = {labels.column for labels in design.labels}
     derived = {each.column for each in design.numbers if each.function or each.piece}
     derived |= {*design.derived, *readings_in(*design.derived.values())}

@@ -15,17 +15,20 @@ from regress_cli.design.writing import formula_of
 from regress_cli.errors import DataError, Tip
 from regress_cli.estimators.fitting import Fitted, fit_estimator
 from regress_cli.estimators.folds import learn_columns, summarise_folds
+from regress_cli.estimators.gam import fit_fold
+from regress_cli.estimators.scoring import scoring
 from regress_cli.estimators.tally import Tally, pooled
-from regress_cli.estimators.task import Task
+from regress_cli.estimators.task import Keys, Task
 from regress_cli.model.schema import Model
 from regress_cli.record import Record
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.metrics import METRICS, in_words
+from regress_cli.table.scan import each
 from regress_cli.table.split import Rows, Split, Splitter
 from regress_cli.table.table import Table
 
-_FOLDS = 5
+_FOLDS, _ROWS_FOR_GAM = 5, 4000
 # Of rows x columns squared: a trial should take seconds.
 _MOST_WORK = 2e10
 # That a family takes, for one of OLS's.
@@ -70,6 +73,25 @@ class Remedies(Record, frozen=True):
             return []
         after = self._errors(plain, degree, self.model.response)
         return self._if_it_helps(f"--degree {degree}", {"degree": degree}, after)
+
+    def gam(self) -> Iterator[Tip]:
+        """Tried on a sample and, unless that is small, in one fold."""
+        model, rows = self.model, self.rows.sample(_ROWS_FOR_GAM)
+        some = self.replace(rows=rows, test=None)
+        if model.design.absorbed or not model.design.intercept or not (before := some._as_it_is):
+            return
+        task = some._task(model.design, model.response)
+        blocks = task.split.folds[-1:] if rows.count > _ROWS_FOR_GAM / 4 else task.split.folds
+        family = model.response.family
+        estimator = Estimator("gam", family=family, chooses_scale=model.response.is_gaussian)
+        scans = (scoring(fit_fold(task, estimator, b), task.split.having(b)) for b in blocks)
+        after = pooled(self.table.reduce("Scoring", each(scans)))
+        gain = 1 - self._score(after) / self._score(pooled(before[-len(blocks) :]))
+        if gain >= _LEAST_GAIN:
+            metric = in_words(self._metric)
+            text = f"--model gam finds curves and pairs itself, and lowers the held-out {metric}"
+            others = ("alpha", "alphas", "l1_ratio", "degree", "quantile", "se", "cluster", "hac")
+            yield Tip(f"{text} by about {gain:.0%}.", {"model": "gam"}, others)
 
     def best_of(self, designs: Iterable[Design]) -> list[Tip]:
         """As a --formula. They come simplest first."""
@@ -130,22 +152,28 @@ class Remedies(Record, frozen=True):
         return list(fitted.fold_errors) if fitted else []
 
     def cross_validated(self, design: Design, degree: int, response: Response) -> Fitted | None:
-        """None with too few rows or too many terms."""
-        missing, plain = (
-            self.model.provenance.missing,
-            Estimator(degree=degree, family=response.family),
-        )
+        """None with too few rows or too many terms, and for a GAM, whose terms are its own."""
+        if self.model.estimator.kind.learns_terms:
+            return None
+        plain = Estimator(degree=degree, family=response.family)
         most = _MOST_WORK if response.is_gaussian else _MOST_WORK / _PASSES
         try:
-            gappy = frozenset(name for name in design.input_named if self.table.profiles[name].gaps)
-            task = Task(self.table, self._split, _unlearned(design), response, missing, gappy)
-            study = learn_columns(task)
+            study = learn_columns(self._task(design, response))
             rows, learned = self.rows.count, study.design_for(plain)
             if rows < 2 * learned.width + 4 or rows * learned.dense_width**2 > most:
                 return None
             return fit_estimator(summarise_folds(study, learned), plain, cross_validate=True)
         except DataError:
             return None
+
+    def _task(self, design: Design, response: Response) -> Task:
+        gappy = frozenset(name for name in design.input_named if self.table.profiles[name].gaps)
+        named = {"group": self.splitter.groups, "time": self.splitter.times}
+        keys = Keys({role: own for role, own in named.items() if own is not None})
+        missing = self.model.provenance.missing
+        return Task(
+            self.table, self._split, _unlearned(design), response, missing, gappy, keys=keys
+        )
 
 
 def _unlearned(design: Design) -> Design:

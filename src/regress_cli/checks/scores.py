@@ -34,6 +34,10 @@ def overfitting(scores: Scores) -> Finding | None:
     tips = [Tip("Try --rule 1se.", {"rule": "1se"})]
     if (degree := model.estimator.degree) > 1:
         tips.append(Tip(f"Try --degree {degree - 1}.", {"degree": degree - 1}))
+    if model.estimator.kind.learns_terms:  # whose many terms fit their own rows closely by design
+        if (linear := scores.tallies.get("linear")) and _loss(held) <= _loss(linear):
+            return None
+        tips.append(Tip("Try --pairs 0.", {"pairs": 0}))
     if not model.estimator.kind.penalised and not model.provenance.time:
         tips.append(Tip("A penalty would help: --model ridge.", {"model": "ridge"}))
     how = "left out one at a time" if scores.one_at_a_time else "held out"
@@ -62,8 +66,12 @@ def _held_out(scores: Scores) -> Tally:
     return scores.tallies.get("test") or scores.tallies["cv"]
 
 
+def _loss(tally: Tally) -> float:
+    return tally.score(_DEVIANCE)
+
+
 def _shown(scores: Scores) -> str:
-    return "rmse" if scores.model.response.is_gaussian else "deviance"
+    return "rmse" if scores.model.response.scored_as == "gaussian" else "deviance"
 
 
 def _is_far_worse(held: Tally, train: Tally, allowance: float = 1.0) -> bool:
@@ -81,7 +89,7 @@ def _is_far_worse(held: Tally, train: Tally, allowance: float = 1.0) -> bool:
 
 def no_better(scores: Scores) -> Finding | None:
     model, tallies, metric = scores.model, scores.tallies, METRICS[scores.model.estimator.metric]
-    if not model.design.terms or "baseline" not in tallies:
+    if not model.design.inputs or "baseline" not in tallies:
         return None
     scored, train = tallies[judged_by(tallies)], tallies.get("train")
     ours, theirs = scored.score(metric), tallies["baseline"].score(metric)

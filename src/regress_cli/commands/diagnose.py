@@ -98,6 +98,7 @@ def _saved_case(spec: Spec, name: str, trained: Model, stored: Report, table: Ta
         model=stored.model and stored.model.replace(confidence=level),
         coefficients=_at_level(stored.coefficients, trained, stored, level),
         effects_at_means=_at_level(stored.effects_at_means, trained, stored, level),
+        shapes=stored.shapes,
         inference=stored.inference,
         reading=stored.reading,
         metrics=metrics_of(assessed.tallies),

@@ -28,8 +28,8 @@ def run(spec: Spec, saved: Mapping[str, Saved], data: Any) -> Outcome:
     if not saved and not spec.rules.equation:
         outcome = fit.run(spec, saved, data)
         assert outcome.model and outcome.report.metrics
-        estimator = outcome.model.models[0].estimator
-        scored = Scored(estimator.model, outcome.report.metrics, estimator.family, spec.quantile)
+        kind, family = outcome.model.models[0].estimator.model, spec.model.family
+        scored = Scored(kind, outcome.report.metrics, family, spec.quantile)
         return outcome.replace(report=outcome.report.replace(models=(scored,)), model=None)
     if not saved and (idle := sorted(spec.given & {"confidence", "plots", "season"})):
         raise UsageError(f"--{idle[0]} needs a model: an equation is only scored.")

@@ -145,6 +145,8 @@ def _unknowns(whole: Fold, predictor: Predictor) -> Unknowns:
         if own.max() >= design.dense_width:
             alone = scattered(slopes[own], own, design.width + 1)
             return float(summary.squares(alone)) / summary.weight
+        if (gram := summary.dense.gram) is not None:
+            return max(0.0, slopes[own] @ gram[np.ix_(own, own)] @ slopes[own] / summary.weight)
         part = summary.dense.factor[:, own] @ slopes[own]
         return part @ part / summary.weight
 

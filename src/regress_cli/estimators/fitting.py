@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from itertools import starmap
 
+from regress_cli.design.design import Design
 from regress_cli.estimators.calibration import calibrating
 from regress_cli.estimators.coefficients import Estimate
 from regress_cli.estimators.folds import Fold, Problem
@@ -36,6 +37,9 @@ class Fitted(Record, frozen=True):
     folds: tuple[tuple[Predictor, Rows], ...]
     fold_errors: tuple[Tally, ...]
     separation: Separation | None
+    # For a GAM: the design that it was given, and any unpenalised fit of that.
+    given: Design | None = None
+    linear: "Fitted | None" = None
 
     @property
     def cross_validated(self) -> Tally | None:

@@ -13,9 +13,9 @@ from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor
 from regress_cli.design.learning import Learned, check_references, learning, ready_to_fit
 from regress_cli.design.sparse import with_sparse_terms
+from regress_cli.design.summaries import Matrix, fits_exactly
 from regress_cli.errors import DataError, Tip, TooLittleData
 from regress_cli.estimators.memory import check_memory
-from regress_cli.estimators.summaries import Matrix, fits_exactly
 from regress_cli.estimators.task import Task
 from regress_cli.linalg import Floats, Ints
 from regress_cli.linalg.families import Null
@@ -176,9 +176,17 @@ def _finding_quantiles(task: Task) -> Scan[dict[int | None, float]]:
 
 
 def summarise_folds(
-    study: Study, design: Design, *, penalised: bool = False, streamed: bool = False
+    study: Study,
+    design: Design,
+    *,
+    penalised: bool = False,
+    streamed: bool = False,
+    working: Response | None = None,
 ) -> Problem:
-    """A `streamed` solver can do with just the means and spreads of a design that is too wide."""
+    """A `streamed` solver can do with just the means and spreads of a design that is too wide.
+
+    A GAM gives its `working` response, and needs only the cross-product.
+    """
     task, split, rows = study.task, study.task.split, study.targets[None].rows
     if (too_wide := not fits_exactly(rows, design)) and not streamed:
         raise DataError(
@@ -193,7 +201,8 @@ def summarise_folds(
     designs |= {block: study.learned.for_fold(design, block) for block in split.folds}
 
     def summary(fold: int | None, rows: Rows) -> Scan[Summary]:
-        return Matrix(designs[fold], task.response, rows).summarising(spread_only=too_wide)
+        matrix = Matrix(designs[fold], working or task.response, rows)
+        return matrix.summarising("gram" if working else "spread" if too_wide else "factor")
 
     if study.learned.folds_differ:
         trained = by_name({fold: summary(fold, split.training(fold)) for fold in designs})

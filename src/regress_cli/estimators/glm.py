@@ -6,12 +6,12 @@ import numpy as np
 
 from regress_cli.design.batch import Batch, Response
 from regress_cli.design.design import Design
+from regress_cli.design.summaries import Matrix
 from regress_cli.estimators.coefficients import Estimate
 from regress_cli.estimators.covariance import LeastSquares, with_absorbed
 from regress_cli.estimators.folds import Fold
 from regress_cli.estimators.sandwich import Meat, follows_fixest, sandwich
 from regress_cli.estimators.scoring import scoring
-from regress_cli.estimators.summaries import Matrix
 from regress_cli.estimators.task import Task
 from regress_cli.estimators.whitener import Whitener
 from regress_cli.linalg import Floats, Mask, sparse_glm

@@ -33,7 +33,7 @@ def scoring(
     """With `intervals`, it also counts the rows that they cover."""
     if not rows.count:
         return ready(NO_ROWS)
-    family = predictor.scored_as or predictor.response.family
+    family = predictor.scored_as or predictor.response.scored_as
     losses = Losses(names, family, predictor.quantile, rows.count)
 
     def per_batch(batch: Batch) -> Tally:
@@ -98,10 +98,14 @@ def _with_pinball(
 def smeared(
     task: Task, fold: Fold, estimators: Sequence[Estimator], solution: Solution
 ) -> Scan[Predictor]:
-    """The predictor, with Duan's factor for a log target."""
     predictor = Predictor(fold.design, task.response, solution, quantile=task.quantile)
-    applies = np.array([each.kind.predicts_mean for each in estimators])
-    if not task.response.is_transformed or not applies.any():
+    return smearing(predictor, task.split.training(fold.block), estimators)
+
+
+def smearing(predictor: Predictor, rows: Rows, estimators: Sequence[Estimator]) -> Scan[Predictor]:
+    """The predictor, with Duan's factor for a log target, from the rows that it was fitted on."""
+    response, applies = predictor.response, np.array([e.kind.predicts_mean for e in estimators])
+    if not response.is_transformed or not applies.any():
         return ready(predictor)
 
     def per_batch(batch: Batch) -> Ratios:
@@ -110,11 +114,10 @@ def smeared(
 
     def conclude(ratios: Ratios) -> Predictor:
         factors, left_out = ratios.factors()
-        smearing = np.where(applies, factors, 1).reshape(np.shape(solution.level))
-        return predictor.replace(smearing=smearing, not_smeared=tuple(left_out.tolist()))
+        factors = np.where(applies, factors, 1).reshape(np.shape(predictor.solution.level))
+        return predictor.replace(smearing=factors, not_smeared=tuple(left_out.tolist()))
 
-    rows = task.split.training(fold.block)
-    return fold.design.scan(task.response, rows, per_batch, width=_width(predictor)).then(conclude)
+    return predictor.design.scan(response, rows, per_batch, width=_width(predictor)).then(conclude)
 
 
 def validation(task: Task, fold: Fold, predictor: Predictor) -> tuple[Predictor, Rows]:

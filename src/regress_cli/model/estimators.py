@@ -42,7 +42,7 @@ from regress_cli.wording import quoted
 format1.adopt_pickled_names()
 
 
-class _ReadsFrames(BaseEstimator):
+class ReadsFrames(BaseEstimator):
     na: tuple[str, ...]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -61,7 +61,7 @@ class _ReadsFrames(BaseEstimator):
             raise ValueError(str(error)) from None
 
 
-class Features(TransformerMixin, _ReadsFrames):
+class Features(TransformerMixin, ReadsFrames):
     """A DataFrame's columns as terms. Fill values and labels are learned in `fit`.
 
     A sparse term is passed on as its labels' codes, and any number that they multiply.
@@ -86,7 +86,7 @@ class Features(TransformerMixin, _ReadsFrames):
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         chunk = self._chunk(X, self.design)
-        chunk = chunk.take(_has_lags(chunk, self.design))
+        chunk = chunk.take(has_lags(chunk, self.design))
         rows, split = InMemory(chunk), Split(np.zeros(len(chunk), np.int8))
         gappy = frozenset(self.design.input_named)
         learned = rows.reduce(
@@ -113,9 +113,9 @@ class Features(TransformerMixin, _ReadsFrames):
         if design.sparse:
             matrix = np.column_stack([matrix, *(c for t in design.sparse for c in t.coded(values))])
         if design.lags:
-            has_lags = _has_lags(chunk, design)
-            assert_all_finite(matrix[has_lags], input_name="X")
-            matrix[~has_lags] = np.nan
+            is_known = has_lags(chunk, design)
+            assert_all_finite(matrix[is_known], input_name="X")
+            matrix[~is_known] = np.nan
         matrix = matrix if matrix.shape[1] else np.zeros((len(X), 1))  # later steps need a column
         for name in self.exposure.sources:
             matrix = np.column_stack([matrix, self._chunk(X, self.exposure).numbers(name)])
@@ -137,7 +137,7 @@ class Features(TransformerMixin, _ReadsFrames):
         return np.array([*fitted, *coded, *self.exposure.sources], object)
 
 
-class ByGroup(RegressorMixin, _ReadsFrames):
+class ByGroup(RegressorMixin, ReadsFrames):
     """Sends each row to its group's Pipeline. `pipelines` are by the group's labels in `by`."""
 
     def __init__(
@@ -158,7 +158,8 @@ class ByGroup(RegressorMixin, _ReadsFrames):
         for labels, rows, own in self._groups(X):
             if labels in self.pipelines:
                 pipeline = clone(self.pipelines[labels])
-                weighted = () if sample_weight is None else pipeline.steps[1:]
+                steps = [step for step in pipeline.steps if step[0] != "features"]
+                weighted = () if sample_weight is None else steps
                 weights = {
                     f"{n}__sample_weight": np.asarray(sample_weight)[rows] for n, _ in weighted
                 }
@@ -188,7 +189,7 @@ class ByGroup(RegressorMixin, _ReadsFrames):
             yield labels, np.asarray(rows), frame.iloc[rows]
 
 
-def _has_lags(chunk: Chunk, design: Design) -> Mask:
+def has_lags(chunk: Chunk, design: Design) -> Mask:
     gaps = [chunk.gaps(each.name) for each in design.inputs if each.is_lagged]
     return ~np.any([np.zeros(len(chunk), bool), *gaps], axis=0)
 
@@ -304,11 +305,11 @@ class Generalised(RegressorMixin, BaseEstimator):
         )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        return super().score(X, self._numbers(y), sample_weight)
+        return super().score(X, as_numbers(y, self.outcomes), sample_weight)
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, ...]:
         """x, y, weights and offset, of the rows that have weight and exposure."""
-        x, y, weights = _validated(self, X, self._numbers(y), sample_weight)
+        x, y, weights = _validated(self, X, as_numbers(y, self.outcomes), sample_weight)
         if not FAMILIES[self.family].takes(y).all():
             raise ValueError(f"A {self.family} target must be {FAMILIES[self.family].needs}.")
         x, exposure = self._apart(x)
@@ -319,17 +320,6 @@ class Generalised(RegressorMixin, BaseEstimator):
         if not self.has_exposure:
             return x, np.ones(len(x))
         return x[:, :-1], check_array(x[:, -1], ensure_2d=False, ensure_non_negative=True)
-
-    def _numbers(self, y: Any) -> Any:
-        if self.outcomes is None or np.asarray(y).dtype.kind in "biuf":
-            return y
-        codes, labels = pd.factorize(np.asarray(y, object).ravel(), use_na_sentinel=False)
-        known = Labels("y", levels=self.outcomes)
-        levels = [known.level_of(tidy(str(label))) for label in labels]
-        if UNSEEN in levels:
-            expected, found = " or ".join(map(quoted, self.outcomes)), labels[levels.index(UNSEEN)]
-            raise ValueError(f"y must be {expected}, but has {quoted(str(found))}.")
-        return np.array(levels, float)[codes]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -362,6 +352,19 @@ class LogTarget(RegressorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.positive_only = True
         return tags
+
+
+def as_numbers(y: Any, outcomes: tuple[str, str] | None) -> Any:
+    """`outcomes` are the labels that stand for 0 and 1."""
+    if outcomes is None or np.asarray(y).dtype.kind in "biuf":
+        return y
+    codes, labels = pd.factorize(np.asarray(y, object).ravel(), use_na_sentinel=False)
+    known = Labels("y", levels=outcomes)
+    levels = [known.level_of(tidy(str(label))) for label in labels]
+    if UNSEEN in levels:
+        expected, found = " or ".join(map(quoted, outcomes)), labels[levels.index(UNSEEN)]
+        raise ValueError(f"y must be {expected}, but has {quoted(str(found))}.")
+    return np.array(levels, float)[codes]
 
 
 def _validated(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, Floats, Floats]:

@@ -9,7 +9,8 @@ from regress_cli.results.records import Coefficient, Report
 
 def without_label_rows(report: Report, design: Design) -> Report:
     """Such a row has nothing that the model has not, but for how many folds kept it."""
-    rows, dense = report.coefficients or (), design.dense_width + design.intercept
+    rows = report.coefficients or ()
+    dense = len(rows) - (design.width - design.dense_width)
     is_penalised = report.model and report.model.estimator.kind.penalised
     if not design.sparse or not is_penalised:
         return report

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Input
+from regress_cli.model.additive import Additive, scale_of
 from regress_cli.model.estimators import (
     ByGroup,
     Features,
@@ -39,6 +40,8 @@ def build_pipeline(
     exposure: Mapping[str, Reading],
 ) -> Pipeline:
     kind, passed = estimator.kind, Design(tuple(starmap(Input, exposure.items())))
+    if kind.learns_terms:
+        return _additive(estimator, design, response, missing, na, passed)
     steps: list[tuple[str, Any]] = [
         ("features", Features(design, missing, kind.penalised, na, passed))
     ]
@@ -69,6 +72,23 @@ def build_pipeline(
     return Pipeline(steps)
 
 
+def _additive(
+    estimator: Estimator,
+    design: Design,
+    response: Response,
+    missing: str,
+    na: tuple[str, ...],
+    exposure: Design,
+) -> Pipeline:
+    chooses = response.is_chosen or (estimator.chooses_scale and not response.is_transformed)
+    lags = tuple(each.name for each in design.inputs if each.is_lagged)
+    settings = None if chooses else scale_of(response), estimator.pairs, estimator.keeps_terms, lags
+    regressor = Additive(design, missing, na, *settings, response.outcomes, exposure)
+    with config_context(enable_metadata_routing=True):
+        regressor.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+    return Pipeline([("regressor", regressor)])
+
+
 def _coded_width(design: Design) -> int:
     return sum(len(term.coded_names) for term in design.sparse)
 
@@ -89,12 +109,17 @@ def _fitted(model: Model) -> Pipeline:
     design, origin = model.design, model.provenance
     pipeline = build_pipeline(
         model.estimator,
-        design.unlearned(),
+        model.given or design.unlearned(),
         model.response,
         origin.missing,
         origin.na,
         model.exposure,
     )
+    if model.estimator.kind.learns_terms:
+        keys = {"group": origin.group, "time": origin.time}
+        designs = {role: Design((Input(n, origin.keys[n]),)) for role, n in keys.items() if n}
+        pipeline[-1].set_params(**designs).adopt(model.predictor)
+        return pipeline
     features = pipeline["features"]
     names = sorted(
         design.sources | model.exposure,

@@ -54,7 +54,7 @@ class Predictor(Record, frozen=True):
 
     @classmethod
     def constant(cls, response: Response, mean: float) -> "Predictor":
-        level = FAMILIES[response.family].linear(mean)
+        level = FAMILIES[response.in_own_units.family].linear(mean)
         return cls(Design(), response.in_own_units, Solution(np.empty(0), level, np.empty(0)))
 
     @property

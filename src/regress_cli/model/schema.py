@@ -42,6 +42,8 @@ class Model(Stored, frozen=True):
     provenance: Provenance
     # What was found as it was fitted, and is as true of it on any data.
     findings: tuple[Finding, ...]
+    # For a GAM: the design from which it learned its own, so that it can be fitted again.
+    given: Design | None = None
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -84,11 +86,11 @@ class Model(Stored, frozen=True):
         errors: dict[str, Any] = {"cluster": {"cluster": "its"}, "hac": {"hac": 1}, "classical": {}}
         options = {
             "target": self.response.name,
-            "family": estimator.family,
+            "family": None if estimator.chooses_scale else estimator.family,
             "exposure": self.response.exposure,
             "model": estimator.model,
             "degree": estimator.degree if estimator.degree > 1 else None,
-            "log_target": self.response.is_transformed,
+            "log_target": self.response.is_transformed and not estimator.chooses_scale,
             "absorb": [labels.column for labels in self.design.absorbed],
             "group": origin.group,
             "time": origin.time,

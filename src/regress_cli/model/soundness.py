@@ -4,6 +4,7 @@ import numpy as np
 
 from regress_cli.design.design import Design
 from regress_cli.design.factors import PARTS, TRANSFORMS
+from regress_cli.design.smooth import Gap, Smooth
 from regress_cli.expressions.binding import is_sound
 from regress_cli.model.schema import Model, Saved
 from regress_cli.results.records import Report
@@ -34,7 +35,8 @@ def _of_one(model: Model, report: Report) -> str | None:
     families = {model.estimator.family, model.response.family, report.model and report.model.family}
     if model.estimator.model not in KINDS or len(families) > 1 or families - FAMILY_TITLES.keys():
         return "it is of an unknown kind"
-    if not _design_is_sound(design):
+    is_given_sound = not model.given or model.given.unlearned().inputs == design.unlearned().inputs
+    if not _design_is_sound(design) or not is_given_sound:
         return "its terms do not match its columns"
     if {len(model.centre), len(model.slopes), len(model.sds)} != {design.width}:
         return "its coefficients do not match its terms"
@@ -66,6 +68,8 @@ def _design_is_sound(design: Design) -> bool:
         and design.dense_width <= limits.TERMS
         and design.width - design.dense_width <= limits.SPARSE_TERMS
         and _sparse_terms_are_sound(design)
+        and all(term.is_sound for term in design.terms if isinstance(term, Smooth))
+        and all(len(t.numbers) == len(t.factors) == 1 for t in design.terms if isinstance(t, Gap))
         and sum(effect.width for effect in design.effects) == design.width  # none is repeated
     )
 

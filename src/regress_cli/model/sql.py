@@ -1,12 +1,10 @@
 """A model as one SELECT."""
 
-from regress_cli.design.sql_cells import ALIAS, SqlCells, identifier, literal
+from regress_cli.design.sql_cells import ALIAS, SqlCells, balanced_sum, identifier, literal
 from regress_cli.design.sql_expressions import SqlExpressions
 from regress_cli.design.sql_factors import SqlFactors
 from regress_cli.expressions.tree import Column
 from regress_cli.model.schema import Grouped, Model
-
-_PARTS_A_SUM = 50
 
 
 def to_sql(model: Model | Grouped, table: str) -> str:
@@ -39,16 +37,8 @@ def _prediction(model: Model, cells: SqlCells, joins: list[str] | None = None) -
     factors, parts = SqlFactors(model.design.input_named, cells, joins), [literal(model.level)]
     for term, span in model.design.spans.items():
         parts += term.sql(factors, model.centre[span], model.slopes[span])
-    total = model.predictor.link.sql.format(_balanced_sum(parts))
+    total = model.predictor.link.sql.format(balanced_sum(parts))
     for name, reading in model.exposure.items():
         exposure = cells.number(Column(name, reading))
         total = f"CASE WHEN {exposure} >= 0 THEN {exposure} END * {total}"
     return total if model.smearing == 1 else f"{literal(model.smearing)} * {total}"
-
-
-def _balanced_sum(parts: list[str]) -> str:
-    """Nested, since engines limit how deep an expression may be."""
-    if len(parts) <= _PARTS_A_SUM:
-        return "(" + "\n    + ".join(parts) + ")"
-    starts = range(0, len(parts), _PARTS_A_SUM)
-    return _balanced_sum([_balanced_sum(parts[start : start + _PARTS_A_SUM]) for start in starts])

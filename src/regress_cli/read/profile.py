@@ -62,6 +62,8 @@ class TypeHints(Record, frozen=True):
     ids: frozenset[str] = frozenset()
     # Columns of which a label was named, so that 12 kg or 4:30 there is a label.
     referenced: frozenset[str] = frozenset()
+    # Whether every column of dates is to be used.
+    uses_dates: bool = False
 
 
 class CellFault(Record, frozen=True):

@@ -61,7 +61,8 @@ def coefficients(report: Report, most: int) -> Iterator[Block]:
     equation = linear_sum((each.estimate or 0, each.term.replace(INTERCEPT, "")) for each in terms)
     equation += f" + log({backticked(model.exposure)})" if model.exposure else ""
     # Only one that --equation could read back.
-    is_whole = len(kept) <= _LONGEST_EQUATION and not absorbed and not model.knots
+    has_intercept = report.shapes is None or any(each.term == INTERCEPT for each in kept)
+    is_whole = len(kept) <= _LONGEST_EQUATION and has_intercept and not (absorbed or model.knots)
     if is_whole and len(equation) <= _LONGEST_EQUATION and model.link != "logit":
         yield Paragraph(f"{model.response} = {equation}", "literal")
     if report.reading:

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from regress_cli.checks.registry import TITLES
 from regress_cli.report import coefficient_tables as terms
-from regress_cli.report import diagnosis, groups, leaderboard, tenths
+from regress_cli.report import diagnosis, groups, leaderboard, shape_tables, tenths
 from regress_cli.report import score_table as scores
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed
 from regress_cli.results.records import ColumnInfo, DataInfo, ModelInfo, Report
@@ -48,7 +48,10 @@ def document(report: Report, most: int = _ROWS_SHOWN) -> Iterator[Block]:
     yield from tenths.blocks(report)
     yield from groups.scores(report, most)
     if report.command not in ("diagnose", "evaluate"):
-        yield from terms.coefficients(report, most)
+        yield from shape_tables.blocks(report, most)
+        if shape_tables.is_linear(report) or most > _ROWS_SHOWN:
+            own = report if report.shapes is None else report.replace(reading=None)
+            yield from terms.coefficients(own, most)
         yield from groups.coefficients(report, most)
     yield from _details(report, most)
     yield from _findings(report)
@@ -58,6 +61,7 @@ def page_document(report: Report, most: int) -> tuple[list[Block], list[Block]]:
     """What goes above a page's plots, for any reader, and what goes below, for a statistician."""
     data = report.data.replace(source=PurePath(report.data.source).name)
     above = [*_what_was_read(data), *scores.blocks(report), *groups.scores(report, most)]
+    above += shape_tables.blocks(report.replace(reading=None), most)
     above += [Heading("The strongest effect"), Paragraph(report.reading)] if report.reading else []
     below = [*terms.coefficients(report.replace(reading=None), most), *leaderboard.blocks(report)]
     below += [*groups.coefficients(report, most), *tenths.blocks(report)]
@@ -73,7 +77,7 @@ def _details(report: Report, most: int) -> Iterator[Block]:
         yield from diagnosis.blocks(report, most)
     elif report.command != "evaluate":
         yield from terms.descent(report)
-        yield from terms.vif(report, most)
+        yield from terms.vif(report, most) if report.shapes is None else ()
 
 
 def _findings(report: Report) -> Iterator[Block]:

@@ -24,7 +24,7 @@ def blocks(report: Report) -> Iterator[Block]:
         f"{count(len(search.candidates), 'candidate')} on {search.folds:,} folds of the training "
         f"rows, scored by {_ENGINES.get(search.engine)}.{rule if search.rule == '1se' else ''}"
     )
-    family = report.model.family if report.model else "gaussian"
+    family = report.model.family if report.model and not report.model.chose_scale else "gaussian"
     rows = [
         _row(each, family, each == search.best, bool(search.degrees)) for each in search.leaders
     ]

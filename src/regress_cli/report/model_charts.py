@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from regress_cli.model.schema import Model
-from regress_cli.report import tenths
+from regress_cli.report import shape_tables, tenths
 from regress_cli.report.sentence import own_effects
 from regress_cli.results.charts import Chart, Series
 from regress_cli.results.records import Report, Search, Step, Trial
@@ -18,7 +18,7 @@ _TERMS_SHOWN, _PATHS_NAMED, _EPOCHS_MARKED = 20, 8, 40
 
 def model_charts(report: Report, model: Model) -> list[Chart]:
     charts = [*tenths.charts(report), _coefficients(report, model), _correlations(report)]
-    return [*filter(None, charts), *fitting_charts(report)]
+    return [*shape_tables.charts(report), *filter(None, charts), *fitting_charts(report)]
 
 
 def fitting_charts(report: Report) -> list[Chart]:

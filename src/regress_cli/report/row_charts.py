@@ -86,7 +86,8 @@ def _column(variable: Factor, chunk: Chunk) -> Floats:
 
 def _strongest_features(model: Model) -> list[Factor]:
     strengths, design = model.strengths, model.design
-    own = {variable: strengths[span].max() for variable, span in design.main_effects.items()}
+    alone = ((e.factors[0], span) for e, span in design.effects.items() if len(e.factors) == 1)
+    own = {variable: strengths[span].max() for variable, span in reversed(list(alone))}
     by_column: dict[str, Factor] = {}
     for variable in sorted(design.variables, key=lambda each: -own.get(each, 0)):
         by_column.setdefault(variable.column, variable)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from regress_cli.report.elements import Block, Grid, Heading, Paragraph, fixed, percent
 from regress_cli.report.tenths import ROWS
 from regress_cli.results.records import Metrics, Report
+from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.metrics import METRICS, in_words
 from regress_cli.spec.options import CovarianceSpec
 from regress_cli.wording import count, number
@@ -47,6 +48,9 @@ def blocks(report: Report) -> Iterator[Block]:
     is_chosen = report.model is not None and report.model.confidence != CovarianceSpec.confidence
     covered = report.command == "evaluate" or is_chosen
     baselines = [(label, metrics[name]) for name, label in _BASELINES.items() if name in metrics]
+    if "linear" in metrics and report.model:
+        family = "gaussian" if report.model.chose_scale else report.model.family
+        baselines.insert(0, (f"Plain {Estimator(family=family).title}", metrics["linear"]))
     shown = _SHOWN[report.metric]
     rows = [[label, *_cells(each, shown, covered)] for label, each in (*lines, *baselines)]
     headers = ["", "Rows", *(METRICS[name].title for name in shown), "Coverage"]

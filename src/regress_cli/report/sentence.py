@@ -35,6 +35,8 @@ def own_effects(
 
     Such a feature is given by its effect at the means, or not at all.
     """
+    if model.estimator.kind.learns_terms:
+        return []
     design, crossed, centred = model.design, crossed_variables(model.design), iter(at_means or ())
     columns = design.fitted_columns(model.estimator.kind.penalised).tolist()
     plain = dict(zip(columns, coefficients[len(coefficients) - len(columns) :], strict=False))

@@ -67,10 +67,14 @@ class ModelInfo(Record, frozen=True):
     exposure: str | None = None
     # Of a target with two labels, the one whose chance is predicted.
     event: str | None = None
+    # For a GAM: the pairs that interact, and whether `family` and `log_target` were its choice.
+    pairs: tuple[str, ...] | None = None
+    chose_scale: bool = False
 
     @property
     def estimator(self) -> Estimator:
-        return Estimator(self.kind, self.alpha, self.l1_ratio, self.degree, family=self.family)
+        settings = self.kind, self.alpha, self.l1_ratio, self.degree
+        return Estimator(*settings, family=self.family, chooses_scale=self.chose_scale)
 
     @property
     def outcome(self) -> str:
@@ -97,6 +101,22 @@ class Coefficient(Record, frozen=True):
     folds_kept: int | None = None
     # For a family: exp(estimate).
     ratio: float | None = None
+
+
+class Shape(Record, frozen=True):
+    """What a feature, or a pair, adds to a GAM's fit, with the others at their averages."""
+
+    name: str
+    # line, curve, labels, pair or dropped.
+    kind: str
+    # Its standard deviation over the training rows, on the fitted scale.
+    size: float
+    words: str
+    # What it adds at some values, or for some labels.
+    values: tuple[float, ...] = ()
+    labels: tuple[str, ...] = ()
+    effects: tuple[float, ...] = ()
+    is_dated: bool = False
 
 
 class TermTest(Record, frozen=True):
@@ -257,6 +277,7 @@ class Report(Record, frozen=True):
     # Only in a model file, in place of some coefficients: see model/label_rows.py.
     labels_kept: tuple[int, ...] | None = None
     effects_at_means: tuple[Coefficient, ...] | None = None
+    shapes: tuple[Shape, ...] | None = None
     inference: Inference | None = None
     metrics: dict[str, Metrics] | None = None
     forecast: Forecast | None = None

@@ -19,7 +19,6 @@ from sklearn.model_selection import GridSearchCV
 from regress_cli.design.batch import Response
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Input
-from regress_cli.estimators.folds import Problem
 from regress_cli.estimators.memory import check_memory
 from regress_cli.estimators.tally import Losses, Tally
 from regress_cli.estimators.task import Task
@@ -42,6 +41,8 @@ from regress_cli.table.split import Rows, Split
 _FITS_WORTH_PROCESSES = 400
 _CELLS_A_SMALL_FIT = 20_000
 _STEPS_OF_PROGRESS = 10
+# A column for those of --group or --time, under a name that no file's can have.
+_KEYS = "split\nkeys"
 # A scorer returns named numbers, so a tally travels as these and its losses.
 _FIELDS, _OF_NULL = ("rows", "weight", "mean", "spread"), ("weight", "rate", "deviance")
 
@@ -54,10 +55,9 @@ class _TrainingRows(Record, frozen=True):
 
 
 def score_by_grid(
-    problem: Problem, candidates: Sequence[Estimator], names: frozenset[str]
+    task: Task, design: Design, candidates: Sequence[Estimator], names: frozenset[str]
 ) -> dict[Estimator, FoldErrors]:
-    task, rows, design = problem.task, problem.whole.training.rows, problem.whole.design
-    width = design.dense_width + len(design.sparse)
+    rows, width = task.split.training().count, design.dense_width + len(design.sparse)
     cells, runner = rows * (width + 1), task.table.runner
     check_memory(6 * task.threads * cells, "GridSearchCV", "Use --search auto.")
     pipelines = [_pipeline(task, design, each, tall=rows > width) for each in candidates]
@@ -79,8 +79,8 @@ def _search(data: _TrainingRows, pipelines: list[Any], jobs: int) -> list[FoldEr
     frame, response = data.frame, data.response
     weights = {
         f"{step}__sample_weight": frame[response.weights].to_numpy()
-        for step, _ in pipelines[0].steps[1:]
-        if response.weights
+        for step, _ in pipelines[0].steps
+        if response.weights and step != "features"
     }
     search = GridSearchCV(
         pipelines[0],
@@ -136,10 +136,16 @@ def _start_workers(jobs: int) -> None:
 def _pipeline(task: Task, learned: Design, candidate: Estimator, tall: bool) -> Any:
     # Its rows have been read already, so that a bare 0.5 among percents is just that. So have its
     # derived columns, which learn nothing, and whose lags may lie outside a fold.
-    inputs = (Input(each.name, Reading(each.reading.kind)) for each in task.design.inputs)
+    inputs = (Input(i.name, Reading(i.reading.kind), is_time=i.is_time) for i in task.design.inputs)
     design = learned.unlearned().replace(inputs=tuple(inputs))
     exposure = dict.fromkeys(filter(None, [task.response.exposure]), Reading("number"))
     pipeline = build_pipeline(candidate, design, task.response, task.missing, (), exposure)
+    if candidate.kind.learns_terms:
+        lags = tuple(each.name for each in task.design.inputs if each.is_lagged)
+        keys = {role: Design((Input(_KEYS, Reading("number")),)) for role in task.keys.of_split}
+        return pipeline.set_params(
+            **{f"regressor__{k}": v for k, v in keys.items()}, regressor__straight=lags
+        )
     gram = {name: tall for name in pipeline.get_params() if name.endswith("precompute")}
     return pipeline.set_params(**gram)
 
@@ -156,7 +162,10 @@ def _training_frame(task: Task) -> pd.DataFrame:
 
     rows = scan(task.split.training(), lambda chunk: copies(*(column(chunk, n) for n in names)))
     columns = joined(task.table.reduce("Gathering rows", rows))
-    return pd.DataFrame(dict(zip(names, columns, strict=True)))
+    frame = pd.DataFrame(dict(zip(names, columns, strict=True)))
+    for keys in task.keys.of_split.values():
+        frame[_KEYS] = keys[task.split.training().mask]
+    return frame
 
 
 def _error_sums(

@@ -6,21 +6,24 @@ import numpy as np
 
 from regress_cli.design.design import Design
 from regress_cli.errors import Tip, TooLittleData, UsageError
+from regress_cli.estimators.fitting import Fitted
 from regress_cli.estimators.folds import Problem, Study, summarise_folds
+from regress_cli.estimators.gam import fit_gam
 from regress_cli.estimators.methods import exact_method, fit_path
-from regress_cli.estimators.scoring import validating_baseline
+from regress_cli.estimators.scoring import scoring, validating_baseline
 from regress_cli.estimators.tally import Tally, pooled
 from regress_cli.linalg.solution import Solution
 from regress_cli.record import Record
 from regress_cli.results.records import Search, Trial
 from regress_cli.search.alphas import default_grid
 from regress_cli.search.choosing import by_degree, choose, standard_error
-from regress_cli.search.scorer import Scorer
+from regress_cli.search.scorer import FoldErrors, Scorer
 from regress_cli.search.shortcut import score_by_shortcut
 from regress_cli.spec import limits
 from regress_cli.spec.kinds import Estimator
 from regress_cli.spec.metrics import METRICS
 from regress_cli.spec.options import SearchSpec
+from regress_cli.table import scan
 
 # In each fold.
 _SLOPES_AT_ONCE = 2_000_000
@@ -35,6 +38,8 @@ class Entry(Record, frozen=True):
     solutions: Mapping[int | None, Solution]
     trial: Trial
     converged: bool
+    # A GAM has been fitted in full.
+    fitted: Fitted | None = None
 
 
 class Searched(Record, frozen=True):
@@ -58,7 +63,14 @@ def search(
     study: Study, estimators: Sequence[Estimator], options: SearchSpec, metric: str
 ) -> Searched:
     """An estimator that lacks its alpha gets --alphas, or else a grid of its own."""
-    problems = _problems(study, estimators)
+    gams = [each for each in estimators if each.kind.learns_terms]
+    problems = _problems(study, [each for each in estimators if each not in gams])
+    if not problems and not gams:
+        raise TooLittleData(
+            "Every candidate has more terms than there are training rows.",
+            "Use fewer features.",
+            [Tip("Or use --model ridge,lasso.", {"model": "ridge,lasso"})],
+        )
     folds = study.task.table.reduce("Scoring the mean", validating_baseline(study))
     board = _Leaderboard(study, options, metric, folds)
     open_paths = [each for each in problems if each.kind.penalised and each.alpha is None]
@@ -76,7 +88,8 @@ def search(
         grids = wider
     by_alpha = (sorted(path, key=lambda each: each.alpha or 0) for path in paths.values())
     entries = tuple(board.entries[candidate] for path in by_alpha for candidate in path)
-    left_out = tuple(each for each in estimators if each not in problems)
+    entries += tuple(board.gam(study, each) for each in gams)
+    left_out = tuple(each for each in estimators if each not in problems and each not in gams)
     record = board.record([entry.trial for entry in entries])
     return Searched(record, entries, left_out, bool(grids), pooled(folds))
 
@@ -96,12 +109,6 @@ def _problems(study: Study, estimators: Sequence[Estimator]) -> dict[Estimator, 
             problems[estimator] = posed[alike] = posed.get(alike) or summarise_folds(
                 study, design, penalised=penalised
             )
-    if not problems:
-        raise TooLittleData(
-            "Every candidate has more terms than there are training rows.",
-            "Use fewer features.",
-            [Tip("Or use --model ridge,lasso.", {"model": "ridge,lasso"})],
-        )
     return problems
 
 
@@ -132,7 +139,7 @@ class _Leaderboard:
                 f"That is {total:,} candidates; the limit is {limits.CANDIDATES:,}.",
                 "Shorten --alphas, --l1-ratio or --degree.",
             )
-        for problem in {id(each): each for each in problems.values()}.values():
+        for problem in {id(own): own for own in problems.values()}.values():
             # Slopes of very many labels would not all fit in memory, so they come a few at a time.
             design = problem.whole.design
             most = max(1, _SLOPES_AT_ONCE // design.width) if design.sparse else limits.CANDIDATES
@@ -160,7 +167,8 @@ class _Leaderboard:
         if self.by_grid:
             from regress_cli.search.grid import score_by_grid
 
-            errors = score_by_grid(problem, list(solutions), self.scorer.losses)
+            design = problem.whole.design
+            errors = score_by_grid(self.task, design, list(solutions), self.scorer.losses)
         else:
             errors = score_by_shortcut(problem, solutions, self.scorer.losses)
         for candidate, own in solutions.items():
@@ -172,6 +180,22 @@ class _Leaderboard:
             kept = {block: own[block] for block in (own if keeps_folds else [None])}
             converged = errors[candidate].converged
             self.entries[candidate] = Entry(candidate, problem, kept, trial, converged)
+
+    def gam(self, study: Study, estimator: Estimator) -> Entry:
+        task, losses = self.task, self.scorer.losses
+        fitted = fit_gam(study, estimator, cross_validate=True)
+        if self.by_grid:
+            from regress_cli.search.grid import score_by_grid
+
+            errors = score_by_grid(task, task.design, [estimator], losses)[estimator]
+        else:
+            folds = zip(fitted.folds, task.split.folds, strict=True)
+            scans = (scoring(fit, task.split.training(block), losses) for (fit, _), block in folds)
+            errors = FoldErrors(
+                fitted.fold_errors, task.table.reduce("Scoring", scan.each(scans)), True
+            )
+        trial = self.scorer.trial(estimator, errors, fitted.whole.design.width)
+        return Entry(estimator, fitted.problem, {}, trial, True, fitted)
 
     def best(self, trials: list[Trial], rule: str = "min") -> Trial:
         return choose(trials, self.scorer.metric, rule, self.folds, self.baseline)

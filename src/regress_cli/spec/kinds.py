@@ -22,6 +22,12 @@ class Kind:
     needs_rows_in_memory: bool = False
     # Its standard errors in a report, if --se does not name them.
     errors: str = ""
+    # Whether it finds its own terms, and a penalty for each.
+    learns_terms: bool = False
+
+    @property
+    def has_alpha(self) -> bool:
+        return self.penalised and not self.learns_terms
 
     @property
     def penalised(self) -> bool:
@@ -64,6 +70,7 @@ KINDS = {
         needs_rows_in_memory=True,
         errors="Powell's sandwich",
     ),
+    "gam": Kind("GAM", "penalised", l1_ratio=0.0, alpha_of_sum=True, learns_terms=True),
 }
 
 
@@ -76,6 +83,8 @@ def _kind(model: str, family: str) -> Kind:
     kind, title = KINDS[model], FAMILY_TITLES[family]
     if not title:
         return kind
+    if kind.learns_terms:  # it makes a family's problem into a weighted ridge
+        return replace(kind, title=f"{title} {kind.title}", loss="deviance")
     if kind.penalised:
         return replace(
             kind, title=f"{title} {kind.title}", method="penalised family", loss="deviance"
@@ -93,10 +102,15 @@ class Estimator:
     # Whether the columns are scaled before they are penalised.
     scaled: bool = True
     family: str = "gaussian"
+    # These are for a GAM: the most pairs, whether a formula's terms must stay, and whether it
+    # chooses its own scale, and so its family.
+    pairs: int | None = None
+    keeps_terms: bool = False
+    chooses_scale: bool = False
 
     @property
     def kind(self) -> Kind:
-        return _kind(self.model, self.family)
+        return _kind(self.model, "gaussian" if self.chooses_scale else self.family)
 
     @property
     def metric(self) -> str:
@@ -109,7 +123,8 @@ class Estimator:
 
     def penalties(self, weight: float) -> tuple[float, float]:
         """(l1, l2) in  deviance / (2 * weight) + l1 * |b|_1 + l2 / 2 * |b|^2."""
-        alpha = (self.alpha or 0.0) / (weight if self.kind.alpha_of_sum else 1)
+        alpha = 1.0 if self.kind.learns_terms else self.alpha or 0.0
+        alpha /= weight if self.kind.alpha_of_sum else 1
         return alpha * self.lasso_share, alpha * (1 - self.lasso_share)
 
     def at(self, alpha: float | None) -> "Estimator":

@@ -37,7 +37,7 @@ METRICS = {
 }
 # What a report gives for a set of rows, and so what a gate can test.
 MEASURES = ("rows", *METRICS, "coverage")
-SETS = ("train", "test", "test_unseen", "cv", "cv_unseen", "data", "baseline", "naive")
+SETS = ("train", "test", "test_unseen", "cv", "cv_unseen", "data", "baseline", "naive", "linear")
 
 
 def in_words(name: str) -> str:

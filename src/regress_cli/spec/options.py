@@ -116,6 +116,9 @@ class ModelSpec:
         several(Parser("a number from 0 to 1", float, lambda ratio: 0 <= ratio <= 1)),
     )
     quantile: float = option(0.5, "For --model quantile. Default 0.5.", "Q", LEVEL)
+    pairs: int | None = option(
+        None, "For --model gam: the most pairs that interact. 0 is additive.", "N", whole(0)
+    )
     log_target: bool = switch("Fit on log(y); predict and score in y's own units.")
     no_intercept: bool = switch("Fit through the origin.")
     no_scale: bool = switch("Leave the scaler out.")

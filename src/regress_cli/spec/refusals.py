@@ -18,7 +18,11 @@ _EXCLUSIVE = (("out", "no_save"), ("alpha", "alphas"), ("group", "time"), ("form
 def refuse_conflicts(spec: Spec, *, fits: bool) -> None:
     """`fits` says whether the command is to fit a model, or only to use saved ones."""
     of_a_fit = chain(
-        _of_a_family(spec), _of_absorbed_effects(spec), _of_a_fit(spec), _on_a_cluster(spec)
+        _of_a_family(spec),
+        _of_absorbed_effects(spec),
+        _of_a_gam(spec),
+        _of_a_fit(spec),
+        _on_a_cluster(spec),
     )
     rules = of_a_fit if fits else _without_a_fit(spec)
     for broken, message in rules:
@@ -62,7 +66,7 @@ def _of_a_fit(spec: Spec) -> Iterator[Rule]:
         "With --formula, write poly(x, 2) in place of --degree.",
     )
     yield (
-        _flags(spec, "alpha", "alphas") and not any(penalised),
+        _flags(spec, "alpha", "alphas") and not any(kind.has_alpha for kind in kinds),
         f"{listing(model.model)} has no alpha. Add --model ridge, lasso or elasticnet.",
     )
     steering = _flags(spec, "alphas", "metric", "rule", "search")
@@ -147,6 +151,18 @@ def _of_absorbed_effects(spec: Spec) -> Iterator[Rule]:
         f"Only --model ols absorbs effects, alone or with --family poisson. {instead}",
     )
     yield spec.solver.descends, f"Only the exact solver absorbs effects. {instead}"
+
+
+def _of_a_gam(spec: Spec) -> Iterator[Rule]:
+    has_gam = "gam" in spec.model.model
+    yield "pairs" in spec.given and not has_gam, "--pairs is for --model gam."
+    yield has_gam and spec.solver.descends, "--model gam is fitted by the exact solver only."
+    yield has_gam and spec.model.no_intercept, "--model gam always has an intercept."
+    idle = _flags(spec, "no_scale", *(["degree"] if spec.columns.degree != (1,) else []))
+    yield (
+        idle and spec.learns_terms,
+        f"--model gam finds its own curves and penalties, so it takes no {listing(idle)}.",
+    )
 
 
 def _on_a_cluster(spec: Spec) -> Iterator[Rule]:

@@ -41,10 +41,10 @@ class Spec:
     def estimators(self) -> list[Estimator]:
         """Every combination of degree, model and l1 ratio. An alpha may be left to the search."""
         model = self.model
-        return [
+        listed = [
             Estimator(
                 name,
-                model.alpha if KINDS[name].penalised else None,
+                model.alpha if KINDS[name].has_alpha else None,
                 ratio,
                 degree,
                 model.quantile,
@@ -55,6 +55,20 @@ class Spec:
             for name in model.model
             for ratio in (model.l1_ratio if KINDS[name].mixes_penalties else [None])
         ]
+        gam = Estimator(
+            "gam",
+            scaled=False,
+            family=model.family,
+            pairs=model.pairs,
+            keeps_terms=self.columns.formula is not None,
+            chooses_scale="family" not in self.given,
+        )
+        return list(dict.fromkeys(gam if each.kind.learns_terms else each for each in listed))
+
+    @property
+    def learns_terms(self) -> bool:
+        """Whether all its models do."""
+        return all(each.kind.learns_terms for each in self.estimators)
 
     @property
     def metric(self) -> str:
@@ -74,7 +88,7 @@ class Spec:
     @property
     def searches(self) -> bool:
         first = self.estimators[0]
-        return self.usage.compares or (first.kind.penalised and first.alpha is None)
+        return self.usage.compares or (first.kind.has_alpha and first.alpha is None)
 
     @property
     def asks_for_inference(self) -> bool:
@@ -90,6 +104,8 @@ class Spec:
     @property
     def droppable_share(self) -> float:
         """Of the rows, before --missing auto fills gaps. Filling costs a fit its tests."""
+        if self.learns_terms:  # a gap gets an effect of its own
+            return 0.0
         only_predicts = self.usage.compares or self.estimators[0].kind.penalised
         return 0.05 if only_predicts else 0.5
 

@@ -220,7 +220,8 @@ def propose(source: Source, hints: TypeHints) -> Plan:
         if numbers[name] == decimal or (numbers[name] is None and not _has_marks(evidence[name]))
     }
     fetch, used = Fetch(source.first.names, plain, decimal), hints.used | hints.labelled
-    return blind.replace(fetch=fetch, readings=readings, used=used.union(hints.known))
+    dates = (name for name, each in readings.items() if hints.uses_dates and each.kind == "date")
+    return blind.replace(fetch=fetch, readings=readings, used=used.union(hints.known, dates))
 
 
 def _plain(sample: Cells, names: list[str], decimal: str) -> Iterable[str]:

@@ -99,7 +99,7 @@ class Applied(Record, frozen=True):
     @property
     def yardstick(self) -> Yardstick:
         own = self.predictor
-        return Yardstick(own.scored_as or own.response.family, own.quantile)
+        return Yardstick(own.scored_as or own.response.scored_as, own.quantile)
 
     def judged_by(self, yardstick: Yardstick) -> "Applied":
         predictor = self.predictor.replace(scored_as=yardstick.family, quantile=yardstick.quantile)

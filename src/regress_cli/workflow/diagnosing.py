@@ -14,8 +14,8 @@ from regress_cli.checks.registry import examine
 from regress_cli.checks.remedies import Remedies
 from regress_cli.checks.residuals import RowFits, fit_rows, with_residuals
 from regress_cli.checks.subjects import FittedRows, Scores, Verdict
+from regress_cli.design.summaries import Matrix, fits_exactly
 from regress_cli.estimators.folds import Fold
-from regress_cli.estimators.summaries import Matrix, fits_exactly
 from regress_cli.estimators.tally import Miss, Tally
 from regress_cli.estimators.whitener import Whitener
 from regress_cli.model.schema import Model
@@ -59,9 +59,12 @@ def diagnose(spec: Spec, case: Case) -> tuple[Examined, RowStats]:
     sets = {own: sets[own]} | sets
 
     whiten = collinearity = None
-    if fits_exactly(sets[own].count, design):
-        whole = case.whole or Fold.of(table, Matrix(design, model.response, sets[own]))
-        report = report.replace(correlations=correlations(design, whole.training, model.response))
+    whole = case.whole
+    if not whole and fits_exactly(sets[own].count, design) and not kind.learns_terms:
+        whole = Fold.of(table, Matrix(design, model.response, sets[own]))
+    if whole and not whole.is_too_wide:
+        response = model.response.in_own_units if model.response.is_chosen else model.response
+        report = report.replace(correlations=correlations(whole.design, whole.training, response))
         collinearity = measure_collinearity(whole, kind.penalised, model.se, spec.diagnosis)
         if has_all_training and kind.is_classical and whole.basis.has_leverages:
             whiten = _whitener(table, model, sets[own], whole)

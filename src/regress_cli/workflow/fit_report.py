@@ -13,6 +13,7 @@ from regress_cli.linalg import finite
 from regress_cli.model.schema import Model
 from regress_cli.report.data_info import data_info
 from regress_cli.report.sentence import own_effects, plain_sentence
+from regress_cli.report.shapes import readable, shapes_of, strongest
 from regress_cli.results.records import Coefficient, Metrics, ModelInfo, Report
 from regress_cli.search.searching import Searched
 from regress_cli.spec import limits
@@ -38,12 +39,17 @@ def fit_report(
     table = coefficients(final.whole, estimator.kind.penalised, estimate, model.confidence)
     if searched and estimator.lasso_share:
         table = _with_folds_kept(table, scored)
+    shapes = None
+    if estimator.kind.learns_terms:
+        shapes = shapes_of(prepared.table, model.predictor, final.problem.task.split.training())
+        table = readable(table, model.design)
     at_means = None  # an average over labels says nothing where one is infinite
-    if not final.separation:
+    if not final.separation and shapes is None:
         at_means = effects_at_means(final.whole, estimate, model.confidence)
     if not model.response.is_gaussian:
         table, at_means = with_ratios(table), at_means and with_ratios(at_means)
     effects = [] if final.separation else own_effects(model, table, at_means)
+    reading = plain_sentence(model.design, effects, model.response)
     info = ModelInfo(
         kind=estimator.model,
         target=model.response.name,
@@ -67,6 +73,10 @@ def fit_report(
         smearing=model.smearing if model.response.is_transformed else None,
         knots={each.whole_name: each.piece.knots for each in model.design.numbers if each.piece}
         or None,
+        pairs=None
+        if shapes is None
+        else tuple(each.name for each in shapes if each.kind == "pair"),
+        chose_scale=estimator.chooses_scale,
     )
     return Report(
         command=spec.command,
@@ -79,7 +89,8 @@ def fit_report(
         vif=collinearity.vifs if collinearity else None,
         search=searched.record if searched else None,
         descent=estimate.descent,
-        reading=plain_sentence(model.design, effects, model.response),
+        shapes=shapes,
+        reading=strongest(shapes) if shapes else reading,
         notes=(*_notes(spec, final, searched), *_on_test_times(prepared)),
     )
 
@@ -112,7 +123,9 @@ def _notes(spec: Spec, fitted: Fitted, searched: Searched | None) -> Iterator[st
     if se != "classical" and not kind.is_classical:
         plain = Estimator(family=fitted.estimator.family).title
         yield f"The {se} standard errors are for the plain {plain} fit, which was not chosen."
-    if fitted.whole.is_too_wide:
+    if spec.usage.compares and not spec.columns.absorbed and "gam" not in spec.model.model:
+        yield "As a next step, --model gam looks for curves and interactions."
+    if fitted.whole.is_too_wide and not kind.learns_terms:
         yield "There are too many terms for VIF, or to compare with the exact fit."
     yield from _on_many_labels(fitted)
     if spec.columns.reference and kind.penalised:

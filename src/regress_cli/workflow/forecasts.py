@@ -113,5 +113,5 @@ def _without(note: str) -> Scan[Forecasts]:
 
 def _tally(response: Response, chunk: Chunk, predicted: Floats) -> Tally:
     """It has no deviance in a family: after a zero, any other count would be infinitely far."""
-    losses = Losses(ERRORS, response.family, None, len(chunk))
+    losses = Losses(ERRORS, response.scored_as, None, len(chunk))
     return Tally.of(losses, chunk.numbers(response.target), predicted, response.weights_of(chunk))

@@ -15,6 +15,7 @@ from regress_cli.errors import TooLittleData, UsageError
 from regress_cli.estimators.task import Keys
 from regress_cli.expressions.tree import Call, Column, Node, readings_in, walk
 from regress_cli.linalg import Mask
+from regress_cli.read.profile import Profile
 from regress_cli.record import Record
 from regress_cli.results.findings import Finding
 from regress_cli.spec.spec import Spec
@@ -190,13 +191,21 @@ def _choose_terms(spec: Spec, tables: Tables) -> tuple[Design, list[Finding]]:
     set_aside: list[Finding] = []
     if not named.lists_features:
         taken = {*named.dropped, *named.by, *(named.roles.keys() - named.labelled)}
+        if spec.learns_terms and (time := named.special.get("time")) not in named.dropped:
+            taken -= {time}
         candidates = [name for name in table.source.first.names if name not in taken]
         asked = labelled.union(named.exact)
-        features, set_aside = default_features(table, candidates, asked, spec.has_penalty)
+        features, set_aside = default_features(
+            table, candidates, asked, spec.has_penalty, spec.learns_terms
+        )
     products: list[list[Factor]] = [[Number(name)] for name in features]
     if formula:
         products, has_intercept = formula.expand(features)
         intercept = intercept and has_intercept
+    elif spec.learns_terms:
+        products += [[part] for name in features for part in _calendar(table.profiles[name])]
+    if not intercept and spec.learns_terms:
+        raise UsageError("--model gam always has an intercept.")
     dropped = set(named.dropped)
     products = [
         each
@@ -231,6 +240,14 @@ def _choose_terms(spec: Spec, tables: Tables) -> tuple[Design, list[Finding]]:
         f.replace(columns=tuple(c for c in f.columns if c not in in_use)) for f in set_aside
     )
     return design, [finding for finding in remaining if finding.columns]
+
+
+def _calendar(profile: Profile) -> list[Labels]:
+    """The parts of a date that come round more than once."""
+    extent = profile.evidence.extent
+    days = {"month": 400, "weekday": 14, "hour": np.inf if extent.whole else 2}
+    parts = (part for part, least in days.items() if extent.high - extent.low >= least)
+    return [Labels(profile.name, part) for part in parts] if profile.kind == "date" else []
 
 
 def _input(tables: Tables, name: str) -> Input:

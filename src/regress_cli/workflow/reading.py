@@ -55,6 +55,7 @@ def read_tables(spec: Spec, data: Any, executor: Executor) -> Tables:
     if spec.split.test_data is None:
         refuse_ignored(source)
     hints, is_binary = named.hints, FAMILIES[spec.model.family].is_binary
+    hints = hints.replace(uses_dates=spec.learns_terms and not named.lists_features)
     if is_binary:  # where NA is no third label
         hints = hints.replace(
             labelled=hints.labelled | {named.target}, ids=hints.ids | {named.target}

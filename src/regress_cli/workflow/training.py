@@ -19,7 +19,13 @@ from regress_cli.checks.subjects import (
 from regress_cli.errors import Tip, TooLittleData
 from regress_cli.estimators.fitting import Fitted, fit_estimator
 from regress_cli.estimators.folds import Fold, Problem, Study, learn_columns, summarise_folds
-from regress_cli.estimators.scoring import scoring_baseline, scoring_sets, validating_baseline
+from regress_cli.estimators.gam import fit_gam
+from regress_cli.estimators.scoring import (
+    scoring,
+    scoring_baseline,
+    scoring_sets,
+    validating_baseline,
+)
 from regress_cli.estimators.tally import Tally, metrics_of, pooled
 from regress_cli.expressions.where import Where
 from regress_cli.model.predictor import Predictor
@@ -59,7 +65,7 @@ class Trained(Record, frozen=True):
     verdict: Verdict
     table: Table
     split: Split
-    # The rows that the model was fitted on, as the solver saw them.
+    # The rows that the model was fitted on, as the solver saw them; a GAM's, in the given terms.
     whole: Fold
     searched: Searched | None
     tallies: dict[str, Tally]
@@ -72,20 +78,22 @@ def train(spec: Spec, tables: Tables) -> Trained:
 
     searched = search(study, spec.estimators, spec.search, spec.metric) if spec.searches else None
     estimator = searched.winner.estimator if searched else spec.estimators[0]
-    problem = searched.winner.problem if searched else _problem(study, estimator)
-    known = searched.winner.solutions if searched and not spec.solver.descends else {}
-    scored = fit_estimator(problem, estimator, cross_validate=spec.cross_validates, known=known)
+    if not searched:
+        scored = _fit(study, estimator, spec.cross_validates)
+    elif not (scored_gam := searched.winner.fitted):
+        known = {} if spec.solver.descends else searched.winner.solutions
+        scored = fit_estimator(searched.winner.problem, estimator, cross_validate=True, known=known)
+    else:
+        scored = scored_gam
 
     final = scored
     if spec.refits and "test" in split.sets:
-        everything = _problem(learn_columns(task_on_all_rows(spec, prepared, estimator)), estimator)
-        final = fit_estimator(everything, estimator, cross_validate=False)
+        final = _fit(learn_columns(task_on_all_rows(spec, prepared, estimator)), estimator, False)
 
     # The scores, the record of the training file and the checks share the last pass.
     design, penalised = final.whole.design, estimator.kind.penalised
-    collinearity = measure_collinearity(
-        final.whole, penalised, spec.covariance.name, spec.diagnosis
-    )
+    plain = (final.linear or final).whole
+    collinearity = measure_collinearity(plain, penalised, spec.covariance.name, spec.diagnosis)
     screened, training = prepared.screened, final.problem.task.split.training()
     checking = examining(
         screened.replace(noticed=[with_consequence(each, final) for each in screened.noticed]),
@@ -98,12 +106,12 @@ def train(spec: Spec, tables: Tables) -> Trained:
     is_grouped = "group" in prepared.keys.of_split
     repeating = finding_repeats(design, prepared.response, split, table.places, is_grouped)
     recording = together(_recording(spec, tables, prepared, final.problem.study), repeating)
-    scoring = together(
+    judging = together(
         _scoring(scored, searched, spec.covariance.confidence),
         forecasting(prepared.past, _judged(scored), spec.split.season),
     )
     (tallies, forecasts), (provenance, repeats), verdict = table.reduce(
-        "Scoring", together(scoring, recording, checking)
+        "Scoring", together(judging, recording, checking)
     )
     if repeats.flatter_scores:
         folds = scored.folds if scored.cross_validated else ()
@@ -119,7 +127,7 @@ def train(spec: Spec, tables: Tables) -> Trained:
     scores = Scores(model, tallies, table.places)
     verdict += examine(table, scores, repeats, forecasts.subject(table, model))
     split = final.problem.task.split
-    return Trained(model, report, verdict, table, split, final.whole, searched, tallies)
+    return Trained(model, report, verdict, table, split, plain, searched, tallies)
 
 
 def _judged(fitted: Fitted) -> Sequence[tuple[Predictor, Rows]]:
@@ -127,6 +135,12 @@ def _judged(fitted: Fitted) -> Sequence[tuple[Predictor, Rows]]:
     if test := fitted.problem.task.split.sets.get("test"):
         return [(fitted.predictor, test)]
     return fitted.folds if fitted.fold_errors else ()
+
+
+def _fit(study: Study, estimator: Estimator, cross_validate: bool) -> Fitted:
+    if estimator.kind.learns_terms:
+        return fit_gam(study, estimator, cross_validate=cross_validate)
+    return fit_estimator(_problem(study, estimator), estimator, cross_validate=cross_validate)
 
 
 def _problem(study: Study, estimator: Estimator) -> Problem:
@@ -154,12 +168,18 @@ def _scoring(
     else:
         baseline = validating_baseline(study).then(pooled)
 
-    def all_sets(sets: dict[str, Tally], mean: Tally) -> dict[str, Tally]:
-        tallies = {**sets, "cv": fitted.cross_validated, "baseline": mean}
+    linear: Scan[Tally | None] = ready(None)
+    if fitted.linear and fitted.linear.cross_validated:
+        linear = ready(fitted.linear.cross_validated)
+    elif fitted.linear:
+        linear = scoring(fitted.linear.predictor, [*split.sets.values()][-1])  # type: ignore[assignment]
+
+    def all_sets(sets: dict[str, Tally], mean: Tally, plain: Tally | None) -> dict[str, Tally]:
+        tallies = {**sets, "cv": fitted.cross_validated, "baseline": mean, "linear": plain}
         return {name: tally for name, tally in tallies.items() if tally}
 
     sets = scoring_sets(predictor, split, fitted.intervals, confidence)
-    return combined(all_sets, sets, baseline)
+    return combined(all_sets, sets, baseline, linear)
 
 
 def _recording(spec: Spec, tables: Tables, prepared: Prepared, study: Study) -> Scan[Provenance]:
@@ -225,4 +245,5 @@ def _model(spec: Spec, fitted: Fitted, provenance: Provenance) -> Model:
         se=inference.se if inference and fitted.estimator.kind.is_classical else None,
         provenance=provenance,
         findings=(),
+        given=fitted.given,
     )
