@@ -97,7 +97,8 @@ def fit_estimator(
         )
 
     validations = [validation(task, fold, predictors[fold.block]) for fold in folds]
-    is_complete = bool(folds) and len(folds) == len(problem.folds)
+    # Folds that share a GAM's terms would flatter its score.
+    is_complete = len(folds) == len(problem.folds) and not estimator.kind.learns_terms
     tallies = task.table.reduce(
         "Cross-validating", each(starmap(scoring, validations if is_complete else []))
     )

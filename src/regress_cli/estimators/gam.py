@@ -28,7 +28,7 @@ def fit_gam(study: Study, estimator: Estimator, *, cross_validate: bool) -> Fitt
     problem = summarise_folds(own, chosen.design, penalised=True, working=chosen.working)
     settled = replace(recipe.estimator, family=chosen.response.family)
     fitted = fit_estimator(problem, settled, cross_validate=False)
-    fitted = fitted.replace(folds=(), fold_errors=(), given=task.design)
+    fitted = fitted.replace(folds=(), given=task.design)
     if cross_validate:
         blocks = track(task.split.folds, "Cross-validating", len(task.split.folds))
         folds = [(fit_fold(task, estimator, b), task.split.having(b)) for b in blocks]

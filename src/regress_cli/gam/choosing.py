@@ -40,7 +40,9 @@ _EVIDENCE_FOR_EXTRAS = 5.0
 # Of the columns that are tried at first, and of the rows times the square of those that are kept.
 _MOST_COLUMNS, _MOST_WORK = 3000, 3e11
 # Of rows times columns squared. Below it, BLAS's threads only get in each other's way.
-_WORTH_THREADS = 3e9
+_WORTH_THREADS, _CHEAP_WORK = 3e9, 3e8
+# Of two scales' squared errors.
+_CLOSE = 1.25
 _MOST_STEPS, _SETTLED = 8, 0.01
 
 
@@ -131,9 +133,10 @@ def _fit_sample(sample: Sample, given: Design, variables: list[Variable], recipe
         _with_main_effects(Scale(response, sample, ridge, wide))
         for response in track(responses, "Finding curves", len(responses))
     ]
-    # Another scale may only stand in for a pair, which is worth finding out where that is cheap.
-    is_cheap = len(ridge.y) * len(ridge.columns) ** 2 < _WORTH_THREADS / 3
-    scales = list(dict.fromkeys([*scales[: int(is_cheap)], best_of(scales)]))
+    # Another scale may only stand in for a pair. That is worth finding out if it is close or cheap.
+    best, is_cheap = best_of(scales), len(ridge.y) * len(ridge.columns) ** 2 < _CHEAP_WORK
+    is_close = scales[0].errors().mean() < _CLOSE * best.errors().mean() if scales[1:] else False
+    scales = list(dict.fromkeys([scales[0], best] if is_cheap or is_close else [best]))
     for scale in track(scales, "Finding pairs", len(scales)):
         add_pairs(scale.ridge, variables, recipe.estimator.pairs)
         scale.reweight()

@@ -11,11 +11,11 @@ from regress_cli.linalg.evidence import AdaptiveRidge, Block, Kind
 
 Pair = tuple[Variable, Variable]
 
-_ROUNDS, _TRIED_A_ROUND, _MOST_PAIRS = 3, 12, 40
+_ROUNDS, _TRIED_A_ROUND, _MOST_PAIRS = 4, 12, 40
 # The strongest features are paired, by their first few functions.
 _MOST_PAIRED, _WAVES_SCREENED, _LABELS_SCREENED = 90, 5, 12
 # A pair's Bayes factor must be the number of pairs over this many, and at least this.
-_PAIRS_EXPECTED = 7
+_PAIRS_EXPECTED = 10
 # Of a pair's columns: the stronger that it looks, the more.
 _FEWEST_COLUMNS, _MOST_COLUMNS = 16, 400
 _CELLS_AT_ONCE = 2_000_000

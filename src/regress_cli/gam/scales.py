@@ -14,7 +14,7 @@ from regress_cli.linalg.evidence import AdaptiveRidge
 from regress_cli.linalg.families import FAMILIES, Null
 
 # Of the squared errors, the largest share are pulled in: one row must not choose the scale.
-_WILDEST = 0.005
+_WILDEST = 0.002
 # A row's weight in a family's fit is kept above this share of the average.
 _LEAST_WEIGHT = 1e-3
 

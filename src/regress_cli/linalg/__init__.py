@@ -31,11 +31,14 @@ def upper_factor(matrix: Floats) -> Floats:
 
 
 def triangular_inverse(upper: Floats) -> Floats:
-    if len(upper) < 300:  # importing SciPy would take longer
+    """By halves. SciPy's would take longer to import, and brings a second BLAS with its threads."""
+    if (half := len(upper) // 2) < 32:
         return np.linalg.inv(upper)
-    from scipy.linalg.lapack import dtrtri
-
-    return dtrtri(upper)[0]
+    first, rest, inverse = slice(half), slice(half, None), np.zeros(upper.shape)
+    inverse[first, first] = triangular_inverse(upper[first, first])
+    inverse[rest, rest] = triangular_inverse(upper[rest, rest])
+    inverse[first, rest] = -(inverse[first, first] @ upper[first, rest]) @ inverse[rest, rest]
+    return inverse
 
 
 def ratio(top: Any, bottom: Any) -> Any:
