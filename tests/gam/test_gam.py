@@ -51,7 +51,7 @@ def test_known_curves_are_recovered(seed):
         assert np.std(shapes.effects[name] - truth) < 0.1
     assert result.model.pairs == ("wave:bowl",)
     assert shapes.words["bowl"].startswith("falls to a low at")
-    assert shapes.words["step"].startswith("rises, mostly from -0.")
+    assert shapes.words["step"].startswith("rises, mostly between -0.")
     assert shapes.words["wave"].startswith("up and down")
     assert '"q"' in shapes.words["g"]
     assert result.metrics.rmse["test"] < 0.56 < 1 < result.metrics.rmse["linear"]

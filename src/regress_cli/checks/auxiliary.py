@@ -6,7 +6,7 @@ import numpy as np
 
 from regress_cli.checks.remedies import Remedies
 from regress_cli.checks.residuals import RowFits
-from regress_cli.design.batch import Batch, Response
+from regress_cli.design.batch import Batch, Response, Working
 from regress_cli.design.design import Design
 from regress_cli.design.factors import Factor, Number
 from regress_cli.design.summaries import Matrix, fits_exactly
@@ -92,6 +92,8 @@ def auxiliary(fits: RowFits, order: Ints, weighted: bool) -> Auxiliary:
     lagged[order[1:]] = fits.residuals[order[:-1]]
     by_row = fit / (abs(fit).max() or 1), lagged / fits.rms, fits.residuals / fits.rms
     response = model.predictor.working if weighted else Response(model.response.target)
+    if isinstance(response, Working) and not design.terms:  # the fit has the exposure in it
+        response = Working.at(model.response.replace(exposure=None), fits.places, fits.fitted)
     matrix = Matrix(design, response, fits.rows, columns, list(map(fits.by_row, by_row)))
     fold = Fold.of(fits.table, matrix)
     summary = fold.training.dense

@@ -37,7 +37,7 @@ def overfitting(scores: Scores) -> Finding | None:
     if model.estimator.kind.learns_terms:  # whose many terms fit their own rows closely by design
         if (linear := scores.tallies.get("linear")) and _loss(held) <= _loss(linear):
             return None
-        tips.append(Tip("Try --pairs 0.", {"pairs": 0}))
+        tips.append(Tip("Try --model ridge.", {"model": "ridge"}))
     if not model.estimator.kind.penalised and not model.provenance.time:
         tips.append(Tip("A penalty would help: --model ridge.", {"model": "ridge"}))
     how = "left out one at a time" if scores.one_at_a_time else "held out"

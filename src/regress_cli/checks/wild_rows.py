@@ -19,7 +19,8 @@ def huge_target(fit: Fit) -> Scan[Finding | None] | None:
     name, training = task.response.target, fit.fitted.problem.study.targets[None]
     largest = max(training.low[0], training.high[0], key=abs)
     small = abs(largest) / _TIMES_THE_MEDIAN
-    if task.response.link is not LINKS["identity"] or training.low[0] > small:
+    is_plain = task.response.link is LINKS["identity"] or task.response.is_chosen
+    if not is_plain or training.low[0] > small:
         return None
 
     def per_chunk(chunk: Chunk) -> list[tuple[int, list[int]]]:

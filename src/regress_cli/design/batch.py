@@ -1,9 +1,10 @@
 """Rows as a model sees them: its numbers as one matrix, its labels as codes, and its response."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from msgspec.structs import asdict
 
 from regress_cli.design.factors import Labels, Number
 from regress_cli.expressions.tree import Node
@@ -94,6 +95,15 @@ class Working(Response, frozen=True, kw_only=True):
 
     # The fit's linear predictor, without the offset.
     rule: Callable[["Values"], Floats]
+
+    @classmethod
+    def at(cls, response: Response, places: Ints, linear: Floats) -> "Working":
+        """For rows whose linear predictor is known. Their places are in order."""
+
+        def rule(batch: Any) -> Floats:
+            return linear[np.searchsorted(places, batch.places)]
+
+        return cls(**asdict(response), rule=rule)
 
     def linearised(self, batch: "Batch", linear: Floats) -> "Batch":
         """`linear` is what its rule gives."""

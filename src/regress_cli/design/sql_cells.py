@@ -31,6 +31,10 @@ class SqlCells(Record, frozen=True):
         listed = ", ".join(fold.format(string(each)) for each in dict.fromkeys(spellings))
         return f"{fold.format(self.text(source))} IN ({listed})"
 
+    def is_iso_or_empty(self, source: Column) -> str:
+        text = f"COALESCE(CAST({_column(source)} AS TEXT), '')"
+        return f"({text} LIKE '____-__-__%' OR {text} = '')"
+
     def part(self, source: Column, part: str) -> str:
         """Of a date, by the clock as written."""
         month = _date_part(source, 6, 2)

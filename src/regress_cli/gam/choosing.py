@@ -1,16 +1,17 @@
 """From some training rows to a GAM's terms, each with its penalty, and its scale."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
-from msgspec.structs import asdict
 
-from regress_cli.design.batch import Response, Working
+from regress_cli.design.batch import Response, Values, Working
 from regress_cli.design.design import Design
 from regress_cli.design.learning import learning
+from regress_cli.design.rule import Rule
 from regress_cli.design.smooth import LINE
 from regress_cli.design.sparse import MOST_DENSE, with_sparse_terms
 from regress_cli.design.summaries import Matrix
@@ -18,7 +19,7 @@ from regress_cli.design.terms import Product
 from regress_cli.gam.held_out import shrink_for_new_blocks
 from regress_cli.gam.pairs import add_pairs
 from regress_cli.gam.sample import Sample, sampling
-from regress_cli.gam.scales import Scale, best_of, possible_responses
+from regress_cli.gam.scales import MOST_STEPS, Scale, best_of, damped, possible_responses
 from regress_cli.gam.variables import Variable, term_of, variables_of
 from regress_cli.linalg import Floats
 from regress_cli.linalg.evidence import AdaptiveRidge, Block, Kind
@@ -43,7 +44,8 @@ _MOST_COLUMNS, _MOST_WORK = 3000, 3e11
 _WORTH_THREADS, _CHEAP_WORK = 3e9, 3e8
 # Of two scales' squared errors.
 _CLOSE = 1.25
-_MOST_STEPS, _SETTLED = 8, 0.01
+# Of a row's linear predictor. The next step leaves about half its square.
+_SETTLED = 0.2
 
 
 class Recipe(Record, frozen=True):
@@ -128,7 +130,7 @@ def _fit_sample(sample: Sample, given: Design, variables: list[Variable], recipe
     ridge = AdaptiveRidge(sample.batch.actual, sample.batch.weights / sample.batch.weights.mean())
     ridge.add([block for variable in variables for block in variable.as_blocks()])
     wide = [effect for effect in given.effects if effect.width > MOST_DENSE]
-    responses = possible_responses(recipe.response, sample.least_target)
+    responses = possible_responses(recipe.response, sample)
     scales = [
         _with_main_effects(Scale(response, sample, ridge, wide))
         for response in track(responses, "Finding curves", len(responses))
@@ -149,6 +151,7 @@ def _fit_sample(sample: Sample, given: Design, variables: list[Variable], recipe
     if len(shares) > (most := int(np.sqrt(_MOST_WORK / sample.total))):
         scale.ridge.keep(shares >= np.sort(shares)[-most])
         scale.ridge.solve()
+    scale.settle()
     return scale
 
 
@@ -225,28 +228,31 @@ def _dropped(given: Design, terms: list[Product], scale: Scale) -> list[Product]
 
 def _working(table: Reducer, rows: Rows, sample: Sample, design: Design, scale: Scale) -> Response:
     """A family is linearised near its optimum: at the sample's, since one step from there on all
-    the rows leaves an error of the second order. A label that the sample lacks needs more."""
+    the rows leaves an error of the second order. Rare events and labels need more steps."""
     if scale.response.is_gaussian:
         return scale.response
-    places, linear = sample.batch.places, scale.linear
 
-    def in_the_sample(batch: Any) -> Floats:
-        return linear[np.searchsorted(places, batch.places)]
+    def step_from(working: Working, some: Rows) -> Rule:
+        summarising = Matrix(design, working, some).summarising("gram")
+        return design.rule(ridge_on(table.reduce("Reweighting", summarising), design))
 
-    working = Working(**asdict(scale.response), rule=in_the_sample)
-    if sample.total == len(places) and not design.sparse:
+    working = Working.at(scale.response, sample.batch.places, scale.linear)
+    if sample.total == len(sample.batch) and not design.sparse:
         return working
-    earlier = None
-    for step in range(_MOST_STEPS if design.sparse else 1):
-        matrix = Matrix(design, working, rows if step else sample.rows)
-        solution = ridge_on(table.reduce("Reweighting", matrix.summarising("gram")), design)
-        if earlier is not None:  # a rare label's step could overshoot by far
-            solution = solution.replace(slopes=solution.slopes.clip(earlier - 2, earlier + 2))
-        working = working.replace(rule=design.rule(solution))
-        if (
-            earlier is not None
-            and abs(solution.slopes - earlier)[design.dense_width :].max() < _SETTLED
-        ):
+    working = working.replace(rule=step_from(working, sample.rows))
+    affordable = int(_MOST_WORK / 3 / (rows.count * design.dense_width**2 + 1))
+    for _ in range(MOST_STEPS if design.sparse else min(MOST_STEPS, affordable)):
+        start, end = working.rule, step_from(working, rows)
+        working = working.replace(rule=partial(_damped_rule, start, end))
+        moving = design.scan(scale.response, rows, partial(_largest_move, start, end), max)
+        if table.reduce("Reweighting", moving) < _SETTLED:
             break
-        earlier = solution.slopes
     return working
+
+
+def _damped_rule(start: Callable[[Values], Floats], end: Rule, values: Values) -> Floats:
+    return damped(start(values), end(values))
+
+
+def _largest_move(start: Callable[[Values], Floats], end: Rule, values: Values) -> float:
+    return float(abs(end(values) - start(values)).max())

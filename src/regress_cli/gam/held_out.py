@@ -4,11 +4,12 @@ import numpy as np
 
 from regress_cli.gam.sample import Folds
 from regress_cli.linalg import Floats, Ints
-from regress_cli.linalg.evidence import AdaptiveRidge, Kind
+from regress_cli.linalg.evidence import AdaptiveRidge, Block, Kind
 
 _ROWS_LEFT_OUT = 6000
 # Of a kind's variances.
 _SHRINKAGES = (0.3, 0.1, 0.01, 1e-9)
+_TOGETHER = 2
 
 
 def held_out_fits(ridge: AdaptiveRidge, folds: Folds | None) -> tuple[Ints, Floats]:
@@ -30,13 +31,19 @@ def shrink_for_new_blocks(ridge: AdaptiveRidge, folds: Folds) -> None:
         return float(ridge.weights[rows] @ (ridge.y[rows] - fits) ** 2)
 
     least = error(ridge.variances)
-    for kind in (Kind.PAIR, Kind.CURVE, Kind.LABELS, Kind.LINE):
-        start, own = ridge.variances, ridge.kinds == kind
+    kinds = [ridge.kinds == kind for kind in (Kind.PAIR, Kind.CURVE, Kind.LABELS, Kind.LINE)]
+    of_time = np.array([_bends_with_time(block) for block in ridge.blocks], bool)[ridge.block_of]
+    for own in (of_time, *[ridge.kinds != Kind.GIVEN] * _TOGETHER, *kinds):
+        start = ridge.variances
         for shrinkage in _SHRINKAGES if own.any() else ():
             if (found := error(variances := np.where(own, shrinkage * start, start))) < least:
                 ridge.variances, least = variances, found
     ridge.keep(ridge.variances * ridge.gram.diagonal() > 1e-3)
     ridge.solve()
+
+
+def _bends_with_time(block: Block) -> bool:
+    return block.kind != Kind.LINE and any(each.is_time for each in block.owner.variables)
 
 
 class _Blocks:

@@ -17,6 +17,8 @@ from regress_cli.linalg.families import FAMILIES, Null
 _WILDEST = 0.002
 # A row's weight in a family's fit is kept above this share of the average.
 _LEAST_WEIGHT = 1e-3
+# Of the deviance: a step that is worth less is the last.
+_SETTLED, MOST_STEPS = 0.01, 8
 
 
 class Scale:
@@ -36,16 +38,15 @@ class Scale:
             self.ridge = ridge.aimed_at(self.target, ridge.weights)
         else:
             rate = Null.of(response.family, batch.actual, batch.weights, batch.offset).rate
-            start = 0.7 * batch.actual + 0.3 * rate * np.exp(self.offset)
+            share = 0.7 * np.mean(batch.actual > 0)  # a rare event says little of its own row
+            start = share * batch.actual + (1 - share) * rate * np.exp(self.offset)
             self._linearise(response.link.forward(start) - self.offset)
 
     @property
     def linear(self) -> Floats:
         """Without any offset."""
         linear = self.ridge.fitted() + self._of_wide
-        if self.response.is_gaussian or FAMILIES[self.response.family].is_binary:
-            return linear
-        return np.minimum(linear, np.log(self.batch.actual.max()) + 1 - self.offset)
+        return linear if self.response.is_gaussian else damped(self.point, linear)
 
     def reweight(self) -> None:
         """One step towards a family's optimum, and towards the wide terms' effects."""
@@ -57,6 +58,17 @@ class Scale:
             self.wide[index] = WideEffect.of(effect.term, self.batch, left, self.ridge.weights)
         self.ridge = self.ridge.aimed_at(self.target - self._of_wide, self.ridge.weights)
         self.ridge.solve()
+
+    def settle(self) -> None:
+        """Until a family's fit is near the point at which it was linearised."""
+        family, batch = FAMILIES[self.response.family], self.batch
+        for _ in range(0 if self.response.is_gaussian else MOST_STEPS):
+            fit = self.ridge.fitted() + self._of_wide
+            old, new = family.mean(self.point + self.offset), family.mean(fit + self.offset)
+            moved, left = family.deviance(old, new), family.deviance(batch.actual, old)
+            if batch.weights @ moved <= _SETTLED * (batch.weights @ left):
+                return
+            self.reweight()
 
     def errors(self) -> Floats:
         """Of some held-out rows: weighted, squared, and in the target's own units."""
@@ -78,15 +90,21 @@ class Scale:
         residuals, weights = family.working(batch.actual, linear + self.offset)
         kept = np.maximum(weights, _LEAST_WEIGHT * weights.mean())
         self.target, weights = linear + residuals * (weights / kept), kept * batch.weights
-        self.unit = float(weights.mean())
+        self.point, self.unit = linear, float(weights.mean())
         self.ridge = self.ridge.aimed_at(self.target - self._of_wide, weights / self.unit)
         self.ridge.least_noise = (family.dispersion or 0) / self.unit
 
 
-def possible_responses(response: Response, least_target: float) -> list[Response]:
-    """The plain one first."""
-    others = [{"family": "poisson"}] if least_target >= 0 else []
-    others += [{"transform": "log"}] if least_target > 0 else []
+def damped(start: Floats, end: Floats) -> Floats:
+    """Newton's step for a count of k times its mean is k - 1, where the optimum is log(k) away."""
+    return start + np.sign(end - start) * np.log1p(abs(end - start))
+
+
+def possible_responses(response: Response, sample: Sample) -> list[Response]:
+    """The plain one first. A Poisson fit would bend to a row that is much of the total."""
+    targets, least = sample.batch.actual, sample.least_target
+    others = [{"family": "poisson"}] if least >= 0 and 4 * targets.max() < targets.sum() else []
+    others += [{"transform": "log"}] if least > 0 else []
     return [response, *(response.replace(**each) for each in others if response.is_chosen)]
 
 

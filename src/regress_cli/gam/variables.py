@@ -57,6 +57,7 @@ class Variable(Record, frozen=True, eq=False):
     paired_axis: Axis | None = None
     # Whether it is a second view of a number, which needs strong evidence.
     is_extra: bool = False
+    is_time: bool = False
 
     @property
     def factor(self) -> Factor:
@@ -161,7 +162,8 @@ def _of_number(
         blocks.append((Kind.LINE, _standardised(axis, x, [SCORE])))
     if waves:
         blocks.append((Kind.CURVE, _standardised(axis, x, list(range(1, waves + 1)))))
-    yield Variable(Product((number,)), tuple(blocks), axis, *_for_pairs(axis, x, waves))
+    paired = _for_pairs(axis, x, waves)
+    yield Variable(Product((number,)), tuple(blocks), axis, *paired, is_time=source.is_time)
     are_codes = _FEWEST_CODES <= len(values) <= min(MOST_DENSE, len(x) / _ROWS_A_CODE)
     is_plain = source.reading.kind == "number" and not source.is_time
     is_new = all(each.column != number.column for each in design.labels)

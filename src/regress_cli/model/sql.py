@@ -3,7 +3,7 @@
 from regress_cli.design.sql_cells import ALIAS, SqlCells, balanced_sum, identifier, literal
 from regress_cli.design.sql_expressions import SqlExpressions
 from regress_cli.design.sql_factors import SqlFactors
-from regress_cli.expressions.tree import Column
+from regress_cli.expressions.tree import Column, walk
 from regress_cli.model.schema import Grouped, Model
 
 
@@ -18,9 +18,19 @@ def to_sql(model: Model | Grouped, table: str) -> str:
     total = (
         _prediction(model, cells, joins) if isinstance(model, Model) else _by_group(model, cells)
     )
+    if dates := _dates(model):  # any other text would be read as some date
+        total = f"CASE WHEN {' AND '.join(map(cells.is_iso_or_empty, dates))}\n  THEN {total} END"
     if joins:
         columns, source = f"{ALIAS}.*", source + "".join(joins)
     return f"SELECT\n  {columns},\n  {total} AS prediction\nFROM {source};\n"
+
+
+def _dates(model: Model | Grouped) -> list[Column]:
+    inputs = (each for member in model.models for each in member.design.inputs)
+    nodes = (n for each in inputs for n in walk(each.expression or Column(each.name, each.reading)))
+    return [
+        *{n.name: n for n in nodes if isinstance(n, Column) and n.reading.kind == "date"}.values()
+    ]
 
 
 def _by_group(model: Grouped, cells: SqlCells) -> str:

@@ -5,6 +5,7 @@ from statistics import median
 
 from regress_cli.estimators.tally import judged_by
 from regress_cli.report import coefficient_tables as terms
+from regress_cli.report import shape_tables
 from regress_cli.report.elements import SEE_ALL, Block, Grid, Heading, Paragraph, fixed, rest_of
 from regress_cli.report.tenths import ROWS
 from regress_cli.results.charts import Chart, Series
@@ -43,11 +44,15 @@ def scores(report: Report, most: int) -> Iterator[Block]:
 
 def coefficients(report: Report, most: int) -> Iterator[Block]:
     """In full where tables are whole, as in `show`."""
-    fitted = [each for each in report.groups or () if each.coefficients]
+    fitted = [each for each in report.groups or () if each.coefficients or each.shapes]
     if report.command == "show":
         for group in fitted:
             yield Heading(f"{group.name}: {_model(group)}")
+            yield from shape_tables.blocks(group.replace(reading=None), most)
             yield from terms.coefficients(group, most)
+        return
+    if any(each.shapes for each in fitted):
+        yield from shape_tables.by_group(fitted, most)
         return
     estimates: dict[str, dict[str | None, float]] = {}
     for group in fitted:

@@ -102,4 +102,8 @@ def _verdict(report: Report, metrics: dict[str, Metrics]) -> Iterator[Block]:
     change = (ours or 0) / theirs - 1
     share = f"{abs(change):.0%}" if abs(change) >= 0.01 else f"{abs(change):.1%}"
     size = f"{share} {'below' if change < 0 else 'above'}" if change < 9 else "far above"
-    yield Paragraph(f"On {ROWS[name]} rows the {in_words(metric)} is {size} that of {rival}.")
+    text = f"On {ROWS[name]} rows the {in_words(metric)} is {size} that of {rival}."
+    own, plain = (metrics.get(each, {}).get(report.metric) for each in (name, "linear"))
+    if own and plain and own > 1.05 * plain:
+        text += " The plain model did better there than the curves and pairs."
+    yield Paragraph(text)

@@ -1,14 +1,14 @@
 """A GAM's features and pairs, as a table and as plots."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from regress_cli.report.elements import SEE_ALL, Block, Grid, Heading, Paragraph, rest_of
 from regress_cli.results.charts import Chart, Series
 from regress_cli.results.records import ModelInfo, Report, Shape
 from regress_cli.wording import brief, count, listing
 
-_PLOTTED = 8
+_PLOTTED, _FOR_A_GROUP = 8, 3
 _SCALES = {
     "identity": "the plain scale, where effects add",
     "log": "the log scale, where effects multiply",
@@ -40,6 +40,19 @@ def blocks(report: Report, most: int) -> Iterator[Block]:
         yield Paragraph(report.reading)
 
 
+def by_group(groups: Sequence[Report], most: int) -> Iterator[Block]:
+    rows = [
+        [group.name or "", each.name, _size(each, group.model), each.words or "a pair"]
+        for group in groups
+        for each in sorted(group.shapes or (), key=lambda each: -each.size)[:_FOR_A_GROUP]
+        if group.model and each.size
+    ]
+    yield Heading("What matters most in each group")
+    yield Grid(["Group", "Feature", "Size", "Shape"], rows[:most], (0, 1, 3))
+    yield from rest_of(len(rows), most, "first", "")
+    yield Paragraph("`regress show` and --json have each group's own table.", "quiet")
+
+
 def is_linear(report: Report) -> bool:
     """Whether its coefficients tell all."""
     return all(each.kind in ("line", "labels", "dropped") for each in report.shapes or ())
@@ -53,7 +66,8 @@ def charts(report: Report) -> list[Chart]:
 def _size(shape: Shape, model: ModelInfo) -> str:
     if model.link == "identity":
         return brief(shape.size, 3)
-    return f"{brief(100 * math.expm1(min(shape.size, 500)), 2)}%"
+    ratio = math.exp(min(shape.size, 500))
+    return f"{brief(100 * (ratio - 1), 2)}%" if ratio < 2 else f"{brief(ratio, 2)} times"
 
 
 def _chart(number: int, shape: Shape, model: ModelInfo) -> Chart:

@@ -59,7 +59,9 @@ def shapes_of(table: Table, predictor: Predictor, rows: Rows) -> tuple[Shape, ..
         columns = dict(zip(factors, found[len(by_key) :], strict=True))
         for (key, terms), effects in zip(by_key.items(), found, strict=False):
             shape = Shape(":".join(key), "pair", float(effects.std()), "")
-            if len(key) == 1:
+            if not terms and shape.size <= 1e-9 * found[: len(by_key)].std(axis=1).max():
+                shape = Shape(shape.name, "line", 0.0, "only in a pair")
+            elif len(key) == 1:
                 own = factors[key[0]], columns[key[0]], effects - effects.mean()
                 shape = _described(shape, predictor, terms, *own)
             shapes.append(shape)
@@ -103,17 +105,26 @@ def _column(factor: Factor, batch: Batch) -> Floats:
 def _parts(
     design: Design, by_key: dict[_Key, list[Product]], rules: dict[Product, Rule], batch: Batch
 ) -> list[Floats]:
-    """What a pair adds at the average of its labels goes to its other feature."""
+    """What a pair adds at the average of one feature goes to the other."""
     parts = {key: np.zeros(len(batch)) for key in by_key}
     for key, terms in by_key.items():
         for term in terms:
             parts[key] += rules[term](batch)
-            for labels in term.labels if len(key) == 2 else ():
-                averaged = {**batch.codes, labels: np.full(len(batch), UNSEEN)}
-                shared = rules[term](batch.replace(codes=averaged))
+            # A learned pair's functions of numbers are centred already.
+            uncentred = term.labels if isinstance(term, Smooth) else term.factors
+            for factor in uncentred if len(key) == len(term.factors) == 2 else ():
+                shared = rules[term](_at_average(design, batch, factor))
                 parts[key] -= shared
-                parts[next(name for name in key if name != _name(labels)),] += shared
+                parts[next(name for name in key if name != _name(factor)),] += shared
     return list(parts.values())
+
+
+def _at_average(design: Design, batch: Batch, factor: Factor) -> Batch:
+    if isinstance(factor, Labels):
+        return batch.replace(codes={**batch.codes, factor: np.full(len(batch), UNSEEN)})
+    x = batch.x.copy()
+    x[batch.positions[factor]] = design.values_at_means().of(factor)
+    return batch.replace(x=x)
 
 
 def _described(
@@ -122,15 +133,15 @@ def _described(
     design, is_known = predictor.design, ~np.isnan(x)
     change = partial(_change, predictor.link is not LINKS["identity"])
     gap = (
-        f"; a gap, {change(y[~is_known].mean())}"
-        if any(isinstance(t, Gap) for t in terms) and not is_known.all()
+        f"; a gap, {change(y[~is_known].mean() - y[is_known].mean())}"
+        if any(isinstance(t, Gap) for t in terms) and is_known.any() and not is_known.all()
         else ""
     )
     values, firsts, sizes = np.unique(x[is_known], return_index=True, return_counts=True)
     effects = y[is_known][firsts]
     if len(values) < 2:
         return shape.replace(kind="curve", words="as the formula has it" if not gap else gap[2:])
-    if isinstance(factor, Labels) or any(term.labels for term in terms):
+    if isinstance(factor, Labels) or any(term.labels for term in terms) or set(values) == {0, 1}:
         names = [
             factor.levels[int(v)] if isinstance(factor, Labels) else brief(v, 15).replace(",", "")
             for v in values
@@ -189,7 +200,7 @@ def _curve(x: Floats, y: Floats, spelled: Callable[[float], str]) -> str:
         if only_rises(sign * y):
             risen = np.maximum.accumulate(sign * y) - (sign * y).min()
             start, end = np.searchsorted(risen, [0.1 * height, 0.9 * height])
-            return f"{verb}, mostly from {spelled(x[max(start - 1, 0)])} to {spelled(x[end])}"
+            return f"{verb}, mostly between {spelled(x[max(start - 1, 0)])} and {spelled(x[end])}"
     for sign, words in ((1, f"rises to a peak at {top}"), (-1, f"falls to a low at {bottom}")):
         turn = int((sign * y).argmax())
         if only_rises(sign * y[: turn + 1]) and only_rises(-sign * y[turn:]):

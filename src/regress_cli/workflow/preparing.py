@@ -191,8 +191,9 @@ def _choose_terms(spec: Spec, tables: Tables) -> tuple[Design, list[Finding]]:
     set_aside: list[Finding] = []
     if not named.lists_features:
         taken = {*named.dropped, *named.by, *(named.roles.keys() - named.labelled)}
-        if spec.learns_terms and (time := named.special.get("time")) not in named.dropped:
-            taken -= {time}
+        if spec.learns_terms:
+            taken -= {named.special.get("time"), *named.series} - {*named.dropped, *named.by}
+            labelled |= {*named.series} - taken
         candidates = [name for name in table.source.first.names if name not in taken]
         asked = labelled.union(named.exact)
         features, set_aside = default_features(

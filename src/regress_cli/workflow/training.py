@@ -169,7 +169,7 @@ def _scoring(
         baseline = validating_baseline(study).then(pooled)
 
     linear: Scan[Tally | None] = ready(None)
-    if fitted.linear and fitted.linear.cross_validated:
+    if fitted.linear and fitted.linear.cross_validated and "test" not in split.sets:
         linear = ready(fitted.linear.cross_validated)
     elif fitted.linear:
         linear = scoring(fitted.linear.predictor, [*split.sets.values()][-1])  # type: ignore[assignment]
