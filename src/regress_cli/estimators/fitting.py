@@ -1,6 +1,6 @@
 """One estimator, fitted on all the training rows, with the intervals that it will predict with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import starmap
 
 from regress_cli.design.design import Design
@@ -62,8 +62,12 @@ def fit_estimator(
     *,
     cross_validate: bool,
     known: Mapping[int | None, Solution] | None = None,
+    for_intervals: Sequence[tuple[Predictor, Rows]] = (),
 ) -> Fitted:
-    """`known` has any solutions that a search has already found, by held-out block."""
+    """`known` has any solutions that a search has already found, by held-out block.
+
+    `for_intervals` has any fits, with their held-out rows, that stand in for the folds there.
+    """
     task, whole = problem.task, problem.whole
     method = chosen_method(task, estimator)
     folds = problem.folds if cross_validate else _folds_for_intervals(problem, method)
@@ -79,7 +83,7 @@ def fit_estimator(
     # Intervals are sized on the fitted scale, so they need not wait for the smearing.
     plain = {b: Predictor(fold.design, task.response, solutions[b]) for b, fold in needed.items()}
     from_folds = [] if _is_analytic(task, method) else folds
-    held_out = [validation(task, fold, plain[fold.block]) for fold in from_folds]
+    held_out = for_intervals or [validation(task, fold, plain[fold.block]) for fold in from_folds]
     estimate, predictors, calibration = task.table.reduce(
         "Concluding",
         together(concluding, by_name(smearing), calibrating(task, whole, plain[None], held_out)),

@@ -9,17 +9,20 @@ from regress_cli.estimators.folds import Study, learn_columns, summarise_folds
 from regress_cli.estimators.scoring import scoring, smearing
 from regress_cli.estimators.task import Task
 from regress_cli.gam import choosing
+from regress_cli.linalg.families import FAMILIES
 from regress_cli.model.predictor import Predictor
 from regress_cli.progress import track
 from regress_cli.spec.kinds import Estimator
 from regress_cli.table.scan import each
+from regress_cli.table.split import Rows
 
 # Of the plain fit that a GAM is set beside.
 _MOST_LINEAR_COLUMNS = 1000
+_FOLDS_FOR_INTERVALS = 3
 
 
 def fit_gam(study: Study, estimator: Estimator, *, cross_validate: bool) -> Fitted:
-    """Folds that only size its intervals share its terms. Those that score it find their own."""
+    """Folds that score it find their own terms. Random ones that size its intervals share them."""
     task = study.task
     recipe = _recipe(task, estimator)
     chosen = choosing.choose(task.table, task.split.training(), recipe, task.keys.of_split)
@@ -27,7 +30,8 @@ def fit_gam(study: Study, estimator: Estimator, *, cross_validate: bool) -> Fitt
     own = own.replace(learned=own.learned.alike_in_folds())
     problem = summarise_folds(own, chosen.design, penalised=True, working=chosen.working)
     settled = replace(recipe.estimator, family=chosen.response.family)
-    fitted = fit_estimator(problem, settled, cross_validate=False)
+    anew = _fitted_anew(task, recipe.replace(response=chosen.response.replace(is_chosen=False)))
+    fitted = fit_estimator(problem, settled, cross_validate=False, for_intervals=anew)
     fitted = fitted.replace(folds=(), given=task.design)
     if cross_validate:
         blocks = track(task.split.folds, "Cross-validating", len(task.split.folds))
@@ -38,10 +42,24 @@ def fit_gam(study: Study, estimator: Estimator, *, cross_validate: bool) -> Fitt
 
 
 def fit_fold(task: Task, estimator: Estimator, block: int) -> Predictor:
-    rows, recipe = task.split.training(block), _recipe(task, estimator)
+    predictor = _predictor(task, _recipe(task, estimator), block)
+    return task.table.reduce(
+        "Smearing", smearing(predictor, task.split.training(block), [estimator])
+    )
+
+
+def _fitted_anew(task: Task, recipe: choosing.Recipe) -> list[tuple[Predictor, Rows]]:
+    """Terms that have seen a group or a time fit it far better than they will a new one."""
+    is_needed = task.keys.of_split and not FAMILIES[recipe.response.family].is_binary
+    blocks = task.split.folds[-_FOLDS_FOR_INTERVALS:] if is_needed else range(0)
+    blocks_shown = track(blocks, "Sizing intervals", len(blocks))
+    return [(_predictor(task, recipe, block), task.split.having(block)) for block in blocks_shown]
+
+
+def _predictor(task: Task, recipe: choosing.Recipe, block: int) -> Predictor:
+    rows = task.split.training(block)
     chosen, solution = choosing.fit(task.table, rows, recipe, task.keys.of_split)
-    predictor = Predictor(chosen.design, chosen.response, solution)
-    return task.table.reduce("Smearing", smearing(predictor, rows, [estimator]))
+    return Predictor(chosen.design, chosen.response, solution)
 
 
 def _recipe(task: Task, estimator: Estimator) -> choosing.Recipe:

@@ -9,7 +9,6 @@ from regress_cli.linalg.evidence import AdaptiveRidge, Block, Kind
 _ROWS_LEFT_OUT = 6000
 # Of a kind's variances.
 _SHRINKAGES = (0.3, 0.1, 0.01, 1e-9)
-_TOGETHER = 2
 
 
 def held_out_fits(ridge: AdaptiveRidge, folds: Folds | None) -> tuple[Ints, Floats]:
@@ -33,7 +32,8 @@ def shrink_for_new_blocks(ridge: AdaptiveRidge, folds: Folds) -> None:
     least = error(ridge.variances)
     kinds = [ridge.kinds == kind for kind in (Kind.PAIR, Kind.CURVE, Kind.LABELS, Kind.LINE)]
     of_time = np.array([_bends_with_time(block) for block in ridge.blocks], bool)[ridge.block_of]
-    for own in (of_time, *[ridge.kinds != Kind.GIVEN] * _TOGETHER, *kinds):
+    together = ridge.kinds != Kind.GIVEN  # or one kind would take over from another
+    for own in (of_time, together, together, *kinds):
         start = ridge.variances
         for shrinkage in _SHRINKAGES if own.any() else ():
             if (found := error(variances := np.where(own, shrinkage * start, start))) < least:
