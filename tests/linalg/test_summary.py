@@ -75,7 +75,7 @@ def test_merging_uneven_parts_in_any_order_gives_the_whole(columns):
 def test_spread_only_keeps_means_and_spreads_in_one_row():
     data, weights = rows_and_weights()
     halves = (slice(20), slice(20, None))
-    parts = [summarise(data[rows].copy(), weights[rows], spread_only=True) for rows in halves]
+    parts = [summarise(data[rows].copy(), weights[rows], "spread") for rows in halves]
     whole = merge(*parts)
     assert_summarises(parts[0], data[:20], weights[:20])
     assert_summarises(whole, data, weights)

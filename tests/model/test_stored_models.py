@@ -86,8 +86,9 @@ def test_a_stored_model_opens_whole(path):
     assert regress.evaluate(path, path.with_name("training.csv")).metrics.rows["test"] == 40
 
 
-def test_every_kind_has_a_stored_model():
-    assert {regress.load(path).model.kind for path in STORED.glob("*/*.joblib")} == set(KINDS)
+def test_every_released_kind_has_a_stored_model():
+    stored = {regress.load(path).model.kind for path in STORED.glob("*/*.joblib")}
+    assert stored == set(KINDS) - {"gam"}
 
 
 def test_no_stored_model_goes_untested():

@@ -112,6 +112,7 @@ def inputs(tmp_path_factory):
     folder, frame = tmp_path_factory.mktemp("inputs"), linear_data(80, 2, labels=3, gaps=0.02)
     frame = frame.assign(k=1 + frame.index % 8, stamp=20240101 + frame.index % 28)
     frame["day"] = [f"{1 + row % 14}/{1 + row % 5}/2024" for row in frame.index]
+    frame["y"] += ((frame.x0 - 3) * (frame.x1 - 3) / 8).fillna(0)  # for --pairs to cap
     frame.loc[3, "x0"] = np.nan
     frame.to_csv(folder / "f.csv", index=False)
     frame[::2].to_csv(folder / "other.csv", index=False)

@@ -162,6 +162,7 @@ def _with_main_effects(scale: Scale) -> Scale:
         ridge.remove([each for each in ridge.blocks if _is_line_beside_a_score(each)])
     scale.ridge.learn(3)
     scale.reweight()
+    scale.settle()
     scale.ridge.allow_for_spread()
     scale.ridge.learn(3)
     extras = (block for block in scale.ridge.present if block.owner.variables[0].is_extra)

@@ -38,15 +38,22 @@ class Scale:
             self.ridge = ridge.aimed_at(self.target, ridge.weights)
         else:
             rate = Null.of(response.family, batch.actual, batch.weights, batch.offset).rate
-            share = 0.7 * np.mean(batch.actual > 0)  # a rare event says little of its own row
+            # A rare event says little of its own row's mean.
+            share = min(0.7, 2 * float(np.mean(batch.actual > 0)))
             start = share * batch.actual + (1 - share) * rate * np.exp(self.offset)
             self._linearise(response.link.forward(start) - self.offset)
+            self.is_at_start = True
 
     @property
     def linear(self) -> Floats:
         """Without any offset."""
         linear = self.ridge.fitted() + self._of_wide
-        return linear if self.response.is_gaussian else damped(self.point, linear)
+        if self.response.is_gaussian:
+            return linear
+        # The start follows each row's own target, so no trace of it may stay.
+        return (
+            np.minimum(linear, self.point.max()) if self.is_at_start else damped(self.point, linear)
+        )
 
     def reweight(self) -> None:
         """One step towards a family's optimum, and towards the wide terms' effects."""
@@ -75,11 +82,12 @@ class Scale:
         rows, fits = held_out_fits(self.ridge, self.folds)
         linear, smearing = fits + self._of_wide[rows] + self.offset[rows], 1.0
         if self.response.is_transformed:
-            smearing = np.average(np.exp(self.target - self.linear), weights=self.batch.weights)
+            ratios = _tamed(np.exp(self.target - self.linear))
+            smearing = np.average(ratios, weights=self.batch.weights)
         with np.errstate(over="ignore"):
             predicted = smearing * self.response.link.inverse(linear)
             squares = self.batch.weights[rows] * (predicted - self.batch.actual[rows]) ** 2
-        return np.minimum(squares, np.quantile(squares, 1 - _WILDEST, method="lower"))
+        return _tamed(squares)
 
     @property
     def _of_wide(self) -> Floats:
@@ -90,9 +98,13 @@ class Scale:
         residuals, weights = family.working(batch.actual, linear + self.offset)
         kept = np.maximum(weights, _LEAST_WEIGHT * weights.mean())
         self.target, weights = linear + residuals * (weights / kept), kept * batch.weights
-        self.point, self.unit = linear, float(weights.mean())
+        self.point, self.is_at_start, self.unit = linear, False, float(weights.mean())
         self.ridge = self.ridge.aimed_at(self.target - self._of_wide, weights / self.unit)
         self.ridge.least_noise = (family.dispersion or 0) / self.unit
+
+
+def _tamed(values: Floats) -> Floats:
+    return np.minimum(values, np.quantile(values, 1 - _WILDEST, method="lower"))
 
 
 def damped(start: Floats, end: Floats) -> Floats:

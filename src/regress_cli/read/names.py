@@ -19,7 +19,9 @@ _OTHER_ENCODINGS = (
 )
 # Whitespace, and what exports leave behind that cannot be seen.
 PADDING = " \t\r\n\x00\xa0\u2009\u202f\u3000\u200b\ufeff"
-ID_NAME = re.compile(r"(?i:(^|[\W_])(id|pid|uuid|guid)$|^id[\W_]|^(index|idx|key)$)|[a-z]I[dD]$")
+ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|pid|uuid|guid)$|^id[\W_]|^(index|idx|key|rownames)$)|[a-z]I[dD]$"
+)
 
 
 def tidy(text: str) -> str:
