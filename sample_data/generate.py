@@ -61,6 +61,24 @@ def wages(workers: int, random: np.random.Generator) -> pd.DataFrame:
     return frame[random.random(rows) < 0.7]
 
 
+def houses(rows: int, random: np.random.Generator) -> pd.DataFrame:
+    """log(price) = 8.6 + 0.8 log(area) + a dip at 45 years old + the district's effect + noise.
+
+    It falls by 0.04 for each km to a station, except in the hills. The door's number is idle.
+    """
+    area, age = random.lognormal(4.6, 0.35, rows).round(), random.integers(0, 120, rows)
+    effects = {"centre": 0.35, "hills": 0.1, "harbour": 0.0, "suburbs": -0.15}
+    district = pd.Series(random.choice(list(effects), rows))
+    station = random.uniform(0.1, 9, rows).round(1)
+    dip = -0.3 * np.exp(-(((age - 45) / 30) ** 2))
+    place = district.map(effects) - 0.04 * station * (district != "hills")
+    price = np.exp(8.6 + 0.8 * np.log(area) + dip + place + random.normal(0, 0.08, rows))
+    features = {"area": area, "age": age, "district": district, "station_km": station}
+    return pd.DataFrame(
+        {**features, "door": random.integers(1, 99, rows), "price": price.round(-2)}
+    )
+
+
 def write_all(folder: Path) -> None:
     random = np.random.default_rng(7)
     shops = sales(200, random)
@@ -76,6 +94,7 @@ def write_all(folder: Path) -> None:
         "machine_energy.csv": machine_energy(120, random),
         "machine_energy_new.csv": machine_energy(3, random).drop(columns="energy_kwh"),
         "wages.csv": wages(300, random),
+        "houses.csv": houses(1000, random),
     }
     for name, frame in files.items():
         frame.to_csv(folder / name, index=False, float_format="%g", lineterminator="\n")

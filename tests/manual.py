@@ -22,7 +22,8 @@ REFERENCE = ROOT / "docs" / "commands.md"
 BLOCK = re.compile(r"(?:<!-- show: (.*) -->\n)?```console\n((?s:.*?))```")
 HEADING = re.compile(
     r"\n\n(?=(?:Search|Scores.*|Coefficients.*|Effects with.*|Features with.*|Columns|Checks"
-    r"|Gradient descent|Variance inflation|Residuals|Most influential rows|Correlations|Findings"
+    r"|What matters.*|Gradient descent|Variance inflation|Residuals|Most influential rows"
+    r"|Correlations|Findings"
     r"|Strongest correlations|Error over alpha.*|Normal Q-Q|Residuals? (?:against|histogram).*)\n)"
 )
 
