@@ -12,9 +12,9 @@ import regress_cli as regress
 from regress_cli.gam import sample
 
 
-def claims(rows=20_000):
+def claims():
     """About one row in sixty has a claim, and some of those have almost no exposure."""
-    random = np.random.default_rng(0)
+    random, rows = np.random.default_rng(0), 20_000
     age, years = random.integers(18, 80, rows), random.exponential(1, rows) + 0.002
     rate = 0.008 + 0.05 * np.exp(-(age - 18) / 10)
     frame = pd.DataFrame({"age": age, "years": years, "y": random.poisson(rate * years)})
@@ -36,7 +36,7 @@ def test_rare_claims_on_tiny_exposures_give_the_true_rates(sampled, monkeypatch)
     "options", [{"family": "poisson", "exposure": "years"}, {"family": "binomial"}]
 )
 def test_a_familys_gam_is_diagnosed(options):
-    frame = claims(6000)[0].eval("y = 1 * (y > 0)")
+    frame = claims()[0].eval("y = 1 * (y > 0)")
     result = regress.fit(frame, "y", model="gam", **options)
     assert result.shapes.kind["age"] != "dropped"
     assert "nonlinearity" in regress.diagnose(result, frame).to_dict()["checked"]
