@@ -156,6 +156,15 @@ def test_fit_notices_a_nine_on_a_scale_and_not_in_a_count():
     assert sum(is_suspected(np.r_[random.poisson(2.5, 199).clip(max=8), 9]) for _ in range(30)) <= 1
 
 
+def test_a_missing_code_is_named_only_in_the_group_that_has_it():
+    frame = clean(400, 0)
+    frame.loc[frame.index[frame.g == "p"][:5], "b"] = 99
+    found = regress.diagnose(regress.fit(frame, "y", by="g"), frame).findings
+    message = " ".join(found.message[found.code == "suspected_missing_code"])
+    assert "5 rows" in message
+    assert "0 rows" not in message
+
+
 def test_one_huge_target_is_named_on_either_side_of_the_split():
     order = np.random.RandomState(42).permutation(200)
     for row in order[0], order[-1]:

@@ -40,6 +40,8 @@ def _judge(suspects: list[tuple[str, float]], sums: Floats) -> Verdict:
     by_code: dict[float, dict[str, int]] = {}
     for (name, code), parts in zip(suspects, sums.transpose(1, 2, 0), strict=True):
         pile, others, total, squares = parts[:4].sum(axis=1)
+        if not pile:  # it is in rows that are not looked at
+            continue
         ends = parts[4].min(), parts[5].max()
         is_off_scale = code == 9 and _is_off_a_scale(parts[6:].sum(axis=1), others)
         if is_off_scale or (
