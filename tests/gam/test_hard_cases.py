@@ -6,6 +6,7 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from support import exported, invoke
 
 import regress_cli as regress
@@ -40,6 +41,21 @@ def test_a_familys_gam_is_diagnosed(options):
     result = regress.fit(frame, "y", model="gam", **options)
     assert result.shapes.kind["age"] != "dropped"
     assert "nonlinearity" in regress.diagnose(result, frame).to_dict()["checked"]
+
+
+def test_a_handful_of_claims_is_not_memorised():
+    random = np.random.default_rng(3)
+    frame = pd.DataFrame(random.integers(0, 60, (2000, 5)), columns=list("abcde"))
+    frame["y"] = 1 * (frame.index < 8)
+    result = regress.fit(frame, "y", model="gam", family="poisson", test_size=0)
+    assert regress.predict(result, frame).prediction.max() < 5 * frame.y.mean()
+
+
+def test_the_scale_of_the_weights_does_not_matter():
+    frame = claims()[0].eval("y = 1 * (y > 0)")
+    options = {"model": "gam", "family": "binomial", "weights": "w"}
+    fits = (regress.fit(frame.assign(w=weight), "y", **options) for weight in (1, 1e-5))
+    assert_allclose(*(regress.predict(each, frame).prediction for each in fits), 0.01)
 
 
 def lines(rows=800):
@@ -96,12 +112,15 @@ def test_numbered_series_are_labels():
 
 
 def test_sqlite_gives_null_for_a_date_that_is_not_iso():
-    regress.fit(stores(), "y", model="gam", out="m.joblib")
-    data = pd.DataFrame({"day": ["2020-05-02", "02-05-2020", "20200502T000000"], "store": 1})
+    frame = stores()
+    regress.fit(
+        frame.assign(day=frame.day.mask(frame.index == 9)), "y", model="gam", out="m.joblib"
+    )
+    data = pd.DataFrame({"day": ["2020-05-02", "02-05-2020", "20200502T000000", "NA"], "store": 1})
     with closing(sqlite3.connect(":memory:")) as lite:
         data.to_sql("data", lite, index=False)
         rows = pd.read_sql(exported("m.joblib", "sql"), lite)
-    assert rows.prediction.notna().tolist() == [True, False, False]
+    assert rows.prediction.notna().tolist() == [True, False, False, True]
 
 
 def test_row_names_are_no_feature_once_some_rows_are_left_out():

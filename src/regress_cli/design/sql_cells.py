@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from regress_cli.expressions.tree import Column
 from regress_cli.read.missing import gaps_in, missing_codes
+from regress_cli.read.spelling import GAPS
 from regress_cli.record import Record
 
 ALIAS = "source"
@@ -31,9 +32,10 @@ class SqlCells(Record, frozen=True):
         listed = ", ".join(fold.format(string(each)) for each in dict.fromkeys(spellings))
         return f"{fold.format(self.text(source))} IN ({listed})"
 
-    def is_iso_or_empty(self, source: Column) -> str:
-        text = f"COALESCE(CAST({_column(source)} AS TEXT), '')"
-        return f"({text} LIKE '____-__-__%' OR {text} = '')"
+    def is_iso_or_gap(self, source: Column) -> str:
+        gaps = ["", *map(str.lower, [*GAPS, *gaps_in(source.name, self.na)])]
+        is_gap = f"LOWER(COALESCE({self.text(source)}, '')) IN ({', '.join(map(string, gaps))})"
+        return f"(CAST({_column(source)} AS TEXT) LIKE '____-__-__%' OR {is_gap})"
 
     def part(self, source: Column, part: str) -> str:
         """Of a date, by the clock as written."""

@@ -42,7 +42,7 @@ class Scale:
             share = min(0.7, 2 * float(np.mean(batch.actual > 0)))
             start = share * batch.actual + (1 - share) * rate * np.exp(self.offset)
             self._linearise(response.link.forward(start) - self.offset)
-            self.is_at_start = True
+            self.is_at_start, self.ridge.least_noise = True, 0.0  # the start has taken some of it
 
     @property
     def linear(self) -> Floats:
@@ -100,7 +100,10 @@ class Scale:
         self.target, weights = linear + residuals * (weights / kept), kept * batch.weights
         self.point, self.is_at_start, self.unit = linear, False, float(weights.mean())
         self.ridge = self.ridge.aimed_at(self.target - self._of_wide, weights / self.unit)
-        self.ridge.least_noise = (family.dispersion or 0) / self.unit
+        # Counts vary at least as chance has it, however closely a few events could be fitted.
+        are_counts = self.response.family == "poisson" and not (batch.actual % 1).any()
+        least = family.dispersion or float(are_counts and not self.response.is_chosen)
+        self.ridge.least_noise = least * float(batch.weights.mean()) / self.unit
 
 
 def _tamed(values: Floats) -> Floats:

@@ -19,7 +19,7 @@ def to_sql(model: Model | Grouped, table: str) -> str:
         _prediction(model, cells, joins) if isinstance(model, Model) else _by_group(model, cells)
     )
     if dates := _dates(model):  # any other text would be read as some date
-        total = f"CASE WHEN {' AND '.join(map(cells.is_iso_or_empty, dates))}\n  THEN {total} END"
+        total = f"CASE WHEN {' AND '.join(map(cells.is_iso_or_gap, dates))}\n  THEN {total} END"
     if joins:
         columns, source = f"{ALIAS}.*", source + "".join(joins)
     return f"SELECT\n  {columns},\n  {total} AS prediction\nFROM {source};\n"
