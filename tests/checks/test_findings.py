@@ -158,7 +158,7 @@ def test_fit_notices_a_nine_on_a_scale_and_not_in_a_count():
 
 def test_a_missing_code_is_named_only_in_the_group_that_has_it():
     frame = clean(400, 0)
-    frame.loc[frame.index[frame.g == "p"][:5], "b"] = 99
+    frame.loc[frame.index[frame.g == "q"][:5], "b"] = 99
     found = regress.diagnose(regress.fit(frame, "y", by="g"), frame).findings
     message = " ".join(found.message[found.code == "suspected_missing_code"])
     assert "5 rows" in message
