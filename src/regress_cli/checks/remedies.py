@@ -15,7 +15,6 @@ from regress_cli.design.writing import formula_of
 from regress_cli.errors import DataError, Tip
 from regress_cli.estimators.fitting import Fitted, fit_estimator
 from regress_cli.estimators.folds import learn_columns, summarise_folds
-from regress_cli.estimators.gam import fit_fold
 from regress_cli.estimators.scoring import scoring
 from regress_cli.estimators.tally import Tally, pooled
 from regress_cli.estimators.task import Keys, Task
@@ -84,6 +83,8 @@ class Remedies(Record, frozen=True):
         blocks = task.split.folds[-1:] if rows.count > _ROWS_FOR_GAM / 4 else task.split.folds
         family = model.response.family
         estimator = Estimator("gam", family=family, chooses_scale=model.response.is_gaussian)
+        from regress_cli.estimators.gam import fit_fold
+
         scans = (scoring(fit_fold(task, estimator, b), task.split.having(b)) for b in blocks)
         after = pooled(self.table.reduce("Scoring", each(scans)))
         gain = 1 - self._score(after) / self._score(pooled(before[-len(blocks) :]))

@@ -33,9 +33,9 @@ class SqlCells(Record, frozen=True):
         return f"{fold.format(self.text(source))} IN ({listed})"
 
     def is_iso_or_gap(self, source: Column) -> str:
-        gaps = ["", *map(str.lower, [*GAPS, *gaps_in(source.name, self.na)])]
-        is_gap = f"LOWER(COALESCE({self.text(source)}, '')) IN ({', '.join(map(string, gaps))})"
-        return f"(CAST({_column(source)} AS TEXT) LIKE '____-__-__%' OR {is_gap})"
+        cell, gaps = _column(source), ["", *GAPS, *gaps_in(source.name, self.na)]
+        is_gap = f"{cell} IS NULL OR {self.is_among(source, gaps, ignores_case=True)}"
+        return f"(CAST({cell} AS TEXT) LIKE '____-__-__%' OR {is_gap})"
 
     def part(self, source: Column, part: str) -> str:
         """Of a date, by the clock as written."""

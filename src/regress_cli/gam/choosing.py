@@ -42,8 +42,6 @@ _EVIDENCE_FOR_EXTRAS = 5.0
 _MOST_COLUMNS, _MOST_WORK = 3000, 3e11
 # Of rows times columns squared. Below it, BLAS's threads only get in each other's way.
 _WORTH_THREADS, _CHEAP_WORK = 3e9, 3e8
-# Of two scales' squared errors.
-_CLOSE = 1.25
 # Of a row's linear predictor. The next step leaves about half its square.
 _SETTLED = 0.2
 
@@ -136,14 +134,14 @@ def _fit_sample(sample: Sample, given: Design, variables: list[Variable], recipe
         for response in track(responses, "Finding curves", len(responses))
     ]
     # Another scale may only stand in for a pair. That is worth finding out if it is close or cheap.
-    best, is_cheap = best_of(scales), len(ridge.y) * len(ridge.columns) ** 2 < _CHEAP_WORK
-    is_close = scales[0].errors().mean() < _CLOSE * best.errors().mean() if scales[1:] else False
+    best, is_close = best_of(scales)
+    is_cheap = len(ridge.y) * len(ridge.columns) ** 2 < _CHEAP_WORK
     scales = list(dict.fromkeys([scales[0], best] if is_cheap or is_close else [best]))
     for scale in track(scales, "Finding pairs", len(scales)):
         add_pairs(scale.ridge, variables, recipe.estimator.pairs)
         scale.reweight()
         scale.ridge.learn(2)
-    scale = best_of(scales)
+    scale, _ = best_of(scales)
     _simplify(scale.ridge)
     if sample.folds:
         shrink_for_new_blocks(scale.ridge, sample.folds)

@@ -19,6 +19,8 @@ _WILDEST = 0.002
 _LEAST_WEIGHT = 1e-3
 # Of the deviance: a step that is worth less is the last.
 _SETTLED, MOST_STEPS = 0.01, 8
+# Of two scales' squared errors.
+_CLOSE = 1.25
 
 
 class Scale:
@@ -123,12 +125,14 @@ def possible_responses(response: Response, sample: Sample) -> list[Response]:
     return [response, *(response.replace(**each) for each in others if response.is_chosen)]
 
 
-def best_of(scales: Sequence[Scale]) -> Scale:
-    """The plain scale is the easiest to read, so another must be clearly better."""
+def best_of(scales: Sequence[Scale]) -> tuple[Scale, bool]:
+    """And whether the first is close to it. That is the plain one, which is the easiest to read,
+    so another must be clearly better."""
     if len(scales) == 1:
-        return scales[0]
+        return scales[0], True
     errors = np.array([scale.errors() for scale in scales])
     best = int(errors.mean(axis=1).argmin())
     gains = errors[0] - errors[best]
     doubt = max(gains.std() / np.sqrt(len(gains)), 0.01 * errors[0].mean())
-    return scales[best if gains.mean() > doubt else 0]
+    best = best if gains.mean() > doubt else 0
+    return scales[best], bool(errors[0].mean() < _CLOSE * errors[best].mean())

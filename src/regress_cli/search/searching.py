@@ -8,7 +8,6 @@ from regress_cli.design.design import Design
 from regress_cli.errors import Tip, TooLittleData, UsageError
 from regress_cli.estimators.fitting import Fitted
 from regress_cli.estimators.folds import Problem, Study, summarise_folds
-from regress_cli.estimators.gam import fit_gam
 from regress_cli.estimators.methods import exact_method, fit_path
 from regress_cli.estimators.scoring import scoring, validating_baseline
 from regress_cli.estimators.tally import Tally, pooled
@@ -183,6 +182,8 @@ class _Leaderboard:
 
     def gam(self, study: Study, estimator: Estimator) -> Entry:
         task, losses = self.task, self.scorer.losses
+        from regress_cli.estimators.gam import fit_gam
+
         fitted = fit_gam(study, estimator, cross_validate=True)
         if self.by_grid:
             from regress_cli.search.grid import score_by_grid

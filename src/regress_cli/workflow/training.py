@@ -19,7 +19,6 @@ from regress_cli.checks.subjects import (
 from regress_cli.errors import Tip, TooLittleData
 from regress_cli.estimators.fitting import Fitted, fit_estimator
 from regress_cli.estimators.folds import Fold, Problem, Study, learn_columns, summarise_folds
-from regress_cli.estimators.gam import fit_gam
 from regress_cli.estimators.scoring import (
     scoring,
     scoring_baseline,
@@ -139,6 +138,8 @@ def _judged(fitted: Fitted) -> Sequence[tuple[Predictor, Rows]]:
 
 def _fit(study: Study, estimator: Estimator, cross_validate: bool) -> Fitted:
     if estimator.kind.learns_terms:
+        from regress_cli.estimators.gam import fit_gam
+
         return fit_gam(study, estimator, cross_validate=cross_validate)
     return fit_estimator(_problem(study, estimator), estimator, cross_validate=cross_validate)
 
